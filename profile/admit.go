@@ -2,11 +2,7 @@ package profile
 
 import (
 	"errors"
-	"maps"
-	"reflect"
-	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/nilness"
@@ -68,7 +64,7 @@ func (s *Set) redeploy(o *object, p *Profile, hadBefore bool, stored *record) Re
 			a, b := o.clone(), (&object{Unstructured: r.Object}).clone()
 			a.removeAnnotation(RecordAnnotation)
 			b.removeAnnotation(RecordAnnotation)
-			if reflect.DeepEqual(a.Object, b.Object) {
+			if equal(a.Object, b.Object) {
 				return r
 			}
 		}
@@ -104,18 +100,19 @@ func (u *update) admit(p *Profile, err error) Result {
 		return u.keep()
 	}
 
-	before, _ := s.read(u.old, nil)
-	after, errs := s.read(u.obj, nil)
+	before, _ := s.outline(u.old, nil)
+	after, errs := s.outline(u.obj, nil)
+	placedAlike := samePods(before, after, samePlacement)
 	switch {
 	case len(errs) > 0:
 		return Result{Errors: errs}
 	case after.Immutable:
 		return u.admitImmutable(before, after, sameProfile)
-	case stays && samePods(before, after, sameSpec):
+	case stays && placedAlike && s.sameSpecs(u.old, u.obj):
 		return u.keep()
 	case stays && errors.Is(err, ErrNotFound):
 		return u.restore().warn("hardware profile %s no longer exists, so this %s keeps what it had", u.obj.ref.name, u.obj.kind.Kind)
-	case stays && (u.obj.record == u.old.record || u.obj.claim(p) == nil) && u.isOriginal():
+	case stays && !placedAlike && (u.obj.record == u.old.record || u.obj.claim(p) == nil) && u.isOriginal():
 		return u.restore()
 	case err != nil:
 		return unavailable(u.obj, err)
@@ -140,18 +137,16 @@ func (u *update) namesSameProfile(p *Profile) bool {
 }
 
 // isOriginal reports whether the pods differ only in what was injected, as
-// they do when a manifest is applied again and resets a list.
+// they do when a manifest is applied again and resets a list. It uses up the
+// content of the old object.
 func (u *update) isOriginal() bool {
 	if u.rec == nil {
 		return false
 	}
-	bare := func(o *object) *workload.Workload {
-		o = o.clone()
-		u.set.takeBack(o, u.rec)
-		w, _ := u.set.read(o, nil)
-		return w
-	}
-	return samePods(bare(u.old), bare(u.obj), sameSpec)
+	bare := u.obj.clone()
+	u.set.takeBack(bare, u.rec)
+	u.set.takeBack(u.old, u.rec)
+	return u.set.sameSpecs(u.old, bare)
 }
 
 // keep admits the pods as they are submitted, under the stored record.
@@ -187,7 +182,7 @@ func (u *update) admitImmutable(before, after *workload.Workload, sameProfile bo
 		if r := u.restore(); r.Object != nil {
 			restored := *u.obj
 			restored.Unstructured = r.Object
-			if w, _ := u.set.read(&restored, nil); samePods(before, w, samePlacement) {
+			if w, _ := u.set.outline(&restored, nil); samePods(before, w, samePlacement) {
 				u.obj, after = &restored, w
 			}
 		}
@@ -205,49 +200,4 @@ func (u *update) admitImmutable(before, after *workload.Workload, sameProfile bo
 		return u.keep().warn("the pods of an existing %s cannot change: create it anew to change its hardware profile", u.obj.kind.Kind)
 	}
 	return u.keep()
-}
-
-func sameButForMetadata(a, b *object) bool {
-	rest := func(o *object) map[string]any {
-		m := maps.Clone(o.Object)
-		delete(m, "metadata")
-		delete(m, "status")
-		return m
-	}
-	return reflect.DeepEqual(rest(a), rest(b))
-}
-
-// samePods compares the pods that take a profile. A nil workload equals none.
-func samePods(a, b *workload.Workload, same func(a, b *workload.PodSet) bool) bool {
-	if a == nil || b == nil {
-		return false
-	}
-	byName := map[string]*workload.PodSet{}
-	for set := range modelPods(a) {
-		byName[set.Name] = set
-	}
-	for set := range modelPods(b) {
-		if other := byName[set.Name]; other == nil || !same(other, set) {
-			return false
-		}
-		delete(byName, set.Name)
-	}
-	return len(byName) == 0
-}
-
-func sameSpec(a, b *workload.PodSet) bool {
-	return alike(a.Declared, b.Declared) && sameResources(a, b)
-}
-
-// samePlacement compares the fields into which a profile is injected.
-func samePlacement(a, b *workload.PodSet) bool {
-	x, y := a.Declared, b.Declared
-	return maps.Equal(x.NodeSelector, y.NodeSelector) && alike(x.Tolerations, y.Tolerations) && alike(x.Affinity, y.Affinity) && sameResources(a, b)
-}
-
-// sameResources includes those that the controller works out.
-func sameResources(a, b *workload.PodSet) bool {
-	x, y := &a.Template.Spec, &b.Template.Spec
-	same := func(c, d corev1.Container) bool { return alike(c.Resources, d.Resources) }
-	return slices.EqualFunc(x.Containers, y.Containers, same) && slices.EqualFunc(x.InitContainers, y.InitContainers, same) && alike(x.Resources, y.Resources)
 }

@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/profile"
 )
 
@@ -62,17 +65,29 @@ func besideDecoding(b *testing.B, call func() profile.Result, inputs ...*object)
 }
 
 func BenchmarkApply(b *testing.B) {
-	const runtime = `{apiVersion: serving.kserve.io/v1alpha1, kind: ClusterServingRuntime, metadata: {name: vllm}, spec: {`
-	set := newSet(b, runtime+strings.Replace(serverPod(5), "name: main", "name: kserve-container", 1)+`}}`, green, document("need", `identifiers: [`+cpu+`], accelerator: {vendor: nvidia, minMemory: 80Gi}`))
+	runtime := func(name, resources string) string {
+		pod := strings.NewReplacer("name: main", "name: kserve-container", "limits: {nvidia.com/gpu: 2}", resources).Replace(serverPod(5))
+		return `{apiVersion: serving.kserve.io/v1alpha1, kind: ClusterServingRuntime, metadata: {name: ` + name + `}, spec: {` + pod + `}}`
+	}
+	service := func(more string) string {
+		return custom("serving.kserve.io/v1beta1", "InferenceService",
+			`predictor: {model: {modelFormat: {name: vLLM}, storageUri: "s3://models/llm", args: [--max-model-len, "32768"], `+more+`}}`)
+	}
+	need := func(name, more string) string {
+		return document(name, `identifiers: [`+cpu+`], accelerator: {vendor: nvidia, minMemory: 80Gi, `+more+`}`)
+	}
+	set := newSet(b, green, need("need", ""), need("gke", "dialects: [gke]"),
+		runtime("vllm", "limits: {nvidia.com/gpu: 2}"), runtime("sized", "requests: {cpu: 2, memory: 8Gi}, limits: {cpu: 4, memory: 8Gi}"))
 	pod := `{` + serverPod(5) + `}`
 	for _, c := range []struct{ name, profile, text string }{
 		{"bare", "green", deployment(bare)},
 		{"deployment", "green", deployment(serverPod(5))},
 		{"deployment with a need", "need", deployment(serverPod(5))},
+		{"deployment with a need on GKE", "gke", deployment(serverPod(5))},
 		{"1000 variables", "green", deployment(serverPod(1000))},
 		{"prefill and decode", "green", custom("serving.kserve.io/v1alpha1", "LLMInferenceService", `template: `+pod+`, prefill: {template: `+pod+`}`)},
-		{"service with a runtime", "green", custom("serving.kserve.io/v1beta1", "InferenceService",
-			`predictor: {model: {modelFormat: {name: vLLM}, runtime: vllm, storageUri: "s3://models/llm", args: [--max-model-len, "32768"]}}`)},
+		{"service with a runtime", "green", service("runtime: vllm")},
+		{"service merged with a runtime", "green", service("runtime: sized, resources: {limits: {nvidia.com/gpu: 1}}")},
 		{"20 groups", "green", rayCluster(20)},
 		{"200 groups", "green", rayCluster(200)},
 	} {
@@ -80,6 +95,13 @@ func BenchmarkApply(b *testing.B) {
 		injected := accepted(b, set.Apply(obj))
 		b.Run(c.name+"/first", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(obj) }, obj) })
 		b.Run(c.name+"/again", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(injected) }, injected) })
+	}
+	for name, spec := range map[string]string{"bare": bare, "deployment": serverPod(5)} {
+		obj, typed := naming(b, "green", deployment(spec)), new(appsv1.Deployment)
+		if errs := decode.Value(obj.Object, typed, nil); errs != nil {
+			b.Fatal(errs)
+		}
+		b.Run(name+"/typed", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(typed) }, obj) })
 	}
 }
 

@@ -53,7 +53,7 @@ func (p *Profile) Describe() string {
 }
 
 func each[T, U any](list []T, convert func(T) U) []U {
-	var out []U
+	out := slices.Grow([]U(nil), len(list))
 	for _, item := range list {
 		out = append(out, convert(item))
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -92,7 +91,7 @@ func (s *Set) Drift(obj runtime.Object) (Drift, error) {
 
 // diff lists the differences between two unstructured values, sorted by path.
 func diff(path *field.Path, from, to any) []Change {
-	if reflect.DeepEqual(from, to) {
+	if equal(from, to) {
 		return nil
 	}
 	var changes []Change

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -24,27 +23,47 @@ type mapEdit struct {
 	Created  int               `json:"created,omitempty"`
 }
 
-// setKeys writes values into the map that is the named field of the object at a location.
-func setKeys(obj map[string]any, at workload.Location, name string, values pairs) (*mapEdit, error) {
+// A slot is a field of the object at a location, neither of which need exist.
+type slot struct {
+	obj    map[string]any
+	at     workload.Location
+	name   string
+	holder map[string]any // the object at that location, or nil
+}
+
+func slotAt(obj map[string]any, at workload.Location, name string) slot {
+	value, _ := at.Get(obj)
+	holder, _ := value.(map[string]any)
+	return slot{obj, at, name, holder}
+}
+
+func (s slot) get() any { return s.holder[s.name] }
+
+func (s slot) location() workload.Location { return s.at.Child(s.name) }
+
+// set returns the number of fields that it created.
+func (s slot) set(value any) (created int, err error) {
+	if s.holder == nil {
+		parents, err := s.location().Set(s.obj, value)
+		return parents + 1, err
+	}
+	if s.get() == nil {
+		created = 1
+	}
+	s.holder[s.name] = value
+	return created, nil
+}
+
+// setKeys writes values into the map in a slot.
+func (r *rules) setKeys(in slot, values pairs) (edit *mapEdit, err error) {
 	if values == "" {
 		return nil, nil
 	}
-	edit := &mapEdit{Set: values}
-	value, _ := at.Get(obj)
-	holder, _ := value.(map[string]any)
-	m, _ := holder[name].(map[string]any)
-	switch {
-	case m != nil:
-	case holder != nil:
-		m, edit.Created = map[string]any{}, 1
-		holder[name] = m
-	default:
-		m = map[string]any{}
-		parents, err := at.Child(name).Set(obj, m)
-		if err != nil {
-			return nil, err
-		}
-		edit.Created = parents + 1
+	edit = &mapEdit{Set: values}
+	m, _ := in.get().(map[string]any)
+	if m == nil {
+		edit.Created, err = in.set(r.object(values))
+		return edit, err
 	}
 	for key, text := range values.all {
 		if before, ok := m[key].(string); ok {
@@ -103,7 +122,7 @@ type listEdit[T any] struct {
 }
 
 // appendItems adds those of ours that the pod does not yet have. Raw is ours, unstructured.
-func appendItems[T any](obj map[string]any, at workload.Location, declared, ours []T, raw []any, same func(a, b T) bool) (*listEdit[T], error) {
+func appendItems[T any](in slot, declared, ours []T, raw []stamp, same func(a, b T) bool) (*listEdit[T], error) {
 	var added []int
 	for i, item := range ours {
 		isItem := func(other T) bool { return same(item, other) }
@@ -114,7 +133,7 @@ func appendItems[T any](obj map[string]any, at workload.Location, declared, ours
 	if len(added) == 0 {
 		return nil, nil
 	}
-	list, inherited, err := effectiveList(obj, at, declared)
+	list, inherited, err := effectiveList(in, declared)
 	if err != nil {
 		return nil, err
 	}
@@ -123,9 +142,9 @@ func appendItems[T any](obj map[string]any, at workload.Location, declared, ours
 		edit.Inherited = declared
 	}
 	for _, i := range added {
-		list = append(list, clone(raw[i]))
+		list = append(list, raw[i]())
 	}
-	edit.Created, err = setList(obj, at, list)
+	edit.Created, err = in.set(list)
 	return edit, err
 }
 
@@ -156,9 +175,8 @@ func (e *listEdit[T]) undo(obj map[string]any, at workload.Location, ours []T, s
 }
 
 // effectiveList returns the object's own list or, if that is empty, what it inherits.
-func effectiveList[T any](obj map[string]any, at workload.Location, declared []T) (list []any, inherited bool, err error) {
-	value, _ := at.Get(obj)
-	if list, _ = value.([]any); len(list) > 0 {
+func effectiveList[T any](in slot, declared []T) (list []any, inherited bool, err error) {
+	if list, _ = in.get().([]any); len(list) > 0 {
 		return list, false, nil
 	}
 	for i := range declared {
@@ -180,15 +198,6 @@ func typedList[T any](obj map[string]any, at workload.Location) (list []any, ite
 	return list, items, ok
 }
 
-func setList(obj map[string]any, at workload.Location, list []any) (created int, err error) {
-	_, existed := at.Get(obj)
-	parents, err := at.Set(obj, list)
-	if existed {
-		return 0, err
-	}
-	return parents + 1, err
-}
-
 func restoreList(obj map[string]any, at workload.Location, list []any, created int) {
 	if len(list) == 0 && created > 0 {
 		at.Remove(obj, created-1)
@@ -207,6 +216,3 @@ func sameToleration(a, b corev1.Toleration) bool {
 func samePreference(a, b corev1.PreferredSchedulingTerm) bool {
 	return a.Weight == b.Weight && sameTerm(a.Preference, b.Preference)
 }
-
-// alike compares quantities by value, and takes empty for absent.
-func alike[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }

@@ -18,23 +18,23 @@ type termsEdit struct {
 }
 
 // requireTerms is [andTerms] on the object, whose unknown fields it keeps.
-func requireTerms(obj map[string]any, at workload.Location, declared []term, r *rules) (*termsEdit, error) {
+func requireTerms(in slot, declared []term, r *rules) (*termsEdit, error) {
 	if len(declared) > 0 && !slices.ContainsFunc(declared, func(t term) bool { return !implies(t, r.Required) }) {
 		return nil, nil
 	}
 	if n := len(declared) * len(r.Required); n > maxTerms {
-		return nil, refusal(OriginConflict, at.Path(obj), field.OmitValueType{}, "%s", tooManyTerms(n))
+		return nil, refusal(OriginConflict, in.location().Path(in.obj), field.OmitValueType{}, "%s", tooManyTerms(n))
 	}
-	before, inherited, err := effectiveList(obj, at, declared)
+	before, inherited, err := effectiveList(in, declared)
 	if err != nil {
 		return nil, err
 	}
 	if len(before) != len(declared) {
-		return nil, fmt.Errorf("the terms at %s are not those of the pod", at)
+		return nil, fmt.Errorf("the terms at %s are not those of the pod", in.location())
 	}
 	var after []any
 	if len(before) == 0 {
-		after, _ = clone(r.raw.required).([]any)
+		after = each(r.raw.required, stamp.value)
 	}
 	for i, t := range before {
 		if implies(declared[i], r.Required) {
@@ -42,19 +42,18 @@ func requireTerms(obj map[string]any, at workload.Location, declared []term, r *
 			continue
 		}
 		for _, part := range r.raw.required {
-			after = append(after, join(t, part))
+			after = append(after, join(t, part()))
 		}
 	}
 	edit := &termsEdit{Before: before, Inherited: inherited}
-	edit.Created, err = setList(obj, at, after)
+	edit.Created, err = in.set(after)
 	return edit, err
 }
 
-// join is [product] for unstructured terms.
-func join(t, part any) map[string]any {
+// join is [product] for unstructured terms. It uses part up.
+func join(t any, part map[string]any) map[string]any {
 	out, _ := clone(t).(map[string]any)
-	additions, _ := clone(part).(map[string]any)
-	for name, value := range additions {
+	for name, value := range part {
 		list, _ := out[name].([]any)
 		more, _ := value.([]any)
 		out[name] = append(list, more...)

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -47,8 +46,8 @@ type injection struct {
 
 // scratch is the memory that one injection after another works in. No result points into it.
 type scratch struct {
-	pods workload.Scratch
-	text bytes.Buffer // of the record
+	pods   workload.Scratch
+	record recordWriter
 }
 
 func (in *injection) run() Result {
@@ -57,13 +56,12 @@ func (in *injection) run() Result {
 	}
 	defer func() {
 		in.scratch.pods.Reset()
-		in.scratch.text.Reset()
 		in.set.scratch.Put(in.scratch)
 	}()
 
-	w, errs := in.set.read(in.obj, &in.scratch.pods)
+	w, errs := in.set.outline(in.obj, &in.scratch.pods)
 	if len(errs) == 0 && in.dropBlanks(w) {
-		w, errs = in.set.read(in.obj, &in.scratch.pods)
+		w, errs = in.set.outline(in.obj, &in.scratch.pods)
 	}
 	if len(errs) > 0 {
 		return Result{Errors: errs}
@@ -81,7 +79,7 @@ func (in *injection) run() Result {
 		in.warnOfGaps(w, &rec)
 	}
 
-	text, err := rec.encode(&in.scratch.text)
+	text, err := in.scratch.record.write(&rec)
 	if err == nil {
 		err = in.obj.annotate(RecordAnnotation, text)
 	}
@@ -171,22 +169,24 @@ func (in *injection) pod(set *workload.PodSet) (site, podEdits) {
 	}
 	if filled != (fill{}) {
 		where.Resources = set.Resources
-		edits.Requests, err = setKeys(obj, set.Resources, requests, filled.requests)
+		edits.Requests, err = r.setKeys(slotAt(obj, set.Resources, requests), filled.requests)
 		check(set.Resources)
-		edits.Limits, err = setKeys(obj, set.Resources, limits, filled.limits)
+		edits.Limits, err = r.setKeys(slotAt(obj, set.Resources, limits), filled.limits)
 		check(set.Resources)
 	}
 
-	edits.NodeSelector, err = setKeys(obj, set.Spec, "nodeSelector", lacking(pod.NodeSelector, r.selector))
+	edits.NodeSelector, err = r.setKeys(slotAt(obj, set.Spec, "nodeSelector"), lacking(pod.NodeSelector, r.selector))
 	check(set.Spec)
-	edits.Tolerations, err = appendItems(obj, set.Spec.Child("tolerations"), pod.Tolerations, r.Tolerations, r.raw.tolerations, sameToleration)
+	edits.Tolerations, err = appendItems(slotAt(obj, set.Spec, "tolerations"), pod.Tolerations, r.Tolerations, r.raw.tolerations, sameToleration)
 	check(set.Spec)
 	if len(r.Required) > 0 {
-		edits.Required, err = requireTerms(obj, termsAt(set.Spec), requiredTerms(pod), r)
-		check(termsAt(set.Spec))
+		terms := slotAt(obj, set.Spec.Child("affinity", "nodeAffinity", requiredField), termsField)
+		edits.Required, err = requireTerms(terms, requiredTerms(pod), r)
+		check(terms.location())
 	}
 	if len(r.Preferred) > 0 {
-		edits.Preferred, err = appendItems(obj, preferredAt(set.Spec), preferredTerms(pod), r.Preferred, r.raw.preferred, samePreference)
+		preferred := slotAt(obj, set.Spec.Child("affinity", "nodeAffinity"), preferredField)
+		edits.Preferred, err = appendItems(preferred, preferredTerms(pod), r.Preferred, r.raw.preferred, samePreference)
 		check(set.Spec)
 	}
 	if edits.NodeSelector != nil || edits.Tolerations != nil || edits.Required != nil || edits.Preferred != nil {
@@ -249,7 +249,7 @@ func (in *injection) label() []labelEdit {
 			now, _ := at.Child(key).Get(in.obj.Object)
 			return !sameText(now, value)
 		})
-		edit, err := setKeys(in.obj.Object, metadata, "labels", wanted)
+		edit, err := in.rules.setKeys(slotAt(in.obj.Object, metadata, "labels"), wanted)
 		if err != nil {
 			in.fail(at.Path(in.obj.Object), err)
 		}

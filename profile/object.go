@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -81,33 +80,6 @@ func (s *Set) convert(obj runtime.Object, o *object) (err error) {
 	return nil
 }
 
-// clone copies the maps and lists of an unstructured value. Unlike
-// apimachinery's copy, it does not panic on an int.
-func clone(value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		return cloneMap(v)
-	case []any:
-		out := slices.Clone(v)
-		for i, item := range out {
-			out[i] = clone(item)
-		}
-		return out
-	}
-	return value
-}
-
-func cloneMap(m map[string]any) map[string]any {
-	if m == nil {
-		return nil
-	}
-	out := make(map[string]any, len(m))
-	for key, value := range m {
-		out[key] = clone(value)
-	}
-	return out
-}
-
 func (o *object) clone() *object {
 	out := *o
 	out.Unstructured = &unstructured.Unstructured{Object: cloneMap(o.Object)}
@@ -164,8 +136,9 @@ func (o *object) removeAnnotation(key string) {
 	}
 }
 
-// read finds the pods of o as it now is. Scratch may be nil.
-func (s *Set) read(o *object, scratch *workload.Scratch) (*workload.Workload, field.ErrorList) {
+// outline finds the pods of o as it now is, and reads of them what a profile
+// bears on. Scratch may be nil.
+func (s *Set) outline(o *object, scratch *workload.Scratch) (*workload.Workload, field.ErrorList) {
 	w, err := s.options.Workloads.Outline(o.Unstructured, s.options.Namespace, scratch)
 	if err != nil {
 		return nil, malformed(err)

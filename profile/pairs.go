@@ -27,6 +27,14 @@ func (p pairs) all(yield func(key, value string) bool) {
 	}
 }
 
+func (p pairs) object() map[string]any {
+	object := map[string]any{}
+	for key, value := range p.all {
+		object[key] = value
+	}
+	return object
+}
+
 // filter returns the pairs for which keep is true.
 func (p pairs) filter(keep func(key, value string) bool) (kept pairs) {
 	for key, value := range p.all {

@@ -1,8 +1,6 @@
 package profile
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -87,19 +85,6 @@ func (r *record) backward(yield func(site, *podEdits) bool) {
 			}
 		}
 	}
-}
-
-// encode returns the text of the annotation. It uses r up, and buffer, which is empty.
-func (r *record) encode(buffer *bytes.Buffer) (string, error) {
-	// The rules were encoded when they were compiled.
-	ending := r.Profile.ending
-	r.Profile = nil
-	if err := json.NewEncoder(buffer).Encode(r); err != nil {
-		return "", err
-	}
-	buffer.Truncate(buffer.Len() - len("}\n"))
-	buffer.WriteString(ending)
-	return buffer.String(), nil
 }
 
 // parseRecord returns nil and no error for no text. If the record was made by
@@ -188,7 +173,7 @@ func (s *Set) movedResources(o *object, r *record) map[string]workload.Location 
 	if len(lost) == 0 {
 		return nil
 	}
-	w, errs := s.read(o, nil)
+	w, errs := s.outline(o, nil)
 	if len(errs) > 0 {
 		return nil
 	}

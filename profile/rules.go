@@ -36,7 +36,8 @@ type rules struct {
 	amounts   pairs // the defaults again
 	selector  pairs
 	termsSize int
-	raw       struct{ tolerations, required, preferred []any } // the lists, unstructured
+	raw       struct{ tolerations, required, preferred []stamp } // the lists, unstructured
+	objects   map[pairs]stamp                                    // of amounts and selector
 }
 
 // An amount is a quantity of one resource, in the forms that injection needs.
@@ -128,15 +129,22 @@ func (r *rules) compile() error {
 	if err != nil {
 		return err
 	}
-	r.raw.tolerations, _ = raw["tolerations"].([]any)
-	r.raw.required, _ = raw["required"].([]any)
-	r.raw.preferred, _ = raw["preferred"].([]any)
+	r.raw.tolerations, r.raw.required, r.raw.preferred = stampsOf(raw["tolerations"]), stampsOf(raw["required"]), stampsOf(raw["preferred"])
 	r.selector, r.termsSize = pairsOf(r.NodeSelector), r.Required.size()
 	for _, name := range slices.Sorted(maps.Keys(r.Defaults)) {
 		a := amountOf(name, r.Defaults[name])
 		r.defaults, r.amounts = append(r.defaults, a), r.amounts.with(string(name), a.text)
 	}
+	r.objects = map[pairs]stamp{r.amounts: stampOf(r.amounts.object()), r.selector: stampOf(r.selector.object())}
 	return nil
+}
+
+// object returns a new object of the values, which are mostly all of r's.
+func (r *rules) object(values pairs) map[string]any {
+	if whole := r.objects[values]; whole != nil {
+		return whole()
+	}
+	return values.object()
 }
 
 func (r *rules) String() string { return qualified(r.Namespace, r.Name) }

@@ -81,10 +81,17 @@ func (b *builder) finish() (*Workload, error) {
 
 func (b *builder) path(at Location) *field.Path { return at.Path(b.object) }
 
+func (b *builder) decoder() decode.Decoder {
+	if b.outline {
+		return decode.Decoder{Arena: b.arena, Subset: &outlined}
+	}
+	return decode.Decoder{}
+}
+
 // decode reads a part of the object, and records what is wrong with it.
 func (b *builder) decode(at Location, into any) {
 	value, _ := at.Get(b.object)
-	d := decode.Decoder{Arena: b.arena}
+	d := b.decoder()
 	if !b.outline {
 		d.Unknown = func(in reflect.Type, name string) bool {
 			return b.complete || strings.HasPrefix(in.PkgPath(), "k8s.io/") || isPodField(name)

@@ -36,7 +36,7 @@ func FindContainers(obj runtime.Object) *field.Path {
 func findContainers(value any, path *field.Path) *field.Path {
 	switch value := value.(type) {
 	case map[string]any:
-		if At("containers").index(0).object(value) != nil {
+		if firstContainerAt.object(value) != nil {
 			return path.Child("containers")
 		}
 		for _, name := range slices.Sorted(maps.Keys(value)) {

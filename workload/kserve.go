@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"strconv"
 	"strings"
 
@@ -70,22 +69,6 @@ var modelFields = []string{
 	"model", "sklearn", "xgboost", "tensorflow", "pytorch", "triton", "onnx", "huggingface", "pmml", "lightgbm", "paddle",
 }
 
-var (
-	podSpecFields   = decode.Fields(reflect.TypeFor[corev1.PodSpec]())
-	containerFields = decode.Fields(reflect.TypeFor[corev1.Container]())
-)
-
-// only returns those fields of an object that a Go type has.
-func only(fields map[string]reflect.Type, object map[string]any) map[string]any {
-	picked := make(map[string]any, len(object))
-	for name, value := range object {
-		if fields[name] != nil {
-			picked[name] = value
-		}
-	}
-	return picked
-}
-
 func (b *builder) stoppedByKServe() bool {
 	return strings.EqualFold(b.Meta.Annotations[kserveGroup+"/stop"], "true")
 }
@@ -99,6 +82,9 @@ func readInferenceService(b *builder, spec *inferenceServiceSpec) {
 		b.caveat(annotationsAt.Child(kserveMode), "ModelMesh serves the model from pods that it shares between services")
 	} else {
 		b.predictors(spec)
+	}
+	if b.outline {
+		return
 	}
 	if c := spec.Transformer; c != nil {
 		b.sideComponent("transformer", c, nil)
@@ -115,7 +101,7 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 	runtime := b.servingRuntime(m, p.WorkerSpec != nil)
 	pod := &p.PodSpec
 	if runtime != nil {
-		pod = &b.merge(at, b.runtimeLayer(runtime), b.predictorLayer(at, m)).Spec
+		pod = &b.merge(at, runtimeLayer(runtime), b.predictorLayer(at, m)).Spec
 	} else if m != nil {
 		b.prepend(&p.component, m)
 	}
@@ -137,7 +123,7 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 			runtime = b.servingRuntime(overlay, false)
 		}
 		name := cmp.Or(canary.Predictor.Name, strconv.Itoa(i))
-		c := b.predictor("canary-"+name, at, overlay, &b.merge(at, b.runtimeLayer(runtime), stable, own).Spec)
+		c := b.predictor("canary-"+name, at, overlay, &b.merge(at, runtimeLayer(runtime), stable, own).Spec)
 		b.component(c, &canary.Predictor.component, "predictor", name, runtime)
 		if canary.Predictor.MinReplicas == nil {
 			percent := b.count(canary.TrafficPercent, 0, canaryAt, "trafficPercent")
@@ -168,21 +154,20 @@ func (b *builder) modelOf(at Location) *model {
 // predictorLayer returns the pod spec of a predictor, with its model as the
 // first container.
 func (b *builder) predictorLayer(at Location, m *model) layer {
-	spec := only(podSpecFields, at.object(b.object))
+	spec := at.object(b.object)
 	if m != nil {
-		container := only(containerFields, m.at.object(b.object))
-		container["name"] = kserveContainer
 		others, _ := spec["containers"].([]any)
-		spec["containers"] = append([]any{container}, others...)
+		container := b.withField(m.at.object(b.object), "name", kserveContainer)
+		spec = b.withField(spec, "containers", append([]any{container}, others...))
 	}
 	return specLayer(spec)
 }
 
-func (b *builder) runtimeLayer(runtime *stored) layer {
+func runtimeLayer(runtime *stored) layer {
 	if runtime == nil {
-		return nil
+		return layer{}
 	}
-	return specLayer(only(podSpecFields, specAt.object(b.content(runtime))))
+	return specLayer(specAt.object(runtime.object))
 }
 
 // prepend makes a model the component's first container.

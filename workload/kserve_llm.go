@@ -75,7 +75,7 @@ func readLLMService(b *builder, own *llmSpec) {
 	var specs []*llmSpec
 	for i, ref := range own.BaseRefs {
 		if config := service.config(ref.Name); config != nil {
-			specs, service.objects = append(specs, config.spec.(*llmSpec)), append(service.objects, b.content(config))
+			specs, service.objects = append(specs, config.spec.(*llmSpec)), append(service.objects, config.object)
 		} else {
 			b.Missing = append(b.Missing, Reference{llmConfig.Kind, b.namespace, ref.Name, b.path(specAt.Child("baseRefs").index(i))})
 		}
@@ -101,7 +101,9 @@ func readLLMService(b *builder, own *llmSpec) {
 		service.workload(decoding, "decode", specAt)
 		service.workload(prefill, "prefill", specAt.Child("prefill"))
 	}
-	service.scheduler(schedulers)
+	if !b.outline {
+		service.scheduler(schedulers)
+	}
 }
 
 // config looks in the service's namespace, and then where KServe is installed.
@@ -116,7 +118,7 @@ func (l llmService) config(name string) *stored {
 func (l llmService) pod(name string, at Location, last *corev1.PodSpec, preset, component string) *PodSet {
 	objects := l.objects
 	if config := l.config(presetPrefix + preset); config != nil {
-		objects = slices.Concat([]map[string]any{l.content(config)}, objects)
+		objects = slices.Concat([]map[string]any{config.object}, objects)
 	}
 	var own *corev1.PodTemplateSpec
 	if last != nil {
@@ -225,7 +227,7 @@ func (l llmService) scheduler(layers []*llmScheduler) {
 	}
 	add := func(name string, at Location, component string, requests, limits [2]string) *PodSet {
 		s := l.pod(name, at.Child("template"), nil, name, component)
-		if !l.outline && l.config(presetPrefix+name) == nil {
+		if l.config(presetPrefix+name) == nil {
 			l.fillDefaults(s, cpuAndMemory(requests[0], requests[1]), cpuAndMemory(limits[0], limits[1]))
 		}
 		s.Auxiliary, s.Count = true, 1

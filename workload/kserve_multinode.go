@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,6 +13,8 @@ import (
 )
 
 const workerContainer = "worker-container"
+
+var firstContainerAt = At("containers").index(0)
 
 // multiNode adds the workers of a predictor, and gives them and the head the
 // GPUs that the controller computes.
@@ -27,13 +28,13 @@ func (b *builder) multiNode(head *PodSet, p *predictor, runtime *stored) {
 		if spec.WorkerSpec == nil {
 			b.refuse(field.Forbidden(b.path(at), "the runtime "+runtime.name+" has no workerSpec"))
 		} else {
-			inherited, base = spec.WorkerSpec, workerLayer(specAt.Child("workerSpec").object(b.content(runtime)))
+			inherited, base = spec.WorkerSpec, b.workerLayer(specAt.Child("workerSpec").object(runtime.object))
 		}
 	}
 	if n := len(p.WorkerSpec.Containers); n > 1 {
 		b.refuse(field.TooMany(b.path(at.Child("containers")), n, 1))
 	}
-	worker := b.add("worker", &b.merge(at, base, workerLayer(at.object(b.object))).Spec, at)
+	worker := b.add("worker", &b.merge(at, base, b.workerLayer(at.object(b.object))).Spec, at)
 	worker.merged = true
 	b.needMain(worker, workerContainer)
 	if own := p.WorkerSpec.Containers; len(own) > 0 && own[0].Name != workerContainer {
@@ -74,12 +75,9 @@ func (b *builder) multiNode(head *PodSet, p *predictor, runtime *stored) {
 }
 
 // workerLayer makes a layer of a workerSpec, whose one container may have any name.
-func workerLayer(spec map[string]any) layer {
-	spec = only(podSpecFields, spec)
-	if first := At("containers").index(0).object(spec); first != nil {
-		named := maps.Clone(first)
-		named["name"] = workerContainer
-		spec["containers"] = []any{named}
+func (b *builder) workerLayer(spec map[string]any) layer {
+	if first := firstContainerAt.object(spec); first != nil {
+		spec = b.withField(spec, "containers", []any{b.withField(first, "name", workerContainer)})
 	}
 	return specLayer(spec)
 }

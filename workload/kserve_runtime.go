@@ -43,9 +43,10 @@ func (b *builder) servingRuntime(m *model, multiNode bool) *stored {
 	missing := Reference{Kind: servingRuntime.Kind, Namespace: b.namespace, Name: m.Runtime}
 	var found *stored
 	if m.Runtime == "" {
+		room := make([]*stored, 0, 32)
 		found = cmp.Or(
-			bestRuntime(b.reader.list(servingRuntime, b.namespace), m, multiNode),
-			bestRuntime(b.reader.list(clusterServingRuntime, ""), m, multiNode))
+			bestRuntime(b.reader.list(room, servingRuntime, b.namespace), m, multiNode),
+			bestRuntime(b.reader.list(room, clusterServingRuntime, ""), m, multiNode))
 	} else {
 		found = cmp.Or(b.reader.find(servingRuntime, m.Runtime, b.namespace), b.reader.find(clusterServingRuntime, m.Runtime))
 	}

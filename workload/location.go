@@ -118,8 +118,23 @@ func (l Location) Get(obj map[string]any) (any, bool) {
 	if l.IsZero() {
 		return obj, obj != nil
 	}
+	if reached, value := l.reach(obj); reached == l {
+		return value, true
+	}
+	return nil, false
+}
+
+// reach follows l as far as obj has a value.
+func (l Location) reach(obj map[string]any) (Location, any) {
+	if l.IsZero() {
+		return l, obj
+	}
+	reached, holder := l.parent().reach(obj)
+	if reached != l.parent() {
+		return reached, holder
+	}
 	var value any
-	switch holder, _ := l.parent().Get(obj); holder := holder.(type) {
+	switch holder := holder.(type) {
 	case map[string]any:
 		if !l.last.inList() {
 			value = holder[l.last.field]
@@ -129,7 +144,10 @@ func (l Location) Get(obj map[string]any) (any, bool) {
 			value = holder[i]
 		}
 	}
-	return value, value != nil
+	if value == nil {
+		return reached, holder
+	}
+	return l, value
 }
 
 // object returns the object at l, or nil.
@@ -146,40 +164,47 @@ func (l Location) Set(obj map[string]any, value any) (created int, err error) {
 	if l.IsZero() || obj == nil {
 		return 0, errors.New("nowhere to set a value: the location is zero or the object is nil")
 	}
-	s, parent := l.last, l.parent()
-	holder, exists := parent.Get(obj)
-	if !exists {
-		created = 1
+	parent, holder := l.parent().reach(obj)
+	if object, ok := holder.(map[string]any); ok && object == nil {
+		parent = parent.parent() // a nil map has no room, and is replaced
+		_, holder = parent.reach(obj)
+		created--
 	}
-
-	if s.inList() {
-		list, ok := holder.([]any)
-		switch i := s.find(list); {
-		case exists && !ok:
-			return 0, field.TypeInvalid(parent.Path(obj), field.OmitValueType{}, "must be a list")
-		case i >= 0:
-			list[i] = value
-			return 0, nil
-		case s.value == nil:
+	for ; l.parent() != parent; l = l.parent() {
+		switch s, above := l.last, l.parent().last; {
+		case s.index >= 0:
 			return 0, field.Required(l.Path(obj), "")
+		case s.value != nil:
+			value = []any{value}
+		case above.value != nil:
+			value = map[string]any{above.field: runtime.DeepCopyJSONValue(above.value), s.field: value}
+		default:
+			value = map[string]any{s.field: value}
 		}
-		holder = append(slices.Clip(list), value)
-	} else if object, ok := holder.(map[string]any); object != nil {
-		object[s.field] = value
-		return 0, nil
-	} else if exists && !ok {
-		return 0, field.TypeInvalid(parent.Path(obj), field.OmitValueType{}, "must be an object")
-	} else if named := parent.last; named.value != nil {
-		holder = map[string]any{named.field: runtime.DeepCopyJSONValue(named.value), s.field: value}
-	} else {
-		holder = map[string]any{s.field: value}
+		created++
 	}
 
-	above, err := parent.Set(obj, holder)
-	if err != nil {
-		return 0, err
+	s := l.last
+	if !s.inList() {
+		object, ok := holder.(map[string]any)
+		if !ok {
+			return 0, field.TypeInvalid(parent.Path(obj), field.OmitValueType{}, "must be an object")
+		}
+		object[s.field] = value
+		return created, nil
 	}
-	return created + above, nil
+	list, ok := holder.([]any)
+	switch i := s.find(list); {
+	case !ok:
+		return 0, field.TypeInvalid(parent.Path(obj), field.OmitValueType{}, "must be a list")
+	case i >= 0:
+		list[i] = value
+	case s.value == nil:
+		return 0, field.Required(l.Path(obj), "")
+	default:
+		_, _ = parent.Set(obj, append(slices.Clip(list), value)) // cannot fail: the list is there
+	}
+	return created, nil
 }
 
 // Remove deletes the value at l, changing obj in place, and then up to created

@@ -21,9 +21,10 @@ const (
 // "name=main" for an item with that name, or "key:JSON" for one with another
 // value. An item far into its list ends in a hint such as "@40". All else is
 // escaped as in a URL's query.
-func (l Location) MarshalText() ([]byte, error) {
-	return l.appendSteps(make([]byte, 0, 96)), nil
-}
+func (l Location) MarshalText() ([]byte, error) { return l.AppendText(nil) }
+
+// AppendText is [Location.MarshalText] into the caller's memory. It never fails.
+func (l Location) AppendText(text []byte) ([]byte, error) { return l.appendSteps(text), nil }
 
 func (l Location) appendSteps(text []byte) []byte {
 	s := l.last

@@ -24,11 +24,11 @@ type odinSpec struct {
 func readOdinService(b *builder, own *odinSpec) {
 	var merged odinSpec
 	var objects []map[string]any
-	for _, s := range append(b.odinReferences(own), &stored{object: b.object, outline: b.object, spec: own}) {
+	for _, s := range append(b.odinReferences(own), &stored{object: b.object, spec: own}) {
 		next := s.spec.(*odinSpec)
 		merged.Parallelism = next.Parallelism.over(merged.Parallelism)
 		merged.Template, merged.WorkerTemplate = cmp.Or(next.Template, merged.Template), cmp.Or(next.WorkerTemplate, merged.WorkerTemplate)
-		objects = append(objects, b.content(s))
+		objects = append(objects, s.object)
 	}
 	add := func(name string, at Location, own *corev1.PodTemplateSpec) *PodSet {
 		s := b.addTemplate(name, b.inherit(at, objects, own, templateLayer), at)

@@ -90,7 +90,7 @@ type Reader struct {
 	declared map[schema.GroupKind]readFunc // never changed
 
 	mu     sync.RWMutex
-	stored map[storeKey]*stored
+	stored map[shelf]map[string]*stored // then by name
 }
 
 // NewReader returns a reader that also knows the given kinds. One that has the
@@ -144,25 +144,6 @@ func compareKinds(a, b schema.GroupKind) int {
 func (r *Reader) Read(obj runtime.Object, namespace string) (*Workload, error) {
 	return r.read(obj, namespace, false, nil)
 }
-
-// Outline is a quicker [Reader.Read] for a caller that edits the pods rather
-// than places them. It leaves out what only placing needs: the labels,
-// selectors, count paths, rollouts and unknown fields, the containers and
-// defaults that controllers add, and what references say of volumes, ports and
-// security. The devices that a controller computes are still in Template.
-//
-// Scratch may be nil. If not, it holds the workload until it is reset.
-func (r *Reader) Outline(obj runtime.Object, namespace string, scratch *Scratch) (*Workload, error) {
-	return r.read(obj, namespace, true, (*decode.Arena)(scratch))
-}
-
-// Scratch is memory that [Reader.Outline] can use again and again, in place of
-// allocating. The zero value is ready for use, by one goroutine at a time.
-type Scratch decode.Arena
-
-// Reset takes back the memory of the workloads that were read into s. No part
-// of them may be used afterwards, except strings, locations and errors.
-func (s *Scratch) Reset() { (*decode.Arena)(s).Reset() }
 
 func (r *Reader) read(obj runtime.Object, namespace string, outline bool, arena *decode.Arena) (*Workload, error) {
 	src, err := open(obj)

@@ -38,28 +38,6 @@ func TestScenarios(t *testing.T) {
 	}
 }
 
-func TestOutlineAgreesWithRead(t *testing.T) {
-	edited := func(w *workload.Workload, err error) (lines []string) {
-		if err != nil {
-			return []string{err.Error()}
-		}
-		for _, s := range w.PodSets {
-			pod := s.Declared
-			lines = append(lines, fmt.Sprint(s.Name, s.Count, s.Auxiliary, s.Main, s.Spec, s.Resources, pod.NodeSelector, pod.Tolerations, pod.Affinity))
-			for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-				lines = append(lines, c.Name+c.Resources.String())
-			}
-		}
-		return append(lines, fmt.Sprint(w.Missing, w.Immutable))
-	}
-	var scratch workload.Scratch
-	for _, s := range scenarios(t) {
-		scratch.Reset()
-		obj := &unstructured.Unstructured{Object: s.Object}
-		expect(t, s.Name, edited(s.reader.Outline(obj, "", &scratch)), edited(s.reader.Read(obj, "")))
-	}
-}
-
 // damage replaces one value somewhere inside another.
 func damage(t *rapid.T, value any) any {
 	deeper := rapid.IntRange(0, 9).Draw(t, "depth") > 0

@@ -47,9 +47,15 @@ func ReferenceKinds() []schema.GroupKind {
 	return slices.SortedFunc(maps.Keys(referenceKinds), compareKinds)
 }
 
+// A shelf is the objects of one kind in one namespace.
+type shelf struct {
+	kind      schema.GroupKind
+	namespace string
+}
+
 type storeKey struct {
-	kind            schema.GroupKind
-	namespace, name string
+	shelf
+	name string
 }
 
 // stored is a referenced object. It is never changed.
@@ -57,16 +63,7 @@ type stored struct {
 	storeKey
 	created time.Time
 	object  map[string]any // holds only the spec
-	outline map[string]any // the same, for [Reader.Outline]
 	spec    any            // a pointer to the typed spec
-}
-
-// content returns what a referenced object adds to the merge.
-func (b *builder) content(s *stored) map[string]any {
-	if b.outline {
-		return s.outline
-	}
-	return s.object
 }
 
 // Set adds or replaces a runtime, template or config, and ignores an object of
@@ -79,8 +76,7 @@ func (r *Reader) Set(obj runtime.Object) error {
 		return err
 	}
 	s.spec = referenceKinds[s.kind].newSpec()
-	s.object = map[string]any{"spec": forScheduling(content["spec"])}
-	s.outline = map[string]any{"spec": forOutline(s.object["spec"])}
+	s.object = map[string]any{"spec": forScheduling.value(content["spec"], "")}
 	if errs := decode.Value(s.object["spec"], s.spec, field.NewPath("spec")); len(errs) > 0 {
 		return errors.Join(&InvalidError{errs}, r.store(s.storeKey, nil))
 	}
@@ -122,7 +118,7 @@ func identify(obj runtime.Object) (*stored, map[string]any, error) {
 	if !kind.namespaced {
 		meta.Namespace = ""
 	}
-	return &stored{storeKey: storeKey{src.kind, meta.Namespace, meta.Name}, created: meta.Created.Time}, content, nil
+	return &stored{storeKey: storeKey{shelf{src.kind, meta.Namespace}, meta.Name}, created: meta.Created.Time}, content, nil
 }
 
 func (r *Reader) store(key storeKey, s *stored) error {
@@ -132,13 +128,18 @@ func (r *Reader) store(key storeKey, s *stored) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s == nil {
-		delete(r.stored, key)
+		if delete(r.stored[key.shelf], key.name); len(r.stored[key.shelf]) == 0 {
+			delete(r.stored, key.shelf)
+		}
 		return nil
 	}
 	if r.stored == nil {
-		r.stored = map[storeKey]*stored{}
+		r.stored = map[shelf]map[string]*stored{}
 	}
-	r.stored[key] = s
+	if r.stored[key.shelf] == nil {
+		r.stored[key.shelf] = map[string]*stored{}
+	}
+	r.stored[key.shelf][key.name] = s
 	return nil
 }
 
@@ -150,7 +151,11 @@ func (r *Reader) Clone() *Reader {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return &Reader{declared: r.declared, stored: maps.Clone(r.stored)}
+	clone := &Reader{declared: r.declared, stored: maps.Clone(r.stored)}
+	for key, byName := range clone.stored {
+		clone.stored[key] = maps.Clone(byName)
+	}
+	return clone
 }
 
 // find looks in each namespace in turn, and then among the objects with none.
@@ -161,23 +166,22 @@ func (r *Reader) find(kind schema.GroupKind, name string, namespaces ...string) 
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	for _, namespace := range namespaces {
-		if s := r.stored[storeKey{kind, namespace, name}]; s != nil {
+		if s := r.stored[shelf{kind, namespace}][name]; s != nil {
 			return s
 		}
 	}
-	return r.stored[storeKey{kind, "", name}]
+	return r.stored[shelf{kind, ""}][name]
 }
 
-// list returns the objects of a kind that a namespace sees, in no order.
-func (r *Reader) list(kind schema.GroupKind, namespace string) []*stored {
+// list appends the objects of a kind that a namespace sees, in no order.
+func (r *Reader) list(found []*stored, kind schema.GroupKind, namespace string) []*stored {
 	if r == nil {
-		return nil
+		return found
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	var found []*stored
-	for key, s := range r.stored {
-		if key.kind == kind && (key.namespace == namespace || key.namespace == "") {
+	for _, namespace := range slices.Compact([]string{namespace, ""}) {
+		for _, s := range r.stored[shelf{kind, namespace}] {
 			found = append(found, s)
 		}
 	}
@@ -186,23 +190,10 @@ func (r *Reader) list(kind schema.GroupKind, namespace string) []*stored {
 
 // forScheduling copies a value, but for the parts of its containers that have
 // no bearing on scheduling. They are most of a runtime, and may hold secrets.
-func forScheduling(value any) any {
-	return copyValue(value, func(list, name string) bool {
-		switch name {
-		case "args", "command", "env", "envFrom", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe":
-			return list == "containers" || list == "initContainers"
-		}
-		return false
-	})
-}
-
-// forOutline copies a value, but for the parts of its pods that no edit depends on.
-func forOutline(value any) any {
-	return copyValue(value, func(above, name string) bool {
-		switch name {
-		case "volumes", "volumeMounts", "ports", "securityContext":
-			return above != "nodeSelector" && above != "labels"
-		}
-		return false
-	})
-}
+var forScheduling = copier{drop: func(list, name string) bool {
+	switch name {
+	case "args", "command", "env", "envFrom", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe":
+		return list == "containers" || list == "initContainers"
+	}
+	return false
+}}

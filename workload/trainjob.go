@@ -102,7 +102,7 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 		}
 		trains := scaled || isTrainer && mpi != nil && mpi.LauncherIsNode
 
-		layers := append(make([]layer, 0, 4), podIn(runtimeJobsAt.index(i)).object(object))
+		layers := append(make([]layer, 0, 4), templateLayer(podIn(runtimeJobsAt.index(i)).object(object)))
 		layers, podAt := b.trainJobLayers(layers, spec, job.Name)
 		if resources := resourcesAt.object(b.object); trains && resources != nil {
 			node := map[string]any{"name": trainerNode, "resources": resources}
@@ -138,7 +138,7 @@ func (b *builder) trainingRuntime(spec *trainJobSpec) (*trainingRuntimeSpec, map
 		kind, namespace = trainingRuntime, b.namespace
 	}
 	if found := b.reader.find(kind, spec.RuntimeRef.Name, namespace); found != nil {
-		return found.spec.(*trainingRuntimeSpec), b.content(found)
+		return found.spec.(*trainingRuntimeSpec), found.object
 	}
 	b.Missing = append(b.Missing, Reference{kind.Kind, namespace, spec.RuntimeRef.Name, b.path(runtimeRefAt)})
 	least := new(trainingRuntimeSpec)
@@ -159,18 +159,18 @@ func (b *builder) trainJobLayers(layers []layer, spec *trainJobSpec, entry strin
 		override, list := &spec.SpecOverrides[i], specAt.Child("podSpecOverrides")
 		podAt = targeting(list)
 		if slices.Contains(override.Targets, named{entry}) {
-			layers = append(layers, specLayer(only(podSpecFields, list.index(i).object(b.object))))
+			layers = append(layers, specLayer(list.index(i).object(b.object)))
 		}
 	}
 	for i := range spec.TemplateOverrides {
 		override, list := &spec.TemplateOverrides[i], specAt.Child("podTemplateOverrides")
 		podAt = targeting(list).Child("spec")
 		if slices.Contains(override.Targets, named{entry}) {
-			layers = append(layers, list.index(i).object(b.object))
+			layers = append(layers, templateLayer(list.index(i).object(b.object)))
 		}
 	}
 	for i := range spec.Patches {
-		layers = append(layers, inPatch(patchesAt.index(i)).object(b.object))
+		layers = append(layers, templateLayer(inPatch(patchesAt.index(i)).object(b.object)))
 	}
 	return layers, podAt
 }

@@ -105,6 +105,13 @@ func (o ApplyOptions) inject(lib *library, d *manifest.Document) outcome {
 		result = lib.profiles.Apply(object)
 	}
 	out := outcome{refusals: result.Errors, warnings: result.Warnings, applied: result.Profile != nil}
+	if out.applied {
+		// Injection checks only the fields that it reads.
+		_, err := lib.workloads.Read(object, "")
+		if invalid, ok := errors.AsType[*workload.InvalidError](err); ok {
+			out.refusals = invalid.Errors
+		}
+	}
 	if len(out.refusals) > 0 {
 		return out
 	}

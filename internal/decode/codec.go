@@ -14,24 +14,22 @@ import (
 // A codec stores an unstructured value, never nil, in a Go value of one type.
 type codec func(value any, out reflect.Value, d Decoder) problems
 
-var codecs sync.Map // reflect.Type to codec
-
-func codecFor(t reflect.Type) codec {
-	if c, ok := codecs.Load(t); ok {
+func (s *Subset) codecFor(t reflect.Type) codec {
+	if c, ok := s.codecs.Load(t); ok {
 		return c.(codec)
 	}
-	c := newCodec(t)
-	codecs.Store(t, c)
+	c := s.newCodec(t)
+	s.codecs.Store(t, c)
 	return c
 }
 
 // lazily puts off making a codec until a value needs it. That lets types refer
 // to themselves, and spares a short run the many types that it never meets.
-func lazily(t reflect.Type) func() codec {
-	return sync.OnceValue(func() codec { return codecFor(t) })
+func (s *Subset) lazily(t reflect.Type) func() codec {
+	return sync.OnceValue(func() codec { return s.codecFor(t) })
 }
 
-func newCodec(t reflect.Type) codec {
+func (s *Subset) newCodec(t reflect.Type) codec {
 	switch t {
 	case reflect.TypeFor[resource.Quantity]():
 		return typed(toQuantity)
@@ -49,16 +47,16 @@ func newCodec(t reflect.Type) codec {
 	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return structCodec(t)
+		return s.structCodec(t)
 	case reflect.Pointer:
-		return pointerCodec(t)
+		return s.pointerCodec(t)
 	case reflect.Slice:
 		if t.Elem().Kind() == reflect.Uint8 {
 			return decodeBytes
 		}
-		return sliceCodec(t)
+		return s.sliceCodec(t)
 	case reflect.Map:
-		return mapCodec(t)
+		return s.mapCodec(t)
 	case reflect.String:
 		return decodeString
 	case reflect.Bool:
@@ -105,35 +103,8 @@ func mapOf[M ~map[K]V, K ~string, V any](convert func(any) (V, problems)) codec 
 	}
 }
 
-func structCodec(t reflect.Type) codec {
-	type member struct {
-		index []int
-		codec func() codec
-	}
-	members := map[string]member{}
-	for name, f := range jsonFields(t) {
-		members[name] = member{f.Index, lazily(f.Type)}
-	}
-	return func(value any, out reflect.Value, d Decoder) problems {
-		object, all := toObject(value)
-		for name, item := range object {
-			var ps problems
-			switch m, known := members[name]; {
-			case known && item != nil:
-				ps = m.codec()(item, out.FieldByIndex(m.index), d)
-			case !known && d.Unknown != nil && d.Unknown(t, name) && !isNewer(t, name):
-				ps = problems{{name: name, in: t}}
-			}
-			if ps != nil {
-				all = append(all, ps.inField(name)...)
-			}
-		}
-		return all
-	}
-}
-
-func pointerCodec(t reflect.Type) codec {
-	elem := lazily(t.Elem())
+func (s *Subset) pointerCodec(t reflect.Type) codec {
+	elem := s.lazily(t.Elem())
 	return func(value any, out reflect.Value, d Decoder) problems {
 		p := d.Arena.alloc(t, 1)
 		out.Set(p)
@@ -141,8 +112,8 @@ func pointerCodec(t reflect.Type) codec {
 	}
 }
 
-func sliceCodec(t reflect.Type) codec {
-	elem := lazily(t.Elem())
+func (s *Subset) sliceCodec(t reflect.Type) codec {
+	elem := s.lazily(t.Elem())
 	empty := reflect.MakeSlice(t, 0, 0)
 	return func(value any, out reflect.Value, d Decoder) (all problems) {
 		items, ok := value.([]any)
@@ -170,11 +141,11 @@ func sliceCodec(t reflect.Type) codec {
 	}
 }
 
-func mapCodec(t reflect.Type) codec {
+func (s *Subset) mapCodec(t reflect.Type) codec {
 	if t.Key().Kind() != reflect.String {
 		return decodeAsJSON
 	}
-	elem := lazily(t.Elem())
+	elem := s.lazily(t.Elem())
 	return func(value any, out reflect.Value, d Decoder) problems {
 		object, all := toObject(value)
 		if all != nil {

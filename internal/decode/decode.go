@@ -43,6 +43,8 @@ type Decoder struct {
 	Unknown func(in reflect.Type, name string) bool
 	// Arena, if any, lends the memory of the result.
 	Arena *Arena
+	// Subset, if any, says which fields to read. The others count as unknown.
+	Subset *Subset
 }
 
 // Decode is [Strict], with the choices of d. It calls path only for a problem.
@@ -54,7 +56,7 @@ func (d Decoder) Decode(value, into any, path func() *field.Path) ([]Unknown, fi
 	if value == nil {
 		return nil, nil
 	}
-	problems := codecFor(out.Type().Elem())(value, out.Elem(), d)
+	problems := cmp.Or(d.Subset, &everything).codecFor(out.Type().Elem())(value, out.Elem(), d)
 	if len(problems) == 0 {
 		return nil, nil
 	}
