@@ -89,6 +89,7 @@ type update struct {
 	set      *Set
 	old, obj *object
 	rec      *record // of old; may be nil
+	bare     *object // see takenBack
 }
 
 // admit takes the outcome of looking up the profile that the new object names.
@@ -100,8 +101,10 @@ func (u *update) admit(p *Profile, err error) Result {
 		return u.keep()
 	}
 
-	before, _ := s.outline(u.old, nil)
-	after, errs := s.outline(u.obj, nil)
+	scratch := s.borrow()
+	defer s.giveBack(scratch)
+	before, _ := s.outline(u.old, &scratch.pods)
+	after, errs := s.outline(u.obj, &scratch.pods)
 	placedAlike := samePods(before, after, samePlacement)
 	switch {
 	case len(errs) > 0:
@@ -143,10 +146,17 @@ func (u *update) isOriginal() bool {
 	if u.rec == nil {
 		return false
 	}
-	bare := u.obj.clone()
-	u.set.takeBack(bare, u.rec)
 	u.set.takeBack(u.old, u.rec)
-	return u.set.sameSpecs(u.old, bare)
+	return u.set.sameSpecs(u.old, u.takenBack())
+}
+
+// takenBack returns the one copy of the new object without what was injected.
+func (u *update) takenBack() *object {
+	if u.bare == nil {
+		u.bare = u.obj.clone()
+		u.set.takeBack(u.bare, u.rec)
+	}
+	return u.bare
 }
 
 // keep admits the pods as they are submitted, under the stored record.
@@ -162,7 +172,7 @@ func (u *update) keep() Result {
 	return Result{Object: u.obj.Unstructured, Warnings: in.warnings}
 }
 
-// restore injects the version of the profile that the stored record holds, into a copy.
+// restore injects the version of the profile that the stored record holds, into a copy. It is called once.
 func (u *update) restore() Result {
 	if u.rec == nil {
 		return u.keep()
@@ -170,8 +180,7 @@ func (u *update) restore() Result {
 	if err := u.rec.Profile.compile(); err != nil {
 		return Result{Errors: malformed(err)}
 	}
-	o := u.obj.clone()
-	u.set.takeBack(o, u.rec)
+	o := u.takenBack()
 	return (&injection{set: u.set, obj: o, rules: u.rec.Profile, pinned: u.rec.pins(o)}).run()
 }
 

@@ -101,6 +101,7 @@ func BenchmarkApply(b *testing.B) {
 		if errs := decode.Value(obj.Object, typed, nil); errs != nil {
 			b.Fatal(errs)
 		}
+		typed.APIVersion, typed.Kind = "", "" // as a client gives it
 		b.Run(name+"/typed", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(typed) }, obj) })
 	}
 }

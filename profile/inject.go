@@ -50,14 +50,21 @@ type scratch struct {
 	record recordWriter
 }
 
-func (in *injection) run() Result {
-	if in.scratch, _ = in.set.scratch.Get().(*scratch); in.scratch == nil {
-		in.scratch = new(scratch)
+func (s *Set) borrow() *scratch {
+	if used, ok := s.scratch.Get().(*scratch); ok {
+		return used
 	}
-	defer func() {
-		in.scratch.pods.Reset()
-		in.set.scratch.Put(in.scratch)
-	}()
+	return new(scratch)
+}
+
+func (s *Set) giveBack(used *scratch) {
+	used.pods.Reset()
+	s.scratch.Put(used)
+}
+
+func (in *injection) run() Result {
+	in.scratch = in.set.borrow()
+	defer in.set.giveBack(in.scratch)
 
 	w, errs := in.set.outline(in.obj, &in.scratch.pods)
 	if len(errs) == 0 && in.dropBlanks(w) {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -64,17 +65,19 @@ func (s *Set) open(obj runtime.Object) (*object, field.ErrorList) {
 }
 
 // convert makes a typed object unstructured.
-func (s *Set) convert(obj runtime.Object, o *object) (err error) {
-	// Reading comes first, as it refuses the quantities that are costly to print.
-	w, err := s.options.Workloads.Outline(obj, "", nil)
-	if err != nil && !errors.Is(err, workload.ErrUnknownKind) {
+func (s *Set) convert(obj runtime.Object, o *object) error {
+	// The way through JSON is quicker than apimachinery's converter.
+	text, err := json.Marshal(obj)
+	if err != nil {
 		return err
 	}
-	if o.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(obj); err != nil {
+	if o.Object, err = decode.Object(text); err != nil || o.GetKind() != "" {
 		return err
 	}
-	if o.GetKind() == "" && w != nil {
-		// Clients leave the kind out, and every built-in workload is at v1.
+	// Clients leave the kind out, and every built-in workload is at v1.
+	scratch := s.borrow()
+	defer s.giveBack(scratch)
+	if w, _ := s.options.Workloads.Outline(obj, "", &scratch.pods); w != nil {
 		o.SetGroupVersionKind(w.Kind.WithVersion("v1"))
 	}
 	return nil

@@ -70,8 +70,9 @@ func TestApplyPrintsNothingIfAnyIsRefused(t *testing.T) {
 	inRepository(t)
 	llm := readFile(t, "llm.yaml")
 	for input, want := range map[string]string{
-		strings.Replace(llm, "gpu: 1", "gpu: 5", 1): "-:17:20: error: Deployment/llm: spec.template.spec.containers[0].resources.limits[nvidia.com/gpu]",
-		llm + "kind: Job\n":                         `-:18:1: error: the key "kind" is written twice`,
+		strings.Replace(llm, "gpu: 1", "gpu: 5", 1):                             "-:17:20: error: Deployment/llm: spec.template.spec.containers[0].resources.limits[nvidia.com/gpu]",
+		strings.Replace(llm, "resources:", "args: text\n        resources:", 1): "spec.template.spec.containers[0].args: Invalid value: \"text\": must be a list",
+		llm + "kind: Job\n": `-:18:1: error: the key "kind" is written twice`,
 	} {
 		out := hwfit(t, exitFound, input, "apply", "--profiles", "profiles", "--profile", "h100", "deploy", "-")
 		if contains(t, out.stderr, want); out.stdout != "" {
