@@ -55,6 +55,9 @@ func (r Result) warn(format string, args ...any) Result {
 // A disabled profile is refused, unless obj has had it injected, or names it
 // and has a UID, as an object from a cluster does.
 //
+// Of the pods, only the fields that a profile bears on are checked for their
+// types. The others are passed on as they are.
+//
 // An object that is no workload comes back as it is, and so does a child that
 // inherits the annotations from its controller.
 func (s *Set) Apply(obj runtime.Object) Result {

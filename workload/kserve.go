@@ -167,7 +167,7 @@ func runtimeLayer(runtime *stored) layer {
 	if runtime == nil {
 		return layer{}
 	}
-	return specLayer(specAt.object(runtime.object))
+	return layer{spec: specAt.object(runtime.object), typed: &runtime.spec.(*runtimeSpec).PodSpec}
 }
 
 // prepend makes a model the component's first container.

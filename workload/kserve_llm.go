@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/hwfit/hwfit/internal/decode"
 )
 
 const (
@@ -57,10 +54,9 @@ type llmScheduler struct {
 	} `json:"tokenizer"`
 }
 
-// llmService is the configs of a service in order, and then the service.
 type llmService struct {
 	*builder
-	objects []map[string]any
+	sources []*stored // the configs in order, and then the service
 	uri     string
 }
 
@@ -72,19 +68,19 @@ func readLLMService(b *builder, own *llmSpec) {
 	}
 
 	service := llmService{builder: b}
-	var specs []*llmSpec
 	for i, ref := range own.BaseRefs {
 		if config := service.config(ref.Name); config != nil {
-			specs, service.objects = append(specs, config.spec.(*llmSpec)), append(service.objects, config.object)
+			service.sources = append(service.sources, config)
 		} else {
 			b.Missing = append(b.Missing, Reference{llmConfig.Kind, b.namespace, ref.Name, b.path(specAt.Child("baseRefs").index(i))})
 		}
 	}
-	service.objects = append(service.objects, b.object)
+	service.sources = append(service.sources, &stored{object: b.object, spec: own})
 
 	var decoding, prefill []*llmWorkload
 	var schedulers []*llmScheduler
-	for _, spec := range append(specs, own) {
+	for _, source := range service.sources {
+		spec := source.spec.(*llmSpec)
 		service.uri = cmp.Or(spec.Model.URI, service.uri)
 		decoding = append(decoding, &spec.llmWorkload)
 		if spec.Prefill != nil {
@@ -113,19 +109,22 @@ func (l llmService) config(name string) *stored {
 
 // pod adds the set whose pod spec is at the location, over a stock preset. The
 // presets need not be supplied: as shipped, those of the model's pods decide
-// nothing but the name of the main container. If known, last is the pod spec of
-// the last object with one.
-func (l llmService) pod(name string, at Location, last *corev1.PodSpec, preset, component string) *PodSet {
-	objects := l.objects
+// nothing but the name of the main container. Typed finds that pod spec in a
+// source, or returns nil.
+func (l llmService) pod(name string, at Location, typed func(*llmSpec) *corev1.PodSpec, preset, component string) *PodSet {
+	layers := make([]layer, 0, 4)
+	lay := func(source *stored) {
+		if spec := at.object(source.object); spec != nil {
+			layers = append(layers, layer{spec: spec, typed: typed(source.spec.(*llmSpec))})
+		}
+	}
 	if config := l.config(presetPrefix + preset); config != nil {
-		objects = slices.Concat([]map[string]any{config.object}, objects)
+		lay(config)
 	}
-	var own *corev1.PodTemplateSpec
-	if last != nil {
-		own = decode.New[corev1.PodTemplateSpec](l.arena)
-		own.Spec = *last
+	for _, source := range l.sources {
+		lay(source)
 	}
-	s := l.add(name, &l.inherit(at, objects, own, specLayer).Spec, at)
+	s := l.add(name, &l.merge(at, layers...).Spec, at)
 	s.merged = true
 	l.needMain(s, "main")
 	s.label(nameLabel, l.name, partOfLabel, llmPartOf, componentLabel, component)
@@ -164,11 +163,17 @@ func (l llmService) workload(layers []*llmWorkload, role string, at Location) {
 		prefix, suffix = "prefill-", "-prefill"
 	}
 	add := func(name, field, shape, component string, serves bool) *PodSet {
-		last := w.Template
-		if field == "worker" {
-			last = w.Worker
+		typed := func(spec *llmSpec) *corev1.PodSpec {
+			in := &spec.llmWorkload
+			if role == "prefill" {
+				in = spec.Prefill
+			}
+			if field == "worker" {
+				return in.Worker
+			}
+			return in.Template
 		}
-		s := l.pod(name, at.Child(field), last, preset+shape, llmPartOf+"-workload"+component+suffix)
+		s := l.pod(name, at.Child(field), typed, preset+shape, llmPartOf+"-workload"+component+suffix)
 		if serves {
 			s.label("kserve.io/component", "workload", "llm-d.ai/role", role)
 		}
@@ -226,7 +231,7 @@ func (l llmService) scheduler(layers []*llmScheduler) {
 		return
 	}
 	add := func(name string, at Location, component string, requests, limits [2]string) *PodSet {
-		s := l.pod(name, at.Child("template"), nil, name, component)
+		s := l.pod(name, at.Child("template"), func(*llmSpec) *corev1.PodSpec { return nil }, name, component)
 		if l.config(presetPrefix+name) == nil {
 			l.fillDefaults(s, cpuAndMemory(requests[0], requests[1]), cpuAndMemory(limits[0], limits[1]))
 		}

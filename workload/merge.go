@@ -15,13 +15,16 @@ import (
 // quadratic time.
 const maxMergedItems = 500
 
-// A layer is a well-typed pod template in unstructured form. Either part may be nil.
-type layer struct{ metadata, spec map[string]any }
+// A layer is a well-typed pod template in unstructured form. Any part may be nil.
+type layer struct {
+	metadata, spec map[string]any
+	typed          *corev1.PodSpec // the same as spec, to spare decoding it again
+}
 
 func templateLayer(template map[string]any) layer {
 	metadata, _ := template["metadata"].(map[string]any)
 	spec, _ := template["spec"].(map[string]any)
-	return layer{metadata, spec}
+	return layer{metadata: metadata, spec: spec}
 }
 
 func specLayer(spec map[string]any) layer { return layer{spec: spec} }
@@ -34,22 +37,6 @@ func (b *builder) withField(object map[string]any, name string, value any) map[s
 	return out
 }
 
-// inherit returns the pod at a location, where a reference may have one too.
-// The last of the objects is the workload. Where it alone has the pod, that is
-// own, which saves decoding it again.
-func (b *builder) inherit(at Location, objects []map[string]any, own *corev1.PodTemplateSpec, asLayer func(map[string]any) layer) *corev1.PodTemplateSpec {
-	layers := make([]layer, 0, 4)
-	for _, object := range objects {
-		if found := at.object(object); found != nil {
-			layers = append(layers, asLayer(found))
-		}
-	}
-	if own != nil && len(layers) == 1 && at.object(b.object) != nil {
-		return own
-	}
-	return b.merge(at, layers...)
-}
-
 // merge returns the strategic merge of the layers, of which later ones win. It
 // reports a failure as an error at the given location.
 func (b *builder) merge(at Location, layers ...layer) *corev1.PodTemplateSpec {
@@ -57,14 +44,24 @@ func (b *builder) merge(at Location, layers ...layer) *corev1.PodTemplateSpec {
 	if len(b.errs) > 0 {
 		return template // the merge trusts the types of its input
 	}
-	b.mergePart(at, "metadata", &template.ObjectMeta, layers, func(l layer) map[string]any { return l.metadata })
-	b.mergePart(at, "spec", &template.Spec, layers, func(l layer) map[string]any { return l.spec })
+	decodePart := func(name string, part map[string]any, into any) {
+		_, errs := b.decoder().Decode(part, into, func() *field.Path { return b.path(at).Child(name) })
+		b.errs = append(b.errs, errs...)
+	}
+	if metadata, _ := b.mergePart(at, "metadata", layers, func(l layer) map[string]any { return l.metadata }); metadata != nil {
+		decodePart("metadata", metadata, &template.ObjectMeta)
+	}
+	if spec, only := b.mergePart(at, "spec", layers, func(l layer) map[string]any { return l.spec }); only.typed != nil {
+		template.Spec = *only.typed
+	} else if spec != nil {
+		decodePart("spec", spec, &template.Spec)
+	}
 	return template
 }
 
-// mergePart decodes the merge of one part of each layer.
-func (b *builder) mergePart(at Location, name string, into any, layers []layer, partOf func(layer) map[string]any) {
-	var merged map[string]any
+// mergePart merges one part of each layer. Where a single layer has it all, it
+// returns that layer too.
+func (b *builder) mergePart(at Location, name string, layers []layer, partOf func(layer) map[string]any) (merged map[string]any, only layer) {
 	private, copier := false, copier{arena: b.arena}
 	if b.outline {
 		copier.drop = beyondOutline
@@ -75,29 +72,26 @@ func (b *builder) mergePart(at Location, name string, into any, layers []layer, 
 		case len(next) == 0 || b.outline && covers(merged, next, name, false):
 			continue
 		case merged == nil || b.outline && covers(next, merged, name, true):
-			merged, private = next, false
+			merged, only, private = next, l, false
 			continue
 		}
 		if n := max(longestMergedList(merged), longestMergedList(next)); n > maxMergedItems {
 			b.errs = append(b.errs, field.TooMany(b.path(at), n, maxMergedItems))
-			return
+			return nil, layer{}
 		}
 		// The merge changes both its arguments.
 		if !private {
-			merged, private = copier.object(merged, name), true
+			merged, only, private = copier.object(merged, name), layer{}, true
 		}
 		var err error
 		merged, err = strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(merged, copier.object(next, name), templateSchema.field(name))
 		if err != nil {
 			detail := "cannot be merged with what it refers to: every container, volume, port and spread constraint needs its name or key"
 			b.errs = append(b.errs, field.Invalid(b.path(at), field.OmitValueType{}, detail))
-			return
+			return nil, layer{}
 		}
 	}
-	if merged != nil {
-		_, errs := b.decoder().Decode(merged, into, func() *field.Path { return b.path(at).Child(name) })
-		b.errs = append(b.errs, errs...)
-	}
+	return merged, only
 }
 
 // A copier copies an unstructured value as a controller's Go types would pass

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,16 +21,24 @@ type odinSpec struct {
 }
 
 func readOdinService(b *builder, own *odinSpec) {
-	var merged odinSpec
-	var objects []map[string]any
+	var p parallelism
+	var templates, workerTemplates []layer
+	workerAt := specAt.Child("workerTemplate")
 	for _, s := range append(b.odinReferences(own), &stored{object: b.object, spec: own}) {
 		next := s.spec.(*odinSpec)
-		merged.Parallelism = next.Parallelism.over(merged.Parallelism)
-		merged.Template, merged.WorkerTemplate = cmp.Or(next.Template, merged.Template), cmp.Or(next.WorkerTemplate, merged.WorkerTemplate)
-		objects = append(objects, s.object)
+		p = next.Parallelism.over(p)
+		lay := func(layers []layer, at Location, typed *corev1.PodTemplateSpec) []layer {
+			if typed == nil {
+				return layers
+			}
+			l := templateLayer(at.object(s.object))
+			l.typed = &typed.Spec
+			return append(layers, l)
+		}
+		templates, workerTemplates = lay(templates, templateAt, next.Template), lay(workerTemplates, workerAt, next.WorkerTemplate)
 	}
-	add := func(name string, at Location, own *corev1.PodTemplateSpec) *PodSet {
-		s := b.addTemplate(name, b.inherit(at, objects, own, templateLayer), at)
+	add := func(name string, at Location, layers []layer) *PodSet {
+		s := b.addTemplate(name, b.merge(at, layers...), at)
 		s.merged = true
 		switch {
 		case len(b.Missing) > 0:
@@ -52,20 +59,19 @@ func readOdinService(b *builder, own *odinSpec) {
 
 	b.selectBy(nameLabel, b.name)
 	replicas := b.count(own.Replicas, 1, replicasAt)
-	p, parallelismAt := merged.Parallelism, specAt.Child("parallelism")
-	if merged.WorkerTemplate == nil && (merged.Template != nil || !impliesWorkers(b.Missing, p)) {
-		s := add(mainSet, templateAt, own.Template)
+	if workerTemplates == nil && (templates != nil || !impliesWorkers(b.Missing, p)) {
+		s := add(mainSet, templateAt, templates)
 		b.scale(s, replicas, replicasAt)
 		b.asDeployment(s, nil)
 		return
 	}
-	b.expect(1 + howMany(merged.Template != nil))
+	b.expect(1 + howMany(templates != nil))
 	var leader *PodSet
-	if merged.Template != nil {
-		leader = add("leader", templateAt, own.Template)
+	if templates != nil {
+		leader = add("leader", templateAt, templates)
 	}
-	worker := add("worker", specAt.Child("workerTemplate"), own.WorkerTemplate)
-	size := b.groupSize(p, parallelismAt)
+	worker := add("worker", workerAt, workerTemplates)
+	size := b.groupSize(p, specAt.Child("parallelism"))
 	if !p.isData() && !p.isPipeline() {
 		size = len(b.sets) // the least that runs each template
 	}

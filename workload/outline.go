@@ -17,9 +17,9 @@ import (
 // affinity and resources, and the containers' names and restart policies. The
 // devices that a controller computes are in Template.
 //
-// It may leave out all else, and then does not check it: the other fields of
-// the pods, and labels, selectors, count paths, rollouts, unknown fields, and
-// the containers and defaults that controllers add.
+// It may leave out all else, and then does not check it: auxiliary pod sets, the
+// other fields of the pods, labels, selectors, count paths, rollouts, unknown
+// fields, and the containers and defaults that controllers add.
 //
 // Scratch may be nil. If not, it holds the workload until it is reset.
 func (r *Reader) Outline(obj runtime.Object, namespace string, scratch *Scratch) (*Workload, error) {
