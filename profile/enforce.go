@@ -2,14 +2,12 @@ package profile
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/admission"
-	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/workload"
 )
@@ -116,23 +114,6 @@ func (in *injection) checkStillValid(set *workload.PodSet, filled fill) {
 			in.errs = append(in.errs, err)
 		}
 	}
-}
-
-// into returns the set's pod with f in its main container. It shares memory with the set.
-func (f fill) into(set *workload.PodSet) *corev1.Pod {
-	pod := &corev1.Pod{Spec: *set.Declared}
-	pod.Spec.Containers = slices.Clone(pod.Spec.Containers)
-	add := func(have corev1.ResourceList, more pairs) corev1.ResourceList {
-		out := corev1.ResourceList{}
-		maps.Copy(out, have)
-		for name, text := range more.all {
-			out[corev1.ResourceName(name)], _ = quantity.Parse(text) // we printed it
-		}
-		return out
-	}
-	main := &pod.Spec.Containers[set.Main].Resources
-	main.Requests, main.Limits = add(main.Requests, f.requests), add(main.Limits, f.limits)
-	return pod
 }
 
 // checkComputed holds to the maximum the devices that a controller works out

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/workload"
@@ -200,33 +199,6 @@ func (in *injection) pod(set *workload.PodSet) (site, podEdits) {
 		where.Spec = set.Spec
 	}
 	return where, edits
-}
-
-// A fill holds the requests and limits that a container lacks.
-type fill struct{ requests, limits pairs }
-
-func (r *rules) fill(have *corev1.ResourceRequirements) fill {
-	if len(have.Requests)+len(have.Limits) == 0 {
-		return fill{r.amounts, r.amounts}
-	}
-	var f fill
-	for _, value := range r.defaults {
-		request, hasRequest := have.Requests[value.name]
-		limit, hasLimit := have.Limits[value.name]
-		switch {
-		case hasLimit && !hasRequest && (isExact(value.name) || milli(limit) < value.milli):
-			value = amountOf(value.name, limit)
-		case hasRequest && !hasLimit && (isExact(value.name) || milli(request) > value.milli):
-			value = amountOf(value.name, request)
-		}
-		if !hasRequest {
-			f.requests = f.requests.with(string(value.name), value.text)
-		}
-		if !hasLimit {
-			f.limits = f.limits.with(string(value.name), value.text)
-		}
-	}
-	return f
 }
 
 // lacking returns the pairs of ours whose keys are not among theirs.
