@@ -247,3 +247,20 @@ func TestResultOutlivesLaterCalls(t *testing.T) {
 	wantSame(t, "the object", want, r.Object)
 	wantSame(t, "the refusal", why, refused.Err().Error())
 }
+
+func TestAcceleratorOutsideTheCatalogIsNoWayRound(t *testing.T) {
+	asking := func(name string) *object {
+		return naming(t, "p", deployment(`containers: [{name: main, resources: {limits: {`+name+`: 8}}}]`))
+	}
+	listing := func(name string) *profile.Set {
+		return newSet(t, document("p", `identifiers: [{identifier: `+name+`, minCount: 0, defaultCount: 1, maxCount: 2}]`))
+	}
+	for name, isAccelerator := range map[string]bool{
+		"nvidia.com/gpualloc": true, "huawei.com/ascend-1980": true, "ibm.com/spyre_pf": true, "cambricon.com/mlu370": true,
+		"hygon.com/dcu": true, "habana.ai/gaudi2": true, "example.com/npu": true,
+		"hygon.com/dcumem": false, "gpu.intel.com/millicores": false, "example.com/input": false, "example.com/throughput": false, "rdma/gpu0": false,
+	} {
+		wantSame(t, name+" beside a listed one is refused", isAccelerator, listing("amd.com/gpu").Apply(asking(name)).Err() != nil)
+		wantSame(t, name+" listed shuts others out", isAccelerator, listing(name).Apply(asking("amd.com/gpu")).Err() != nil)
+	}
+}

@@ -2,11 +2,14 @@ package profile
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/internal/resources"
 )
 
 // Builtin is an identifier that the platform defines. A profile may word its
@@ -53,8 +56,20 @@ func (pl platform) typeOf(name corev1.ResourceName, declared ResourceType) Resou
 	if known := cmp.Or(pl.builtin(name).ResourceType, declared); known != "" {
 		return known
 	}
-	if pl.catalog.Resource(name).IsDevice() {
+	if known := pl.catalog.Resource(name); known.IsDevice() || known.Kind == accel.Other && namesAccelerator(name) {
 		return Accelerator
 	}
 	return Other
+}
+
+var (
+	acceleratorWord = regexp.MustCompile(`(?i)gpu|(^|[^a-z])v?([ntxip]pu|mlu|dcu|gcu)|ascend|gaudi|spyre|neuron`)
+	portionWord     = regexp.MustCompile(`(?i)mem|core|percent|ratio|util|milli`)
+)
+
+// namesAccelerator judges a resource that the catalog lacks by its name, so that
+// another maker's devices are no way round a profile's own.
+func namesAccelerator(name corev1.ResourceName) bool {
+	_, local, _ := strings.Cut(string(name), "/")
+	return resources.IsExtended(name) && acceleratorWord.MatchString(local) && !portionWord.MatchString(local)
 }

@@ -118,6 +118,8 @@ func readUnstructured(obj *unstructured.Unstructured) (*source, error) {
 	}
 	s.errs = append(s.errs, decode.Value(obj.Object["metadata"], &s.ObjectMeta, field.NewPath("metadata"))...)
 
+	s.strayAtRoot(obj.Object)
+
 	spec := obj.Object["spec"]
 	switch f {
 	case native:

@@ -223,7 +223,7 @@ func TestTypes(t *testing.T) {
 	} {
 		p := load(t, document("p", `identifiers: [{identifier: `+c.identifier+`, resourceType: "`+c.declared+`", minCount: 1, defaultCount: 1}]`), platform)
 		wantSame(t, c.identifier, c.want, p.Spec().Identifiers[0].ResourceType)
-		wantSame(t, c.identifier+" warns", c.warns, len(p.Warnings()) > 0)
+		wantSame(t, c.identifier+" warns", c.warns, strings.Contains(strings.Join(p.Warnings(), ""), "resourceType is ignored"))
 	}
 }
 

@@ -108,7 +108,7 @@ func (p *Profile) Enabled() bool { return p.doc.Spec.Enabled == nil || *p.doc.Sp
 // Queue returns the name of p's Kueue queue, or "".
 func (p *Profile) Queue() string { return p.rules.Labels[queueLabel] }
 
-// Warnings name the fields of p's document that have no effect.
+// Warnings name the fields of p's document that have no effect, or an unlikely one.
 func (p *Profile) Warnings() []string { return slices.Clone(p.warnings) }
 
 // Spec returns a copy of p's content, in which every identifier has its type

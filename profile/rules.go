@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/hwfit/hwfit/accel"
 	"github.com/hwfit/hwfit/internal/decode"
 )
 
@@ -101,7 +102,12 @@ func (s *source) resolveNeed(pl platform, r *rules) {
 	listed := false
 	for i, id := range s.Spec.Identifiers {
 		listed = listed || id.ResourceType == Accelerator || id.Identifier == need.Resource
-		if known := pl.catalog.Resource(id.Identifier); known.IsDevice() && known.Vendor != "" && known.Vendor != need.Vendor {
+		known := pl.catalog.Resource(id.Identifier)
+		if n := s.Spec.Accelerator; known.Kind == accel.Slice && (len(n.Models) > 0 || n.MinMemory+n.MinArchitecture != "") {
+			s.warnings = append(s.warnings, fmt.Sprintf("%s is a slice or a share, but %s selects nodes with whole devices: "+
+				"select the nodes by their labels instead", id.Identifier, path))
+		}
+		if known.IsDevice() && known.Vendor != "" && known.Vendor != need.Vendor {
 			s.errs = append(s.errs, field.Invalid(s.identifierPath(i, "identifier"), string(id.Identifier),
 				fmt.Sprintf("is a resource of %s, but %s asks for %s", known.Vendor, path, need.Vendor)))
 		}

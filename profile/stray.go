@@ -2,7 +2,9 @@ package profile
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -18,6 +20,9 @@ var deciding = regexp.MustCompile(`(?i)^(ident|min|max|sched|node|tol|affin|kueu
 func (s *source) stray(spec map[string]any, path *field.Path, name string) {
 	const why = "unknown field"
 	switch atTop := path.String() == "spec."+name; {
+	case atTop && name == "dra" && !isBlank(spec[name]):
+		// Even in a stored profile: passing over it would leave workloads without their devices.
+		s.errs = append(s.errs, field.Forbidden(path, "resource claims cannot be injected: list the device as an identifier, or claim it in the workload"))
 	case s.format == native:
 		s.refuseField(path, why)
 	case !deciding.MatchString(name), atTop && isBlank(spec[name]):
@@ -28,6 +33,19 @@ func (s *source) stray(spec map[string]any, path *field.Path, name string) {
 		s.ignoreField(path, "it is left over from the legacy format, and spec.scheduling decides")
 	default:
 		s.refuseField(path, "belongs in spec.scheduling.node in this API group")
+	}
+}
+
+// strayAtRoot handles the fields beside spec, which as a rule lost their indentation.
+func (s *source) strayAtRoot(document map[string]any) {
+	for _, name := range slices.Sorted(maps.Keys(document)) {
+		switch name {
+		case "apiVersion", "kind", "metadata", "spec", "status":
+		case "enabled", "accelerator", "dra":
+			s.refuseField(field.NewPath(name), "belongs in spec")
+		default:
+			s.stray(nil, field.NewPath(name), name)
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/quantity"
+	"github.com/hwfit/hwfit/internal/resources"
 )
 
 // maxItems is the most identifiers, tolerations or preferred terms in a profile.
@@ -71,6 +72,9 @@ func (s *source) validateIdentifiers(undecoded map[string]bool) field.ErrorList 
 			errs = append(errs, field.NotSupported(at("resourceType"), string(id.ResourceType), types))
 		}
 		errs = append(errs, validateCounts(id, at, undecoded)...)
+		if means, meant := resources.WrongUnit(id.Identifier, id.DefaultCount); means != "" {
+			s.warnings = append(s.warnings, fmt.Sprintf("%s: %s; write the unit that was meant, such as %s", at("defaultCount"), means, meant))
+		}
 	}
 	return errs
 }
@@ -152,8 +156,12 @@ func validateKueue(k *Kueue, path *field.Path) field.ErrorList {
 	if k == nil || k.LocalQueueName == "" {
 		return field.ErrorList{field.Required(path.Child("localQueueName"), "the type is Queue")}
 	}
+	reasons := validation.IsValidLabelValue(k.LocalQueueName)
+	if len(reasons) == 0 {
+		reasons = validation.IsDNS1123Subdomain(k.LocalQueueName) // or no queue could have the name
+	}
 	return slices.Concat(
-		invalidFor(path.Child("localQueueName"), k.LocalQueueName, validation.IsValidLabelValue(k.LocalQueueName)),
+		invalidFor(path.Child("localQueueName"), k.LocalQueueName, reasons),
 		invalidFor(path.Child("priorityClass"), k.PriorityClass, validation.IsValidLabelValue(k.PriorityClass)))
 }
 

@@ -35,7 +35,7 @@ func Rules() []Rule {
 
 		rule("profile-unavailable", Error, checkProfileAvailable, "The hardware profile that the object names is missing, disabled or invalid."),
 		rule("profile-violation", Error, checkProfileBounds, "The object leaves the bounds of its hardware profile, or contradicts its node rules."),
-		rule("profile-partly-applied", Warning, checkProfileWarnings, "The hardware profile does not reach the object's pods, or overrides something that it set."),
+		rule("profile-partly-applied", Warning, checkProfileWarnings, "The hardware profile does not reach the object's pods, overrides something that it set, or has a field that is ignored or unlikely."),
 		rule("missing-class", Error, checkClasses, "A pod that names a RuntimeClass or PriorityClass which does not exist is never created."),
 		rule("policy-violation", Error, checkPolicies, "A LimitRange, a quota's required fields, a class or the namespace refuses the pod."),
 		rule("quota-exceeded", Error, checkQuota, "Pods past a ResourceQuota are never created, even with GPUs free."),

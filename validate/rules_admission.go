@@ -54,6 +54,19 @@ func checkProfileBounds(p *Pass) {
 }
 
 func checkProfileWarnings(p *Pass) {
+	used := p.profile.Profile
+	if p.id.isProfile() && len(p.syntax.errs) == 0 {
+		namespace := p.id.namespace
+		if p.id.defaulted {
+			namespace = ""
+		}
+		used, _ = p.profiles.Get(namespace, p.id.name)
+	}
+	if used != nil && len(used.Warnings()) > 0 {
+		p.reportOnce("profile "+used.String(), func() (Finding, origin, string) {
+			return Finding{Object: profile.Kind + "/" + used.String(), Message: lines(used.Warnings()...)}, origin{}, used.Document().Annotations[IgnoreAnnotation]
+		})
+	}
 	if len(p.profile.Warnings) > 0 && len(p.w.Missing) == 0 { // what is missing is reported as not evaluated
 		p.Report(Finding{Path: profileAnnotationPath, Message: lines(slices.Clone(p.profile.Warnings)...)})
 	}

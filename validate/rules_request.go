@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/internal/resources"
 )
 
 func checkUnits(p *Pass) {
@@ -22,18 +23,8 @@ func checkUnits(p *Pass) {
 
 func (p *Pass) checkUnitsOf(s *PodSet, c container, side string, list corev1.ResourceList) {
 	for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
-		q := list[name]
-		var message, meant string
-		switch n := milli(q); {
-		case name == corev1.ResourceCPU && n >= 1e6*unit:
-			message, meant = fmt.Sprintf("cpu: %s is %d cores", &q, n/unit), strings.TrimRight(q.String(), "MGi")+"m"
-		case name == corev1.ResourceCPU || n == 0 || n >= mebibyte:
-			continue
-		case n%unit != 0:
-			message, meant = fmt.Sprintf("%s: %s is %v bytes, as m means thousandths", name, &q, float64(n)/unit), sizeOf(n)
-		case n <= 16384*unit:
-			message, meant = fmt.Sprintf("%s: %d, or %dm, is %s", name, n/unit, n, count(int(n/unit), "byte")), sizeOf(n/unit)
-		default:
+		message, meant := resources.WrongUnit(name, list[name])
+		if message == "" {
 			continue
 		}
 		p.Report(Finding{
@@ -41,14 +32,6 @@ func (p *Pass) checkUnitsOf(s *PodSet, c container, side string, list corev1.Res
 			Fix: "write the unit that was meant, such as " + meant,
 		})
 	}
-}
-
-// sizeOf gives a bare number the unit in which it is a likely size.
-func sizeOf(n int64) string {
-	if n < 100 {
-		return fmt.Sprintf("%dMi or %[1]dGi", n)
-	}
-	return fmt.Sprintf("%dMi", n)
 }
 
 func checkRDMA(p *Pass) {

@@ -81,6 +81,24 @@ func TestApplyPrintsNothingIfAnyIsRefused(t *testing.T) {
 	}
 }
 
+func TestWarningsOfAProfileAreGivenOnce(t *testing.T) {
+	inRepository(t)
+	const odd = `{apiVersion: infrastructure.opendatahub.io/v1, kind: HardwareProfile, metadata: {name: odd}, spec: {enabled: false}}` + "\n"
+	input := odd
+	for _, name := range []string{"a", "b"} {
+		input += "---\n" + strings.Replace(readFile(t, "llm.yaml"), "  name: llm", "  name: "+name+"\n  annotations: {opendatahub.io/hardware-profile-name: odd}", 1)
+	}
+	for _, out := range []string{
+		hwfit(t, exitOK, input, "apply", "--profiles", "profiles", "-").stderr,
+		hwfit(t, exitOK, input, "check", "-").stdout,
+		hwfit(t, exitOK, odd, "check", "-").stdout,
+	} {
+		if strings.Count(out, "spec.enabled disables nothing") != 1 {
+			t.Errorf("want one warning in:\n%s", out)
+		}
+	}
+}
+
 func TestApplyWarnsWhereItDoesNothing(t *testing.T) {
 	inRepository(t)
 	contains(t, hwfit(t, exitOK, "", "apply", "--profiles", "profiles", "llm.yaml").stderr, "no profile was applied")

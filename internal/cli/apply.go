@@ -46,7 +46,7 @@ func (r *Run) Apply(paths []string, options ApplyOptions) error {
 	_ = group.Wait() // each outcome has its own errors
 
 	out := make([][]byte, len(documents))
-	applied := false
+	applied := map[*profile.Profile]bool{}
 	for i, o := range outcomes {
 		d := &documents[i]
 		if o.err != nil {
@@ -56,14 +56,18 @@ func (r *Run) Apply(paths []string, options ApplyOptions) error {
 		for _, warning := range o.warnings {
 			r.tell(locate(d, ""), "warning", nameOf(d)+": "+warning)
 		}
-		if out[i], applied = o.text, applied || o.applied; o.text == nil {
+		if o.applied != nil && !applied[o.applied] {
+			applied[o.applied] = true
+			r.tellWarnings(o.applied)
+		}
+		if out[i] = o.text; o.text == nil {
 			err = ErrFound
 		}
 	}
 	if err != nil {
 		return err
 	}
-	if !applied && !options.Remove {
+	if len(applied) == 0 && !options.Remove {
 		r.tell("hwfit", "warning", "no profile was applied: "+options.whyNone())
 	}
 	return r.writeObjects(out)
@@ -75,7 +79,7 @@ type outcome struct {
 	refusals field.ErrorList
 	err      error
 	warnings []string
-	applied  bool
+	applied  *profile.Profile
 }
 
 func (o ApplyOptions) apply(lib *library, d *manifest.Document, format Format) (out outcome) {
@@ -104,8 +108,8 @@ func (o ApplyOptions) inject(lib *library, d *manifest.Document) outcome {
 	} else {
 		result = lib.profiles.Apply(object)
 	}
-	out := outcome{refusals: result.Errors, warnings: result.Warnings, applied: result.Profile != nil}
-	if out.applied {
+	out := outcome{refusals: result.Errors, warnings: result.Warnings, applied: result.Profile}
+	if out.applied != nil {
 		// Injection checks only the fields that it reads.
 		_, err := lib.workloads.Read(object, "")
 		if invalid, ok := errors.AsType[*workload.InvalidError](err); ok {

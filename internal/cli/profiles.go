@@ -58,9 +58,7 @@ func (r *Run) ListProfiles(describe bool, names []string) error {
 	}
 	table.Describe = describe
 	for _, p := range profiles {
-		for _, warning := range p.Warnings() {
-			r.tell("profile "+p.String(), "warning", warning)
-		}
+		r.tellWarnings(p)
 	}
 	if err = r.write(table); err == nil && (invalid || table.Unsatisfiable() > 0) {
 		return ErrFound

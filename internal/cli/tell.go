@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/manifest"
 	"github.com/hwfit/hwfit/validate/report"
 )
@@ -22,6 +23,12 @@ func (r *Run) tellFields(d *manifest.Document, severity string, problems field.E
 	name := nameOf(d)
 	for _, p := range problems {
 		r.tell(locate(d, p.Field), severity, name+": "+p.Error())
+	}
+}
+
+func (r *Run) tellWarnings(p *profile.Profile) {
+	for _, warning := range p.Warnings() {
+		r.tell("profile "+p.String(), "warning", warning)
 	}
 }
 
