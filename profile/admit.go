@@ -3,6 +3,7 @@ package profile
 import (
 	"errors"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/nilness"
@@ -20,7 +21,8 @@ import (
 //
 // What was injected is read from old, since a user can drop or forge the record
 // on obj. That one counts only if the current profile bears it out, as it does
-// for the output of [Set.ApplyNamed].
+// for the output of [Set.ApplyNamed], or a version that the workload has had, as
+// after a rollback.
 func (s *Set) Admit(old, obj runtime.Object) Result {
 	o, errs := s.open(obj)
 	if len(errs) > 0 {
@@ -34,6 +36,7 @@ func (s *Set) Admit(old, obj runtime.Object) Result {
 		if err != nil {
 			return unavailable(o, err)
 		}
+		o.removeAnnotation(historyAnnotation)
 		return s.redeploy(o, p, false, nil)
 	}
 	stored, errs := s.open(old)
@@ -48,7 +51,7 @@ func (s *Set) Admit(old, obj runtime.Object) Result {
 	p, err := s.lookup(o.ref)
 	var unreadable error
 	u.rec, unreadable = parseRecord(stored.record, p)
-	r := u.admit(p, err)
+	r := u.remember(u.admit(p, err))
 	if unreadable != nil {
 		return r.warn("the annotation %s cannot be read, so nothing can be taken back: %v", RecordAnnotation, unreadable)
 	}
@@ -60,16 +63,16 @@ func (s *Set) Admit(old, obj runtime.Object) Result {
 // tells the truth; and if it is forged even so, it has changed nothing.
 func (s *Set) redeploy(o *object, p *Profile, hadBefore bool, stored *record) Result {
 	if submitted := o.claim(p); submitted != nil && (stored == nil || o.record != stored.text) {
-		if r := s.deploy(o.clone(), p, hadBefore, submitted.pins(o), submitted, stored); r.Object != nil {
-			a, b := o.clone(), (&object{Unstructured: r.Object}).clone()
-			a.removeAnnotation(RecordAnnotation)
-			b.removeAnnotation(RecordAnnotation)
-			if equal(a.Object, b.Object) {
-				return r
-			}
+		if r := s.deploy(o.clone(), p, hadBefore, submitted.pins(o), submitted, stored); r.Object != nil && sameButForRecord(o, &object{Unstructured: r.Object}) {
+			return r
 		}
 	}
-	return s.deploy(o, p, hadBefore, stored.pins(o), stored)
+	distrusted := o.record != "" && (stored == nil || o.record != stored.text)
+	r := s.deploy(o, p, hadBefore, stored.pins(o), stored)
+	if distrusted && len(r.Errors) > 0 && !p.made(o.record) {
+		r.Errors[0].Detail += "; the annotation " + RecordAnnotation + " is not of the profile as it now is, so the values count as your own: render the manifest again"
+	}
+	return r
 }
 
 // claim returns o's own record if that says that o holds this very version of p.
@@ -101,6 +104,7 @@ func (u *update) admit(p *Profile, err error) Result {
 		return u.keep()
 	}
 
+	u.unrender(p)
 	scratch := s.borrow()
 	defer s.giveBack(scratch)
 	before, _ := s.outline(u.old, &scratch.pods)
@@ -111,9 +115,11 @@ func (u *update) admit(p *Profile, err error) Result {
 		return Result{Errors: errs}
 	case after.Immutable:
 		return u.admitImmutable(before, after, sameProfile)
-	case stays && placedAlike && s.sameSpecs(u.old, u.obj):
+	case stays && placedAlike && s.sameSpecs(u.old, u.obj, nil):
 		return u.keep()
-	case stays && errors.Is(err, ErrNotFound):
+	case stays && u.isStartOrStop(before, after):
+		return u.keep()
+	case stays && (errors.Is(err, ErrNotFound) || u.isShadow(p)):
 		return u.restore().warn("hardware profile %s no longer exists, so this %s keeps what it had", u.obj.ref.name, u.obj.kind.Kind)
 	case stays && !placedAlike && (u.obj.record == u.old.record || u.obj.claim(p) == nil) && u.isOriginal():
 		return u.restore()
@@ -139,6 +145,40 @@ func (u *update) namesSameProfile(p *Profile) bool {
 	return had == p || u.rec.isOf(p)
 }
 
+// isShadow reports whether p, if any, merely has the name of the workload's
+// profile, which has gone, and is closed to the workload.
+func (u *update) isShadow(p *Profile) bool {
+	return p != nil && !p.Enabled() && u.rec != nil && !u.rec.isOf(p) && u.rec.Profile.Name == p.Name()
+}
+
+// storedProfile returns the profile that the stored pods were made with, or nil.
+// The annotations of an immutable workload may have been changed since.
+func (u *update) storedProfile() *Profile {
+	if u.rec != nil {
+		if p, ok := u.set.Get(u.rec.Profile.Namespace, u.rec.Profile.Name); ok {
+			return p
+		}
+	}
+	p, _ := u.set.lookup(u.old.ref)
+	return p
+}
+
+// isStartOrStop reports whether the update suspends or resumes the workload as
+// Kueue does: it adds the node rules of a flavor to the pods or takes them out
+// again, and leaves ours. Kueue has counted the pods as they are, and an
+// eviction must never be refused.
+func (u *update) isStartOrStop(before, after *workload.Workload) bool {
+	if before == nil || before.Suspended == after.Suspended {
+		return false
+	}
+	if u.rec != nil && !samePods(before, after, u.rec.Profile.keptBy) {
+		return false
+	}
+	return u.set.sameSpecs(u.old, u.obj, func(pod *corev1.PodSpec) {
+		pod.NodeSelector, pod.Tolerations, pod.SchedulingGates = nil, nil, nil
+	})
+}
+
 // isOriginal reports whether the pods differ only in what was injected, as
 // they do when a manifest is applied again and resets a list. It uses up the
 // content of the old object.
@@ -147,7 +187,7 @@ func (u *update) isOriginal() bool {
 		return false
 	}
 	u.set.takeBack(u.old, u.rec)
-	return u.set.sameSpecs(u.old, u.takenBack())
+	return u.set.sameSpecs(u.old, u.takenBack(), nil)
 }
 
 // takenBack returns the one copy of the new object without what was injected.
@@ -181,7 +221,7 @@ func (u *update) restore() Result {
 		return Result{Errors: malformed(err)}
 	}
 	o := u.takenBack()
-	return (&injection{set: u.set, obj: o, rules: u.rec.Profile, pinned: u.rec.pins(o)}).run()
+	return (&injection{set: u.set, obj: o, rules: u.rec.Profile, pinned: u.rec.pins(o), prior: u.rec}).run()
 }
 
 // admitImmutable leaves the pod spec as it is stored or as it is submitted.
@@ -196,7 +236,7 @@ func (u *update) admitImmutable(before, after *workload.Workload, sameProfile bo
 			}
 		}
 	}
-	if p, _ := u.set.lookup(u.old.ref); p != nil && !samePods(before, after, sameResources) {
+	if p := u.storedProfile(); p != nil && !samePods(before, after, sameResources) {
 		in := injection{set: u.set, obj: u.obj, rules: p.rules, profile: p}
 		for set := range modelPods(after) {
 			in.checkPod(set, fill{})

@@ -19,6 +19,19 @@ func created(t tb, manifest *object) *object {
 	return accepted(t, newSet(t, green, queued).Admit(nil, manifest))
 }
 
+const historyAnnotation = "hwfit.io/earlier-versions"
+
+// upgraded returns an object that has moved to another version of its profile,
+// without its note of the earlier one.
+func upgraded(t tb, r profile.Result) *object {
+	t.Helper()
+	obj := accepted(t, r)
+	if obj.GetAnnotations()[historyAnnotation] == "" {
+		t.Errorf("there is no history in %v", obj.GetAnnotations())
+	}
+	return with(t, obj, nil, "metadata", "annotations", historyAnnotation)
+}
+
 func TestRunningWorkloadKeepsWhatItHas(t *testing.T) {
 	manifest := naming(t, "green", deployment(mine))
 	running := created(t, manifest)
@@ -71,10 +84,10 @@ func TestEditTakesTheCurrentVersion(t *testing.T) {
 		"broken record": withRecord(t, edited, `{`),
 		"rendered":      want,
 	} {
-		wantSame(t, name, want, accepted(t, set.Admit(running, submitted)))
+		wantSame(t, name, want, upgraded(t, set.Admit(running, submitted)))
 	}
 	disabled := newSet(t, strings.Replace(greenLater, "spec: {", "spec: {enabled: false, ", 1))
-	wantSame(t, "disabled", want, accepted(t, disabled.Admit(running, edited)))
+	wantSame(t, "disabled", want, upgraded(t, disabled.Admit(running, edited)))
 	wantRefused(t, set.Admit(running, replacing(t, running, `"limits":{"cpu":"2"`, `"limits":{"cpu":"9"`)), profile.OriginBounds, mainField+"limits[cpu]: 3 to 8")
 }
 
@@ -83,7 +96,7 @@ func TestRenderingAgainRedeploys(t *testing.T) {
 	running := created(t, manifest)
 	set := newSet(t, document("green", `identifiers: [`+cpu+`, `+nvidia+`]`)) // only takes away
 	rendered := accepted(t, set.Apply(manifest))
-	wantSame(t, "update", rendered, accepted(t, set.Admit(running, rendered)))
+	wantSame(t, "update", rendered, upgraded(t, set.Admit(running, rendered)))
 }
 
 func TestEditAfterTheProfileHasGone(t *testing.T) {
@@ -96,6 +109,48 @@ func TestEditAfterTheProfileHasGone(t *testing.T) {
 	wantRefused(t, set.Admit(nil, running), profile.OriginMissing, nameField+": not found")
 	custom := accepted(t, set.Admit(running, with(t, running, nil, "metadata", "annotations", profile.NameAnnotation)))
 	wantSame(t, "without a profile", parse(t, deployment(bare)), custom)
+}
+
+func TestEditDoesNotMoveToADisabledNamesake(t *testing.T) {
+	running := created(t, naming(t, "green", deployment(bare)))
+	edited := replacing(t, running, `"image":"v1"`, `"image":"v2"`)
+	r := newSet(t, in("kube-public", "green", "enabled: false")).Admit(running, edited)
+	wantSame(t, "result", edited, accepted(t, r))
+	wantWords(t, fmt.Sprint(r.Warnings), "no longer exists")
+}
+
+func TestKueueStartsAndStopsAJobAsItIs(t *testing.T) {
+	suspended := created(t, naming(t, "green", custom("kubeflow.org/v1", "PyTorchJob",
+		`runPolicy: {suspend: true}, pytorchReplicaSpecs: {Master: {template: {spec: {`+mine+`}}}}`)))
+	running := replacing(t, suspended, `"suspend":true`, `"suspend":false`, `"nodeSelector":{`, `"schedulingGates":[{"name":"topology"}],"nodeSelector":{"flavor":"spot",`,
+		`"operator":"Exists"}`, `"operator":"Exists"},{"key":"spot"}`)
+	later := newSet(t, greenLater)
+	for _, set := range []*profile.Set{later, newSet(t, document("green", `identifiers: [{identifier: cpu, minCount: 1, defaultCount: 1, maxCount: 1}]`))} {
+		wantSame(t, "started", running, accepted(t, set.Admit(suspended, running)))
+		wantSame(t, "stopped", suspended, accepted(t, set.Admit(running, suspended)))
+	}
+	for name, submitted := range map[string]*object{
+		"with another image":     replacing(t, running, `"image":"v1"`, `"image":"v2"`),
+		"without our toleration": replacing(t, running, `{"key":"gpu","operator":"Exists"},`, ""),
+		"but still suspended":    replacing(t, running, `"suspend":false`, `"suspend":true`),
+	} {
+		if later.Admit(suspended, submitted).Profile == nil {
+			t.Errorf("a start %s is no edit", name)
+		}
+	}
+}
+
+func TestMainContainerStaysWhenAnotherComesBeforeIt(t *testing.T) {
+	const injected = `resources: {requests: {cpu: "2", nvidia.com/gpu: "1"}, limits: {cpu: "2", nvidia.com/gpu: "1"}}`
+	set, both := newSet(t, green), naming(t, "green", deployment(`containers: [{name: ui}, {name: app}]`))
+	running := created(t, naming(t, "green", deployment(`containers: [{name: app}]`)))
+	prepended := replacing(t, running, `"containers":[`, `"containers":[{"name":"ui"},`)
+	for _, r := range []profile.Result{set.Admit(running, prepended), set.Admit(running, both), set.Apply(prepended)} {
+		wantAt(t, accepted(t, r), podPath, greenRules+`, containers: [{name: ui}, {name: app, `+injected+`}]`)
+	}
+	wantWords(t, fmt.Sprint(set.Admit(nil, both).Warnings), "container ui, though app", "default-container")
+	wantAt(t, accepted(t, set.Admit(running, replacing(t, running, `"containers":[`, `"containers":[{"name":"main"},`))), podPath,
+		greenRules+`, containers: [{name: main, `+injected+`}, {name: app}]`)
 }
 
 func TestSwitch(t *testing.T) {
@@ -166,6 +221,10 @@ func TestImmutableKinds(t *testing.T) {
 			}
 			if r := set.Admit(running, replacing(t, running, `"cpu":"2"`, `"cpu":"9"`)); r.Object != nil {
 				t.Error("a resize past the maximum was accepted")
+			}
+			renamed := with(t, running, "typo", "metadata", "annotations", profile.NameAnnotation)
+			if r := set.Admit(renamed, replacing(t, renamed, `"cpu":"2"`, `"cpu":"9"`)); r.Object != nil {
+				t.Error("naming another profile lifted the maximum")
 			}
 			old := with(t, manifest, nil, "metadata", "annotations")
 			wantSame(t, "naming a profile late", manifest, accepted(t, set.Admit(old, manifest)))

@@ -168,7 +168,7 @@ func (s *Set) deploy(o *object, p *Profile, hadBefore bool, pinned *pin, records
 		s.takeBack(o, rec)
 	}
 	if p != nil {
-		return (&injection{set: s, obj: o, rules: p.rules, profile: p, pinned: pinned}).run()
+		return (&injection{set: s, obj: o, rules: p.rules, profile: p, pinned: pinned, prior: cmp.Or(records...)}).run()
 	}
 	if pinned != nil {
 		if err := o.annotate(NamespaceAnnotation, pinned.Replaced); err != nil {
@@ -176,6 +176,7 @@ func (s *Set) deploy(o *object, p *Profile, hadBefore bool, pinned *pin, records
 		}
 	}
 	o.removeAnnotation(RecordAnnotation)
+	o.removeAnnotation(historyAnnotation)
 	return Result{Object: o.Unstructured}
 }
 

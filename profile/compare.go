@@ -41,13 +41,25 @@ func sameButForMetadata(a, b *object) bool {
 	return equal(rest(a), rest(b))
 }
 
-// sameSpecs compares the whole of the pods that take a profile. A malformed
-// object equals none.
-func (s *Set) sameSpecs(a, b *object) bool {
+func sameButForRecord(a, b *object) bool {
+	a, b = a.clone(), b.clone()
+	a.removeAnnotation(RecordAnnotation)
+	b.removeAnnotation(RecordAnnotation)
+	return equal(a.Object, b.Object)
+}
+
+// sameSpecs compares the whole of the pods that take a profile, but for the
+// fields that blank, if any, clears. A malformed object equals none.
+func (s *Set) sameSpecs(a, b *object, blank func(*corev1.PodSpec)) bool {
 	x, errX := s.options.Workloads.Read(a.Unstructured, s.options.Namespace)
 	y, errY := s.options.Workloads.Read(b.Unstructured, s.options.Namespace)
 	return errX == nil && errY == nil && samePods(x, y, func(a, b *workload.PodSet) bool {
-		return sameSpec(a.Declared, b.Declared) && sameComputed(a, b)
+		podA, podB := *a.Declared, *b.Declared
+		if blank != nil {
+			blank(&podA)
+			blank(&podB)
+		}
+		return sameSpec(&podA, &podB) && sameComputed(a, b)
 	})
 }
 
@@ -82,6 +94,19 @@ func samePlacement(a, b *workload.PodSet) bool {
 	return maps.Equal(x.NodeSelector, y.NodeSelector) && slices.EqualFunc(x.Tolerations, y.Tolerations, sameToleration) &&
 		slices.EqualFunc(requiredTerms(x), requiredTerms(y), sameTerm) &&
 		slices.EqualFunc(preferredTerms(x), preferredTerms(y), samePreference) && sameResources(a, b)
+}
+
+// keptBy reports whether a pod still has all the selectors and tolerations of r that it had before.
+func (r *rules) keptBy(before, after *workload.PodSet) bool {
+	for key := range r.NodeSelector {
+		if before.Declared.NodeSelector[key] != after.Declared.NodeSelector[key] {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(r.Tolerations, func(ours corev1.Toleration) bool {
+		isOurs := func(t corev1.Toleration) bool { return sameToleration(t, ours) }
+		return slices.ContainsFunc(before.Declared.Tolerations, isOurs) && !slices.ContainsFunc(after.Declared.Tolerations, isOurs)
+	})
 }
 
 func sameResources(a, b *workload.PodSet) bool {

@@ -123,7 +123,7 @@ func (in *injection) checkComputed(w *workload.Workload) {
 	if len(in.errs) > 0 || !in.mayComputeTooMany(w) {
 		return
 	}
-	if w, in.errs = in.set.outline(in.obj, &in.scratch.pods); w == nil {
+	if w, in.errs = in.outline(); w == nil {
 		return
 	}
 	for set := range modelPods(w) {

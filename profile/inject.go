@@ -37,6 +37,7 @@ type injection struct {
 	// record: the workload then keeps what it had, and nothing is refused.
 	profile *Profile
 	pinned  *pin
+	prior   *record  // what was taken back, if anything
 	scratch *scratch // set while it runs
 
 	errs     field.ErrorList
@@ -65,9 +66,9 @@ func (in *injection) run() Result {
 	in.scratch = in.set.borrow()
 	defer in.set.giveBack(in.scratch)
 
-	w, errs := in.set.outline(in.obj, &in.scratch.pods)
+	w, errs := in.outline()
 	if len(errs) == 0 && in.dropBlanks(w) {
-		w, errs = in.set.outline(in.obj, &in.scratch.pods)
+		w, errs = in.outline()
 	}
 	if len(errs) > 0 {
 		return Result{Errors: errs}
@@ -99,6 +100,28 @@ func (in *injection) run() Result {
 		return Result{Errors: in.errs, Warnings: in.warnings}
 	}
 	return Result{Object: in.obj.Unstructured, Profile: in.profile, Warnings: in.warnings}
+}
+
+// outline finds the pods. Where it is a guess which container is the main one,
+// the one that was before stays so.
+func (in *injection) outline() (*workload.Workload, field.ErrorList) {
+	w, errs := in.set.outline(in.obj, &in.scratch.pods)
+	if w == nil || in.prior == nil {
+		return w, errs
+	}
+	for set := range modelPods(w) {
+		if len(set.Rivals) == 0 {
+			continue
+		}
+		for before := range in.prior.backward {
+			for _, i := range set.Rivals {
+				if before.Name == set.Name && set.WithMain(i).Resources.Equal(before.Resources) {
+					*set = set.WithMain(i)
+				}
+			}
+		}
+	}
+	return w, nil
 }
 
 // dropBlanks removes the null requests and limits that the rules have a default
@@ -137,6 +160,12 @@ func (in *injection) warnOfGaps(w *workload.Workload, rec *record) {
 	for _, ref := range w.Missing {
 		in.warnings = append(in.warnings, ref.String()+" was not supplied, so profile "+in.rules.String()+
 			" may hide the resources, tolerations or affinity that it sets")
+	}
+	for set := range modelPods(w) {
+		if len(set.Rivals) > 0 && len(in.profile.accelerators) > 0 {
+			in.warn("profile %s goes into the container %s, though %s could as well be the main one: name that one in the pod's annotation "+
+				"kubectl.kubernetes.io/default-container", in.rules, set.Declared.Containers[set.Main].Name, set.Declared.Containers[set.Rivals[0]].Name)
+		}
 	}
 	if len(rec.Edits) == 0 {
 		in.warn("this %s has no pod that takes profile %s", w.Kind.Kind, in.rules)

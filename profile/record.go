@@ -134,7 +134,7 @@ func (p *Profile) made(record string) bool {
 	return p != nil && strings.HasSuffix(record, p.rules.ending)
 }
 
-// takeBack undoes the edits of r, if any, except what the user has since changed.
+// takeBack undoes the edits of r, if any, except what the user has since changed or written.
 func (s *Set) takeBack(o *object, r *record) {
 	if r == nil {
 		return
@@ -142,17 +142,24 @@ func (s *Set) takeBack(o *object, r *record) {
 	for _, edit := range slices.Backward(r.Labels) {
 		edit.undo(o.Object, edit.At, sameText)
 	}
-	moved := s.movedResources(o, r)
-	for pod, edits := range r.backward {
+	moved, manifests := s.movedResources(o, r), o.manifests()
+	for pod, recorded := range r.backward {
+		if at, ok := moved[pod.Name]; ok {
+			pod.Resources = at
+		}
+		edits := *recorded
+		if o.rewrote(recorded, pod.Resources) {
+			edits.Requests, edits.Limits = nil, nil
+		}
+		for _, manifest := range manifests {
+			edits = edits.without(manifest, pod, r.Profile)
+		}
 		if edits.Preferred != nil || edits.Required != nil {
 			edits.Preferred.undo(o.Object, preferredAt(pod.Spec), r.Profile.Preferred, samePreference)
 			edits.Required.undo(o.Object, termsAt(pod.Spec), r.Profile.Required)
 		}
 		edits.Tolerations.undo(o.Object, pod.Spec.Child("tolerations"), r.Profile.Tolerations, sameToleration)
 		edits.NodeSelector.undo(o.Object, pod.Spec.Child("nodeSelector"), sameText)
-		if at, ok := moved[pod.Name]; ok {
-			pod.Resources = at
-		}
 		edits.Limits.undo(o.Object, pod.Resources.Child(limits), sameQuantity)
 		edits.Requests.undo(o.Object, pod.Resources.Child(requests), sameQuantity)
 	}

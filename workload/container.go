@@ -38,6 +38,15 @@ func (s *PodSet) setMain(i int) {
 	s.Resources = itemAt(s.Spec.Child("containers"), "name", containers[i].Name, i, uses == 1).Child("resources")
 }
 
+// WithMain returns s with one of its Rivals as the main container, for a caller
+// that knows better.
+func (s *PodSet) WithMain(rival int) PodSet {
+	out := *s
+	out.Rivals = nil
+	out.setMain(rival)
+	return out
+}
+
 // needMain makes the named container the main one, and adds it if the pod
 // leaves it to a runtime or preset that we do not have. The set must own its
 // Declared, as a merged one does, but need not own the containers.
@@ -64,7 +73,9 @@ func (b *builder) chooseMain(s *PodSet, name string) {
 		highest := -1
 		for i := range containers {
 			if rank := b.likelihood(&containers[i]); rank > highest {
-				best, highest = i, rank
+				best, highest, s.Rivals = i, rank, nil
+			} else if rank == highest {
+				s.Rivals = append(s.Rivals, i)
 			}
 		}
 	}
@@ -72,8 +83,9 @@ func (b *builder) chooseMain(s *PodSet, name string) {
 }
 
 var (
-	sidecarName = regexp.MustCompile(`proxy|sidecar|exporter|envoy|router|fluent|promtail|filebeat|^transformer-container$|` +
-		`(^|-)(logs?|logger|logging|metrics|otel|oauth2?|istio|linkerd|nginx|reloader|git-sync)(-|$)`)
+	sidecarName = regexp.MustCompile(`proxy|sidecar|exporter|envoy|router|fluent|promtail|filebeat|^transformer-container$|modelcar|` +
+		`(^|-)(logs?|logger|logging|metrics|otel|oauth2?|istio|linkerd|nginx|reloader|git-sync|vault|daprd)(-|$)`)
+	serverName    = regexp.MustCompile(`vllm|sglang|triton|ollama|jupyter|(^|-)(tgi|llm|inference|predictor|trainer|notebook|model-server)(-|$)`)
 	networkDevice = regexp.MustCompile(`rdma|roce|hca|mlnx|mellanox|sriov|hostdev|infiniband|/efa$`)
 )
 
@@ -85,6 +97,7 @@ func (b *builder) likelihood(c *corev1.Container) (rank int) {
 		asksFor(c, func(name corev1.ResourceName) bool { return !networkDevice.MatchString(string(name)) }),
 		asksForDevice(*c),
 		c.Name == b.name,
+		serverName.MatchString(c.Name),
 	} {
 		rank = 2*rank + howMany(sign)
 	}

@@ -22,7 +22,7 @@ func outlined(w *workload.Workload, err error) (lines []string) {
 			continue
 		}
 		pod := s.Declared
-		lines = append(lines, fmt.Sprint(s.Name, s.Count, s.Main, s.Spec, s.Resources, pod.NodeSelector, pod.Tolerations, pod.Resources))
+		lines = append(lines, fmt.Sprint(s.Name, s.Count, s.Main, s.Rivals, s.Spec, s.Resources, pod.NodeSelector, pod.Tolerations, pod.Resources))
 		if pod.Affinity != nil && pod.Affinity.NodeAffinity != nil {
 			lines = append(lines, pod.Affinity.NodeAffinity.String())
 		}
@@ -30,7 +30,7 @@ func outlined(w *workload.Workload, err error) (lines []string) {
 			lines = append(lines, fmt.Sprint(c.Name, c.Resources.String(), c.RestartPolicy != nil))
 		}
 	}
-	return append(lines, fmt.Sprint(w.Missing, w.Immutable))
+	return append(lines, fmt.Sprint(w.Missing, w.Immutable, w.Suspended))
 }
 
 func TestOutlineAgreesWithRead(t *testing.T) {

@@ -159,6 +159,8 @@ func TestMainContainer(t *testing.T) {
 		`spec: {containers: [{name: a}, {name: b}]}, metadata: {name: b}`:                                                      1,
 		`spec: {containers: [{name: a-proxy}, {name: b-proxy}]}`:                                                               0,
 		`spec: {containers: [{name: main}, {name: b}]}, metadata: {annotations: {kubectl.kubernetes.io/default-container: b}}`: 1,
+		`spec: {containers: [{name: ui}, {name: vllm-server}]}`:                                                                1,
+		`spec: {containers: [{name: vault-agent}, {name: modelcar}, {name: c}]}`:                                               2,
 		`spec: {}`: -1,
 	} {
 		expect(t, pod, mustRead(t, "{apiVersion: v1, kind: Pod, "+pod+"}").PodSets[0].Main, want)

@@ -86,6 +86,9 @@ type PodSet struct {
 	Declared *corev1.PodSpec
 	// Main is the index of the main container in both, or -1 if there is none.
 	Main int
+	// Rivals are the indexes of other containers that are as likely to be the
+	// main one. Main is then merely the first of them all.
+	Rivals []int
 	// Varying lists the keys of the controller's labels whose values differ
 	// from pod to pod. Template lacks them. A generated value that all the pods
 	// share, such as a revision hash, is there as a stand-in.

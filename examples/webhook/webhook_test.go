@@ -218,6 +218,32 @@ func TestOnARealControlPlane(t *testing.T) {
 		})
 	})
 
+	step("a rollback takes the new values too", func(t *testing.T) {
+		for _, image := range []string{"server:1", "server:2"} {
+			c.kubectl(t, "", "rollout", "undo", "deployment/llm")
+			eventually(t, "the pod of "+image+" runs", func() error { return mentions(c.bound(t, 1)[0].Spec.Containers[0].Image, image) })
+			same(t, "resources", deployed.Pod.Containers[0].Resources, c.state(t, "llm").Pod.Containers[0].Resources)
+		}
+		same(t, "state", deployed, c.state(t, "llm"))
+	})
+
+	step("a value that a manifest comes to write is the user's", func(t *testing.T) {
+		c.kubectl(t, strings.NewReplacer("large-gpu", "two-gpus", "defaultCount: 1,", "defaultCount: 2,").Replace(largeGPU), "apply")
+		eventually(t, "the profile is known", func() error { return mentions(c.preview(pod("new", "two-gpus")), `gpu: "2"`) })
+		for name, write := range map[string][]string{"pinned-client": {"apply"}, "pinned-server": {"apply", "--server-side"}, "pinned-replace": {"replace"}} {
+			manifest := strings.NewReplacer("llm", name, "  selector:", "  replicas: 0\n  selector:").Replace(llm)
+			if write[0] == "replace" {
+				c.kubectl(t, manifest, "create")
+			} else {
+				c.kubectl(t, manifest, write...)
+			}
+			c.kubectl(t, strings.Replace(manifest, "name: server,", "name: server, resources: {limits: {nvidia.com/gpu: 1}},", 1), write...)
+			c.kubectl(t, "", "annotate", "--overwrite", "deployment/"+name, profile.NameAnnotation+"=two-gpus")
+			limits := c.state(t, name).Pod.Containers[0].Resources.Limits
+			same(t, name+": GPUs and CPUs", "1 4", fmt.Sprint(limits.Name("nvidia.com/gpu", ""), " ", limits.Cpu()))
+		}
+	})
+
 	step("a deletion of the profile leaves the workload untouched", func(t *testing.T) {
 		c.kubectl(t, largeGPU, "delete")
 		eventually(t, "new workloads are refused", func() error { return c.refuses(pod("new", "large-gpu"), "not found") })

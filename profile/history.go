@@ -1,0 +1,72 @@
+package profile
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"slices"
+	"strings"
+)
+
+// A rollback, or a file that was rendered earlier, brings back the values of an
+// older version of the profile, with the record of them. To tell that record
+// from a forged one, a workload keeps a digest of each version that it has had.
+const (
+	// historyAnnotation holds the digests, the latest first, between commas. It is
+	// not in the record, which must stay as a rendered file has it.
+	historyAnnotation = "hwfit.io/earlier-versions"
+	maxHistory        = 32
+)
+
+// digest identifies a version of a profile. It is empty for rules that are malformed.
+func (r *rules) digest() string {
+	if r.compile() != nil {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(r.ending))
+	return base64.RawURLEncoding.EncodeToString(sum[:12])
+}
+
+// history returns the digests of the versions that the stored object had before its present one.
+func (u *update) history() []string {
+	text, _ := u.old.annotations()[historyAnnotation].(string)
+	return strings.FieldsFunc(text, func(c rune) bool { return c == ',' })
+}
+
+// remember gives the result of an update its history. That ends with the profile.
+func (u *update) remember(r Result) Result {
+	if r.Object == nil {
+		return r
+	}
+	result := &object{Unstructured: r.Object}
+	var history []string
+	if result.annotations()[RecordAnnotation] != nil && u.rec != nil && (r.Profile == nil || u.rec.isOf(r.Profile)) {
+		history = u.history()
+		if r.Profile != nil && !r.Profile.made(u.rec.text) {
+			replaced := u.rec.Profile.digest()
+			history = slices.Insert(slices.DeleteFunc(history, func(d string) bool { return d == replaced }), 0, replaced)
+		}
+	}
+	_ = result.annotate(historyAnnotation, strings.Join(history[:min(len(history), maxHistory)], ",")) // it goes beside the record
+	return r
+}
+
+// unrender takes back what the new object's own record lists, if that is of a
+// version that the workload has had, which is not p, and is true.
+func (u *update) unrender(p *Profile) {
+	if u.rec == nil || u.obj.record == "" || u.obj.record == u.old.record || p.made(u.obj.record) {
+		return
+	}
+	rec, err := parseRecord(u.obj.record, nil)
+	if err != nil {
+		return
+	}
+	if d := rec.Profile.digest(); d == "" || d != u.rec.Profile.digest() && !slices.Contains(u.history(), d) {
+		return
+	}
+	bare := u.obj.clone()
+	u.set.takeBack(bare, rec)
+	again := injection{set: u.set, obj: bare.clone(), rules: rec.Profile, pinned: rec.pins(bare), prior: rec}
+	if r := again.run(); r.Object != nil && sameButForRecord(u.obj, again.obj) {
+		u.obj = bare
+	}
+}
