@@ -91,6 +91,17 @@ func TestEditTakesTheCurrentVersion(t *testing.T) {
 	wantRefused(t, set.Admit(running, replacing(t, running, `"limits":{"cpu":"2"`, `"limits":{"cpu":"9"`)), profile.OriginBounds, mainField+"limits[cpu]: 3 to 8")
 }
 
+func TestScalingIsNoEditWhateverElseIsWrongOrRespelt(t *testing.T) {
+	tolerating := func(cpus string) *profile.Set {
+		return newSet(t, document("p", `identifiers: [{identifier: cpu, minCount: 1, defaultCount: `+cpus+`}], scheduling: {type: Node, node: {tolerations: [{key: t}]}}`))
+	}
+	running := accepted(t, tolerating("2").Admit(nil, naming(t, "p", deployment(`containers: [{name: main, args: text}]`))))
+	scaled := with(t, running, int64(3), "spec", "replicas")
+	for _, submitted := range []*object{scaled, replacing(t, scaled, `{"key":"t"}`, `{"key":"t","operator":"Equal"}`)} {
+		wantSame(t, "result", scaled, accepted(t, tolerating("3").Admit(running, submitted)))
+	}
+}
+
 func TestRenderingAgainRedeploys(t *testing.T) {
 	manifest := naming(t, "green", deployment(bare))
 	running := created(t, manifest)

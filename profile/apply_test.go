@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/profile"
@@ -192,6 +193,7 @@ func TestMalformedObjects(t *testing.T) {
 		with(t, plain, int64(7), "metadata", "annotations", profile.NameAnnotation),
 		with(t, plain, "text", "metadata", "annotations"),
 		withRecord(t, plain, "{"),
+		&metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}},
 	} {
 		_, err := set.Drift(obj)
 		for _, r := range []profile.Result{set.Apply(obj), set.ApplyNamed(obj, "green")} {

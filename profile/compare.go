@@ -49,11 +49,16 @@ func sameButForRecord(a, b *object) bool {
 }
 
 // sameSpecs compares the whole of the pods that take a profile, but for the
-// fields that blank, if any, clears. A malformed object equals none.
+// fields that blank, if any, clears. Where only their outlines can be read, those
+// decide: a fault elsewhere must not make an edit of a scaling.
 func (s *Set) sameSpecs(a, b *object, blank func(*corev1.PodSpec)) bool {
 	x, errX := s.options.Workloads.Read(a.Unstructured, s.options.Namespace)
 	y, errY := s.options.Workloads.Read(b.Unstructured, s.options.Namespace)
-	return errX == nil && errY == nil && samePods(x, y, func(a, b *workload.PodSet) bool {
+	if errX != nil || errY != nil {
+		x, _ = s.outline(a, nil)
+		y, _ = s.outline(b, nil)
+	}
+	return samePods(x, y, func(a, b *workload.PodSet) bool {
 		podA, podB := *a.Declared, *b.Declared
 		if blank != nil {
 			blank(&podA)
@@ -91,7 +96,8 @@ func samePods(a, b *workload.Workload, same func(a, b *workload.PodSet) bool) bo
 // samePlacement compares the fields into which a profile is injected.
 func samePlacement(a, b *workload.PodSet) bool {
 	x, y := a.Declared, b.Declared
-	return maps.Equal(x.NodeSelector, y.NodeSelector) && slices.EqualFunc(x.Tolerations, y.Tolerations, sameToleration) &&
+	speltAlike := func(a, b corev1.Toleration) bool { return a.Operator == b.Operator && sameToleration(a, b) }
+	return maps.Equal(x.NodeSelector, y.NodeSelector) && slices.EqualFunc(x.Tolerations, y.Tolerations, speltAlike) &&
 		slices.EqualFunc(requiredTerms(x), requiredTerms(y), sameTerm) &&
 		slices.EqualFunc(preferredTerms(x), preferredTerms(y), samePreference) && sameResources(a, b)
 }

@@ -66,21 +66,22 @@ func (s *Set) open(obj runtime.Object) (*object, field.ErrorList) {
 
 // convert makes a typed object unstructured.
 func (s *Set) convert(obj runtime.Object, o *object) error {
+	scratch := s.borrow()
+	defer s.giveBack(scratch)
+	w, err := s.options.Workloads.Outline(obj, "", &scratch.pods)
+	if err != nil && !errors.Is(err, workload.ErrUnknownKind) {
+		return err
+	}
 	// The way through JSON is quicker than apimachinery's converter.
 	text, err := json.Marshal(obj)
 	if err != nil {
 		return err
 	}
-	if o.Object, err = decode.Object(text); err != nil || o.GetKind() != "" {
-		return err
-	}
-	// Clients leave the kind out, and every built-in workload is at v1.
-	scratch := s.borrow()
-	defer s.giveBack(scratch)
-	if w, _ := s.options.Workloads.Outline(obj, "", &scratch.pods); w != nil {
+	if o.Object, err = decode.Object(text); err == nil && o.GetKind() == "" && w != nil {
+		// Clients leave the kind out, and every built-in workload is at v1.
 		o.SetGroupVersionKind(w.Kind.WithVersion("v1"))
 	}
-	return nil
+	return err
 }
 
 func (o *object) clone() *object {

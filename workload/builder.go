@@ -83,7 +83,7 @@ func (b *builder) path(at Location) *field.Path { return at.Path(b.object) }
 
 func (b *builder) decoder() decode.Decoder {
 	if b.outline {
-		return decode.Decoder{Arena: b.arena, Subset: &outlined}
+		return decode.Decoder{Arena: b.arena, Subset: &outlineSubset}
 	}
 	return decode.Decoder{}
 }

@@ -101,7 +101,7 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 	runtime := b.servingRuntime(m, p.WorkerSpec != nil)
 	pod := &p.PodSpec
 	if runtime != nil {
-		pod = &b.merge(at, runtimeLayer(runtime), b.predictorLayer(at, m)).Spec
+		pod = &b.merge(at, b.runtimeLayer(runtime), b.predictorLayer(at, m)).Spec
 	} else if m != nil {
 		b.prepend(&p.component, m)
 	}
@@ -123,7 +123,7 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 			runtime = b.servingRuntime(overlay, false)
 		}
 		name := cmp.Or(canary.Predictor.Name, strconv.Itoa(i))
-		c := b.predictor("canary-"+name, at, overlay, &b.merge(at, runtimeLayer(runtime), stable, own).Spec)
+		c := b.predictor("canary-"+name, at, overlay, &b.merge(at, b.runtimeLayer(runtime), stable, own).Spec)
 		b.component(c, &canary.Predictor.component, "predictor", name, runtime)
 		if canary.Predictor.MinReplicas == nil {
 			percent := b.count(canary.TrafficPercent, 0, canaryAt, "trafficPercent")
@@ -163,11 +163,11 @@ func (b *builder) predictorLayer(at Location, m *model) layer {
 	return specLayer(spec)
 }
 
-func runtimeLayer(runtime *stored) layer {
+func (b *builder) runtimeLayer(runtime *stored) layer {
 	if runtime == nil {
 		return layer{}
 	}
-	return layer{spec: specAt.object(runtime.object), typed: &runtime.spec.(*runtimeSpec).PodSpec}
+	return layerOf(b, runtime, specLayer(specAt.object(runtime.object)), func(s *runtimeSpec) *corev1.PodSpec { return &s.PodSpec })
 }
 
 // prepend makes a model the component's first container.

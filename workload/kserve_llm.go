@@ -115,7 +115,7 @@ func (l llmService) pod(name string, at Location, typed func(*llmSpec) *corev1.P
 	layers := make([]layer, 0, 4)
 	lay := func(source *stored) {
 		if spec := at.object(source.object); spec != nil {
-			layers = append(layers, layer{spec: spec, typed: typed(source.spec.(*llmSpec))})
+			layers = append(layers, layerOf(l.builder, source, specLayer(spec), typed))
 		}
 	}
 	if config := l.config(presetPrefix + preset); config != nil {

@@ -15,10 +15,12 @@ import (
 // quadratic time.
 const maxMergedItems = 500
 
-// A layer is a well-typed pod template in unstructured form. Any part may be nil.
+// A layer is a pod template in unstructured form. Either part may be nil. The
+// types of the fields that the builder reads have been checked.
 type layer struct {
 	metadata, spec map[string]any
-	typed          *corev1.PodSpec // the same as spec, to spare decoding it again
+	clean          bool            // whether a [copier] would leave nothing out for being blank
+	typed          *corev1.PodSpec // if not nil, the same as spec, to spare decoding it again
 }
 
 func templateLayer(template map[string]any) layer {
@@ -28,6 +30,20 @@ func templateLayer(template map[string]any) layer {
 }
 
 func specLayer(spec map[string]any) layer { return layer{spec: spec} }
+
+// layerOf completes a layer that comes from a source whose spec has the type S.
+// Pod finds the same pod in such a spec, or returns nil.
+func layerOf[S any](b *builder, source *stored, l layer, pod func(*S) *corev1.PodSpec) layer {
+	isReference := source.outline != nil
+	switch l.clean = isReference; {
+	case !isReference:
+		l.typed = pod(source.spec.(*S))
+	case b.outline:
+		// The whole of a stored pod is not for sharing: printing a volume's size writes to it.
+		l.typed = pod(source.outline.(*S))
+	}
+	return l
+}
 
 // withField returns an object with one field set, and leaves the original as it is.
 func (b *builder) withField(object map[string]any, name string, value any) map[string]any {
@@ -66,7 +82,9 @@ func (b *builder) mergePart(at Location, name string, layers []layer, partOf fun
 	if b.outline {
 		copier.drop = beyondOutline
 	}
+	present, schema := 0, templateSchema.field(name)
 	for _, l := range layers {
+		present += howMany(l.metadata != nil || l.spec != nil)
 		next := partOf(l)
 		switch {
 		case len(next) == 0 || b.outline && covers(merged, next, name, false):
@@ -75,7 +93,7 @@ func (b *builder) mergePart(at Location, name string, layers []layer, partOf fun
 			merged, only, private = next, l, false
 			continue
 		}
-		if n := max(longestMergedList(merged), longestMergedList(next)); n > maxMergedItems {
+		if n := max(longestMergedList(merged, schema), longestMergedList(next, schema)); n > maxMergedItems {
 			b.errs = append(b.errs, field.TooMany(b.path(at), n, maxMergedItems))
 			return nil, layer{}
 		}
@@ -84,12 +102,15 @@ func (b *builder) mergePart(at Location, name string, layers []layer, partOf fun
 			merged, only, private = copier.object(merged, name), layer{}, true
 		}
 		var err error
-		merged, err = strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(merged, copier.object(next, name), templateSchema.field(name))
+		merged, err = strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(merged, copier.object(next, name), schema)
 		if err != nil {
 			detail := "cannot be merged with what it refers to: every container, volume, port and spread constraint needs its name or key"
 			b.errs = append(b.errs, field.Invalid(b.path(at), field.OmitValueType{}, detail))
 			return nil, layer{}
 		}
+	}
+	if present > 1 && merged != nil && !private && !only.clean {
+		return copier.object(merged, name), layer{} // as the merge would have left it
 	}
 	return merged, only
 }
@@ -132,8 +153,11 @@ func (c copier) value(value any, above string) any {
 
 // longestMergedList looks at the lists of a pod spec and of its containers. It
 // passes over those that no stored object has, as they are never merged.
-func longestMergedList(spec map[string]any) (n int) {
-	for _, value := range spec {
+func longestMergedList(spec map[string]any, schema *mergeSchema) (n int) {
+	for name, value := range spec {
+		if schema.field(name) == plainJSON {
+			continue
+		}
 		list, _ := value.([]any)
 		n = max(n, len(list))
 		for _, item := range list {

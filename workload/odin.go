@@ -27,15 +27,14 @@ func readOdinService(b *builder, own *odinSpec) {
 	for _, s := range append(b.odinReferences(own), &stored{object: b.object, spec: own}) {
 		next := s.spec.(*odinSpec)
 		p = next.Parallelism.over(p)
-		lay := func(layers []layer, at Location, typed *corev1.PodTemplateSpec) []layer {
-			if typed == nil {
-				return layers
-			}
-			l := templateLayer(at.object(s.object))
-			l.typed = &typed.Spec
-			return append(layers, l)
+		if next.Template != nil {
+			templates = append(templates, layerOf(b, s, templateLayer(templateAt.object(s.object)),
+				func(spec *odinSpec) *corev1.PodSpec { return &spec.Template.Spec }))
 		}
-		templates, workerTemplates = lay(templates, templateAt, next.Template), lay(workerTemplates, workerAt, next.WorkerTemplate)
+		if next.WorkerTemplate != nil {
+			workerTemplates = append(workerTemplates, layerOf(b, s, templateLayer(workerAt.object(s.object)),
+				func(spec *odinSpec) *corev1.PodSpec { return &spec.WorkerTemplate.Spec }))
+		}
 	}
 	add := func(name string, at Location, layers []layer) *PodSet {
 		s := b.addTemplate(name, b.merge(at, layers...), at)

@@ -21,7 +21,8 @@ import (
 // other fields of the pods, labels, selectors, count paths, rollouts, unknown
 // fields, and the containers and defaults that controllers add.
 //
-// Scratch may be nil. If not, it holds the workload until it is reset.
+// The pods may share memory with r. Scratch may be nil. If not, it holds the
+// workload until it is reset.
 func (r *Reader) Outline(obj runtime.Object, namespace string, scratch *Scratch) (*Workload, error) {
 	return r.read(obj, namespace, true, (*decode.Arena)(scratch))
 }
@@ -37,13 +38,13 @@ func (s *Scratch) Reset() { (*decode.Arena)(s).Reset() }
 // What an outline keeps of a pod template.
 var (
 	outlinedMeta      = []string{"name", "generateName", "namespace", "annotations"}
-	outlinedPod       = []string{"containers", "initContainers", "resources", "overhead", "nodeSelector", "tolerations", "affinity"}
+	outlinedPod       = []string{"containers", "initContainers", "resources", "overhead", "os", "nodeSelector", "tolerations", "affinity"}
 	outlinedContainer = []string{"name", "resources", "restartPolicy"}
 	outlinedAffinity  = []string{"nodeAffinity"}
 )
 
-// outlined is that for decoding.
-var outlined = decode.Subset{Fields: map[reflect.Type][]string{
+// outlineSubset finds the outlined fields by Go type, for decoding.
+var outlineSubset = decode.Subset{Fields: map[reflect.Type][]string{
 	reflect.TypeFor[metav1.TypeMeta]():        nil,
 	reflect.TypeFor[metav1.ObjectMeta]():      outlinedMeta,
 	reflect.TypeFor[metav1.LabelSelector]():   nil,
@@ -54,7 +55,8 @@ var outlined = decode.Subset{Fields: map[reflect.Type][]string{
 	reflect.TypeFor[corev1.Affinity]():        outlinedAffinity,
 }}
 
-// beyondOutline is that for merging.
+// beyondOutline reports whether an outline lacks a field of an unstructured pod
+// template, given the name of the field above.
 func beyondOutline(above, name string) bool {
 	switch above {
 	case "metadata":
@@ -70,9 +72,9 @@ func beyondOutline(above, name string) bool {
 }
 
 // covers reports whether the outline of one layer is all that its merge with
-// another would give, so that no merge is needed. Most models and runtimes are
-// like that: one names only the container, or the model sets all that the
-// runtime does. Wins says whether one is the later of the two.
+// another would give, blanks aside. Most models and runtimes are like that: one
+// names only the container, or the model sets all that the runtime does. Wins
+// says whether one is the later of the two.
 func covers(one, other map[string]any, above string, wins bool) bool {
 	if above == "containers" && (other["name"] == nil || other["name"] != one["name"]) {
 		return false

@@ -49,7 +49,9 @@ func drawTemplate(t *rapid.T) string {
 		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 	}
 	seldom := func(part string) string { return oneOf("", "", "", part) }
-	amounts := func() string { return fields(oneOf("", "cpu: 1", "cpu: 2", `cpu: "1"`), seldom("amd.com/gpu: 1")) }
+	amounts := func() string {
+		return fields(oneOf("", "cpu: 1", "cpu: 2", `cpu: "1"`, "cpu: null"), seldom("amd.com/gpu: 1"))
+	}
 	container := func(name string) string {
 		return "{" + fields("name: "+name, seldom("image: a"), seldom("restartPolicy: Always"), seldom("ports: [{containerPort: 80}]"),
 			oneOf("", "resources: {"+fields(oneOf("", "requests: {"+amounts()+"}"), seldom("limits: {"+amounts()+"}"))+"}")) + "}"
@@ -60,8 +62,8 @@ func drawTemplate(t *rapid.T) string {
 		"spec: {"+fields(
 			"containers: ["+fields(seldom(container("side")), oneOf(container("main"), container("main"), ""), seldom(container("last")))+"]",
 			seldom("initContainers: ["+container("init")+"]"),
-			seldom("nodeSelector: {"+oneOf("pool: a", "pool: b", "name: a", "containers: a")+"}"),
-			seldom("tolerations: ["+oneOf("", "{key: a}", "{key: b}")+"]"),
+			seldom("nodeSelector: {"+oneOf("pool: a", "pool: b", "name: a", "containers: a", "pool: null", "$patch: replace")+"}"),
+			seldom("tolerations: ["+oneOf("", "{key: a}", "{key: b}", "null")+"]"),
 			seldom("resources: {limits: {cpu: "+oneOf("4", "8")+"}}"),
 			seldom("volumes: [{name: a}]"),
 			seldom("affinity: {"+oneOf("podAffinity: {}", "nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: ["+term+"]}}")+"}"),
@@ -90,4 +92,21 @@ func TestOutlineAgreesWithReadOnAnyLayers(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestReadSharesNothingWithAReference(t *testing.T) {
+	var reader workload.Reader
+	formats := strings.Repeat("{name: a}, ", 501) // no list of the pod, so past no limit
+	if err := reader.Set(parse(t, `{apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceServiceConfig, metadata: {name: base},
+		spec: {template: {nodeSelector: {pool: a}, future: [`+formats+`]}}}`)); err != nil {
+		t.Fatal(err)
+	}
+	for _, own := range []string{"", "", "template: {containers: [{name: main}]}"} {
+		w, err := reader.Read(parse(t, `{apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceService, spec: {baseRefs: [{name: base}], `+own+`}}`), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, "pool", w.PodSets[0].Declared.NodeSelector["pool"], "a")
+		w.PodSets[0].Declared.NodeSelector["pool"] = "changed"
+	}
 }

@@ -64,6 +64,7 @@ type stored struct {
 	created time.Time
 	object  map[string]any // holds only the spec
 	spec    any            // a pointer to the typed spec
+	outline any            // the same with only what an outline reads; nil for the workload itself
 }
 
 // Set adds or replaces a runtime, template or config, and ignores an object of
@@ -80,6 +81,8 @@ func (r *Reader) Set(obj runtime.Object) error {
 	if errs := decode.Value(s.object["spec"], s.spec, field.NewPath("spec")); len(errs) > 0 {
 		return errors.Join(&InvalidError{errs}, r.store(s.storeKey, nil))
 	}
+	s.outline = referenceKinds[s.kind].newSpec()
+	_, _ = decode.Decoder{Subset: &outlineSubset}.Decode(s.object["spec"], s.outline, nil) // a part of what has just been decoded
 	return r.store(s.storeKey, s)
 }
 

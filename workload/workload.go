@@ -20,7 +20,7 @@ import (
 )
 
 // A Workload is the pods of one object. It is read-only, and may share memory
-// with the object that it was read from and with the [Reader].
+// with the object that it was read from.
 type Workload struct {
 	Kind schema.GroupKind
 	// Meta is the object's metadata, with its namespace always filled in.
