@@ -8,6 +8,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/profile"
@@ -96,6 +97,10 @@ func BenchmarkApply(b *testing.B) {
 		b.Run(c.name+"/first", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(obj) }, obj) })
 		b.Run(c.name+"/again", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(injected) }, injected) })
 	}
+	manifest := naming(b, "green", deployment(serverPod(5)))
+	lastApplied, _ := manifest.MarshalJSON()
+	live := accepted(b, set.Apply(with(b, manifest, string(lastApplied), "metadata", "annotations", corev1.LastAppliedConfigAnnotation)))
+	b.Run("deployment/from kubectl apply", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(live) }, live) })
 	for name, spec := range map[string]string{"bare": bare, "deployment": serverPod(5)} {
 		obj, typed := naming(b, "green", deployment(spec)), new(appsv1.Deployment)
 		if errs := decode.Value(obj.Object, typed, nil); errs != nil {

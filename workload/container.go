@@ -55,6 +55,7 @@ func (b *builder) needMain(s *PodSet, name string) {
 		s.Declared.Containers = append(b.copyOf(s.Declared.Containers, 1), corev1.Container{Name: name})
 		s.Template.Spec.Containers = s.Declared.Containers
 	}
+	s.Rivals = nil
 	s.setMain(indexOf(s.Declared.Containers, name))
 }
 

@@ -167,6 +167,15 @@ func TestMainContainer(t *testing.T) {
 	}
 }
 
+func TestRivalsAreOnlyOfAGuess(t *testing.T) {
+	const pod = `spec: {containers: [{name: node}, {name: a-proxy}, {name: b}]}`
+	guessed := mustRead(t, `{apiVersion: v1, kind: Pod, `+pod+`}`).PodSets[0]
+	expect(t, "rivals", guessed.Rivals, []int{2})
+	expect(t, "the rival's resources", guessed.WithMain(2).Resources.String(), "spec.containers[name=b].resources")
+	named := mustRead(t, `{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, spec: {podTemplateOverrides: [{targetJobs: [{name: node}], `+pod+`}]}}`)
+	expect(t, "rivals where the kind names the container", named.PodSets[0].Rivals, nil)
+}
+
 func TestStatefulSetClaimsBecomeVolumes(t *testing.T) {
 	w := mustRead(t, strings.Replace(deployment, "Deployment", "StatefulSet", 1)+"  volumeClaimTemplates: [{metadata: {name: cache}}]")
 	s := w.PodSets[0]
