@@ -97,6 +97,11 @@ func BenchmarkApply(b *testing.B) {
 		b.Run(c.name+"/first", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(obj) }, obj) })
 		b.Run(c.name+"/again", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(injected) }, injected) })
 	}
+	needy := naming(b, "need", deployment(serverPod(5)))
+	result := accepted(b, set.Apply(needy))
+	b.Run("deployment with a need/only copying the result", func(b *testing.B) {
+		besideDecoding(b, func() profile.Result { return profile.Result{Object: result.DeepCopy()} }, needy)
+	})
 	manifest := naming(b, "green", deployment(serverPod(5)))
 	lastApplied, _ := manifest.MarshalJSON()
 	live := accepted(b, set.Apply(with(b, manifest, string(lastApplied), "metadata", "annotations", corev1.LastAppliedConfigAnnotation)))
