@@ -67,6 +67,6 @@ func (u *update) unrender(p *Profile) {
 	u.set.takeBack(bare, rec)
 	again := injection{set: u.set, obj: bare.clone(), rules: rec.Profile, pinned: rec.pins(bare), prior: rec}
 	if r := again.run(); r.Object != nil && sameButForRecord(u.obj, again.obj) {
-		u.obj = bare
+		u.obj, bare.record = bare, u.old.record // only the stored one is left to take back
 	}
 }

@@ -1,0 +1,171 @@
+package profile
+
+import (
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hwfit/hwfit/workload"
+)
+
+// An update is an admission request for a workload that exists.
+type update struct {
+	set      *Set
+	old, obj *object
+	rec      *record // of old; may be nil
+	bare     *object // see takenBack
+}
+
+// admit takes the outcome of looking up the profile that the new object names.
+func (u *update) admit(p *Profile, err error) Result {
+	s := u.set
+	sameProfile := u.namesSameProfile(p)
+	stays := sameProfile && (u.obj.ref.name != "" || u.rec == nil)
+	if u.obj.GetDeletionTimestamp() != nil || stays && sameButForMetadata(u.old, u.obj) {
+		return u.keep()
+	}
+
+	u.unrender(p)
+	scratch := s.borrow()
+	defer s.giveBack(scratch)
+	before, _ := s.outline(u.old, &scratch.pods)
+	after, errs := s.outline(u.obj, &scratch.pods)
+	placedAlike := samePods(before, after, samePlacement)
+	switch {
+	case len(errs) > 0:
+		return Result{Errors: errs}
+	case after.Immutable:
+		return u.admitImmutable(before, after, sameProfile)
+	case stays && (placedAlike && s.sameSpecs(u.old, u.obj, nil) || u.isStartOrStop(before, after)):
+		return u.keep()
+	case stays && (errors.Is(err, ErrNotFound) || u.isShadow(p)):
+		return u.restore().warn("hardware profile %s no longer exists, so this %s keeps what it had", u.obj.ref.name, u.obj.kind.Kind)
+	case stays && !placedAlike && (u.obj.record == u.old.record || u.obj.claim(p) == nil) && u.isOriginal():
+		return u.restore()
+	case err != nil:
+		return unavailable(u.obj, err)
+	}
+	return s.redeploy(u.obj, p, sameProfile, u.rec)
+}
+
+// namesSameProfile reports whether the update leaves the choice of profile as
+// it is. P is the one that the new object names, if it exists.
+func (u *update) namesSameProfile(p *Profile) bool {
+	old, ref := u.old.ref, u.obj.ref
+	switch {
+	case old.name != ref.name:
+		return false
+	case old.named == ref.named:
+		return true
+	case p == nil:
+		return ref.named == ""
+	}
+	had, _ := u.set.lookup(old)
+	return had == p || u.rec.isOf(p)
+}
+
+// isShadow reports whether p, if any, merely has the name of the workload's
+// profile, which has gone, and is closed to the workload.
+func (u *update) isShadow(p *Profile) bool {
+	return p != nil && !p.Enabled() && u.rec != nil && !u.rec.isOf(p) && u.rec.Profile.Name == p.Name()
+}
+
+// storedProfile returns the profile that the stored pods were made with, or nil.
+// The annotations of an immutable workload may have been changed since.
+func (u *update) storedProfile() *Profile {
+	if u.rec != nil {
+		if p, ok := u.set.Get(u.rec.Profile.Namespace, u.rec.Profile.Name); ok {
+			return p
+		}
+	}
+	p, _ := u.set.lookup(u.old.ref)
+	return p
+}
+
+// isStartOrStop reports whether the update suspends or resumes the workload as
+// Kueue does: it adds the node rules of a flavor to the pods or takes them out
+// again, and leaves ours. Kueue has counted the pods as they are, and an
+// eviction must never be refused.
+func (u *update) isStartOrStop(before, after *workload.Workload) bool {
+	if before == nil || before.Suspended == after.Suspended {
+		return false
+	}
+	if u.rec != nil && !samePods(before, after, u.rec.Profile.keptBy) {
+		return false
+	}
+	return u.set.sameSpecs(u.old, u.obj, func(pod *corev1.PodSpec) {
+		pod.NodeSelector, pod.Tolerations, pod.SchedulingGates = nil, nil, nil
+	})
+}
+
+// isOriginal reports whether the pods differ only in what was injected, as
+// they do when a manifest is applied again and resets a list. It uses up the
+// content of the old object.
+func (u *update) isOriginal() bool {
+	if u.rec == nil {
+		return false
+	}
+	u.set.takeBack(u.old, u.rec)
+	return u.set.sameSpecs(u.old, u.takenBack(), nil)
+}
+
+// takenBack returns the one copy of the new object without what was injected.
+func (u *update) takenBack() *object {
+	if u.bare == nil {
+		u.bare = u.obj.clone()
+		u.set.takeBack(u.bare, u.rec)
+	}
+	return u.bare
+}
+
+// keep admits the pods as they are submitted, under the stored record.
+func (u *update) keep() Result {
+	in := injection{obj: u.obj}
+	if u.rec != nil && u.obj.ref.name == u.rec.Profile.Name {
+		in.rules = u.rec.Profile
+		in.label()
+	}
+	if in.fail(annotationPath(RecordAnnotation), u.obj.annotate(RecordAnnotation, u.old.record)); len(in.errs) > 0 {
+		return Result{Errors: in.errs}
+	}
+	return Result{Object: u.obj.Unstructured, Warnings: in.warnings}
+}
+
+// restore injects the version of the profile that the stored record holds, into a copy. It is called once.
+func (u *update) restore() Result {
+	if u.rec == nil {
+		return u.keep()
+	}
+	if err := u.rec.Profile.compile(); err != nil {
+		return Result{Errors: malformed(err)}
+	}
+	o := u.takenBack()
+	return (&injection{set: u.set, obj: o, rules: u.rec.Profile, pinned: u.rec.pins(o), prior: u.rec}).run()
+}
+
+// admitImmutable leaves the pod spec as it is stored or as it is submitted.
+// The API server lets few changes through, but a resize is among them.
+func (u *update) admitImmutable(before, after *workload.Workload, sameProfile bool) Result {
+	if u.rec != nil && !samePods(before, after, samePlacement) {
+		if r := u.restore(); r.Object != nil {
+			restored := *u.obj
+			restored.Unstructured = r.Object
+			if w, _ := u.set.outline(&restored, nil); samePods(before, w, samePlacement) {
+				u.obj, after = &restored, w
+			}
+		}
+	}
+	if p := u.storedProfile(); p != nil && !samePods(before, after, sameResources) {
+		in := injection{set: u.set, obj: u.obj, rules: p.rules, profile: p}
+		for set := range modelPods(after) {
+			in.checkPod(set, fill{})
+		}
+		if len(in.errs) > 0 {
+			return Result{Errors: in.errs}
+		}
+	}
+	if !sameProfile {
+		return u.keep().warn("the pods of an existing %s cannot change: create it anew to change its hardware profile", u.obj.kind.Kind)
+	}
+	return u.keep()
+}
