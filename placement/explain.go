@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/hwfit/hwfit/internal/plural"
 )
 
 // A Kind is a sort of rule that can keep a pod off a node.
@@ -101,7 +103,7 @@ func (x Explanation) String() string {
 	var b strings.Builder
 	left := x.Nodes
 	width := len(fmt.Sprint(left.Len()))
-	fmt.Fprintf(&b, "%d %s", left.Len(), plural(left.Len(), "node"))
+	b.WriteString(plural.Count(left.Len(), "node"))
 	of := ""
 	for _, cause := range x.Causes {
 		lost := left.Without(cause.Left)
@@ -140,13 +142,6 @@ func (k Kind) verb(nodes int) string {
 		return one
 	}
 	return many
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return noun
-	}
-	return noun + "s"
 }
 
 // abridge lists the first few of so many names, and counts the rest unless it is one.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/labelsyntax"
+	"github.com/hwfit/hwfit/internal/plural"
 )
 
 const (
@@ -242,7 +243,7 @@ func describeTerms(terms []selector) string {
 	for i, term := range terms[1:] {
 		next := term.String()
 		if len(text)+len(next) > line {
-			return fmt.Sprintf("%s or %d more %s", text, len(terms)-1-i, plural(len(terms)-1-i, "term"))
+			return fmt.Sprintf("%s or %d more %s", text, len(terms)-1-i, plural.Of(len(terms)-1-i, "term"))
 		}
 		text += " or " + next
 	}

@@ -58,14 +58,14 @@ func (s *Set) Admit(old, obj runtime.Object) Result {
 // If taking that back and injecting p gives the same object again, the record
 // tells the truth; and if it is forged even so, it has changed nothing.
 func (s *Set) redeploy(o *object, p *Profile, hadBefore bool, stored *record) Result {
-	if submitted := o.claim(p); submitted != nil && (stored == nil || o.record != stored.text) {
+	hasOwn := o.record != "" && (stored == nil || o.record != stored.text)
+	if submitted := o.claim(p); hasOwn && submitted != nil {
 		if r := s.deploy(o.clone(), p, hadBefore, submitted.pins(o), submitted, stored); r.Object != nil && sameButForRecord(o, &object{Unstructured: r.Object}) {
 			return r
 		}
 	}
-	distrusted := o.record != "" && (stored == nil || o.record != stored.text)
 	r := s.deploy(o, p, hadBefore, stored.pins(o), stored)
-	if distrusted && !p.made(o.record) && len(r.Errors) > 0 && (r.Errors[0].Origin == OriginBounds || r.Errors[0].Origin == OriginConflict) {
+	if hasOwn && !p.made(o.record) && len(r.Errors) > 0 && (r.Errors[0].Origin == OriginBounds || r.Errors[0].Origin == OriginConflict) {
 		r.Errors[0].Detail += "; the annotation " + RecordAnnotation + " is not of the profile as it now is, so the values count as your own: render the manifest again"
 	}
 	return r

@@ -23,12 +23,16 @@ type (
 	requirement = corev1.NodeSelectorRequirement
 )
 
-func termsAt(spec workload.Location) workload.Location {
-	return spec.Child("affinity", "nodeAffinity", requiredField, termsField)
+func nodeAffinityAt(spec workload.Location) workload.Location {
+	return spec.Child("affinity", "nodeAffinity")
+}
+
+func requiredAt(spec workload.Location) workload.Location {
+	return nodeAffinityAt(spec).Child(requiredField)
 }
 
 func preferredAt(spec workload.Location) workload.Location {
-	return spec.Child("affinity", "nodeAffinity", preferredField)
+	return nodeAffinityAt(spec).Child(preferredField)
 }
 
 func requiredTerms(pod *corev1.PodSpec) []term {

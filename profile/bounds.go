@@ -40,18 +40,7 @@ func newBound(id Identifier) bound {
 	return b
 }
 
-// milli returns q in thousandths. A q that internal/quantity refuses counts as
-// below or above every other.
-func milli(q resource.Quantity) int64 {
-	n, err := quantity.Milli(q)
-	switch {
-	case err == nil:
-		return n
-	case q.Sign() < 0:
-		return -1
-	}
-	return math.MaxInt64
-}
+func milli(q resource.Quantity) int64 { return quantity.Saturated(q) }
 
 // isExact reports whether Kubernetes wants the request for a resource to equal its limit.
 func isExact(name corev1.ResourceName) bool {

@@ -42,8 +42,8 @@ func isNested(value any) bool {
 	return false
 }
 
-// A stamp is [clone] for an object that is copied again and again. It is twice
-// as quick, as it need not search for what is nested.
+// A stamp is [clone] for an object that is copied again and again. It is
+// quicker, as it need not search for what is nested.
 type stamp func() map[string]any
 
 func stampOf(object map[string]any) stamp {

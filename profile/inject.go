@@ -110,14 +110,10 @@ func (in *injection) outline() (*workload.Workload, field.ErrorList) {
 		return w, errs
 	}
 	for set := range modelPods(w) {
-		if len(set.Rivals) == 0 {
-			continue
-		}
-		for before := range in.prior.backward {
-			for _, i := range set.Rivals {
-				if before.Name == set.Name && set.WithMain(i).Resources.Equal(before.Resources) {
-					*set = set.WithMain(i)
-				}
+		for _, i := range set.Rivals {
+			if rival := set.WithMain(i); in.prior.filled(&rival) {
+				*set = rival
+				break
 			}
 		}
 	}
@@ -215,12 +211,12 @@ func (in *injection) pod(set *workload.PodSet) (site, podEdits) {
 	edits.Tolerations, err = appendItems(slotAt(obj, set.Spec, "tolerations"), pod.Tolerations, r.Tolerations, r.raw.tolerations, sameToleration)
 	check(set.Spec)
 	if len(r.Required) > 0 {
-		terms := slotAt(obj, set.Spec.Child("affinity", "nodeAffinity", requiredField), termsField)
+		terms := slotAt(obj, requiredAt(set.Spec), termsField)
 		edits.Required, err = requireTerms(terms, requiredTerms(pod), r)
 		check(terms.location())
 	}
 	if len(r.Preferred) > 0 {
-		preferred := slotAt(obj, set.Spec.Child("affinity", "nodeAffinity"), preferredField)
+		preferred := slotAt(obj, nodeAffinityAt(set.Spec), preferredField)
 		edits.Preferred, err = appendItems(preferred, preferredTerms(pod), r.Preferred, r.raw.preferred, samePreference)
 		check(set.Spec)
 	}

@@ -87,6 +87,16 @@ func (r *record) backward(yield func(site, *podEdits) bool) {
 	}
 }
 
+// filled reports whether r put resources into the main container of the set.
+func (r *record) filled(set *workload.PodSet) bool {
+	for pod := range r.backward {
+		if pod.Name == set.Name && pod.Resources.Equal(set.Resources) {
+			return true
+		}
+	}
+	return false
+}
+
 // parseRecord returns nil and no error for no text. If the record was made by
 // likely, which may be nil, it shares its rules. Any others are not yet compiled.
 func parseRecord(text string, likely *Profile) (*record, error) {
@@ -156,7 +166,7 @@ func (s *Set) takeBack(o *object, r *record) {
 		}
 		if edits.Preferred != nil || edits.Required != nil {
 			edits.Preferred.undo(o.Object, preferredAt(pod.Spec), r.Profile.Preferred, samePreference)
-			edits.Required.undo(o.Object, termsAt(pod.Spec), r.Profile.Required)
+			edits.Required.undo(o.Object, requiredAt(pod.Spec).Child(termsField), r.Profile.Required)
 		}
 		edits.Tolerations.undo(o.Object, pod.Spec.Child("tolerations"), r.Profile.Tolerations, sameToleration)
 		edits.NodeSelector.undo(o.Object, pod.Spec.Child("nodeSelector"), sameText)

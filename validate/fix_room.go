@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/workload"
@@ -118,7 +119,7 @@ func (d *diagnosis) fewerPods(f *failure) []edit {
 	}
 	n := d.placed / members[i].Count
 	return []edit{{
-		cost: modest + 1, say: fmt.Sprintf("lower %s to run %s", d.set.src.CountPath, count(n, noun)),
+		cost: modest + 1, say: fmt.Sprintf("lower %s to run %s", d.set.src.CountPath, plural.Count(n, noun)),
 		draft: func(next *draft) {
 			for _, m := range members {
 				next.parts[m.Set].Count = n * m.Count
@@ -164,7 +165,7 @@ func (d *diagnosis) moreNodes(f *failure) []edit {
 		})
 	}
 	return []edit{{
-		cost: drastic, say: fmt.Sprintf("add %s like %s", count(n, "node"), like.Name),
+		cost: drastic, say: fmt.Sprintf("add %s like %s", plural.Count(n, "node"), like.Name),
 		draft: func(next *draft) { add(next.cluster, n) },
 	}}
 }

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"math"
 	"strconv"
 	"strings"
 
@@ -21,13 +20,7 @@ const (
 )
 
 // milli returns q in thousandths, held between 0 and the largest int64.
-func milli(q resource.Quantity) int64 {
-	n, err := quantity.Milli(q)
-	if err != nil && q.Sign() > 0 {
-		return math.MaxInt64
-	}
-	return n
-}
+func milli(q resource.Quantity) int64 { return max(quantity.Saturated(q), 0) }
 
 // amount writes thousandths of a resource as people do. Bytes are rounded down
 // to mebibytes, unless they are a round decimal number.

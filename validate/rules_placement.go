@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/placement"
 )
 
@@ -63,7 +64,7 @@ func checkPreemption(p *Pass) {
 	}
 	p.Report(Finding{
 		Path:    p.PodSets[0].Path("spec.priorityClassName"),
-		Message: lines("there is room only after evicting "+count(len(p.plan.victims), "pod")+" of lower priority", few(slices.Compact(texts), 6)),
+		Message: lines("there is room only after evicting "+plural.Count(len(p.plan.victims), "pod")+" of lower priority", few(slices.Compact(texts), 6)),
 	})
 }
 
@@ -162,7 +163,7 @@ func (p *Pass) reportUnselected(s *PodSet) {
 }
 
 func skipText(nodes pools) string {
-	return fmt.Sprintf("the DaemonSet runs no pod on %s (%s)", count(nodes.size(), "GPU node"), namesOf(nodes))
+	return fmt.Sprintf("the DaemonSet runs no pod on %s (%s)", plural.Count(nodes.size(), "GPU node"), namesOf(nodes))
 }
 
 // reportSkipped reports the GPU nodes that a DaemonSet selects and does not tolerate.

@@ -14,11 +14,6 @@ import (
 	"github.com/hwfit/hwfit/internal/labelsyntax"
 )
 
-// count writes a number with its noun: "1 pod", "3 pods".
-func count(n int, noun string) string {
-	return strconv.Itoa(n) + " " + noun + pick(n, "", "s")
-}
-
 // pick returns the form of a word that agrees with n.
 func pick(n int, one, many string) string {
 	if n == 1 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hwfit/hwfit/accel"
 	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/placement"
@@ -126,7 +127,7 @@ func (d *diagnosis) holdersEvidence(m miss, b block) []string {
 			amount(name, milli(r.Free)), amount(name, n.offers[name]), name, d.holdingText(r.Pods, name)), lostText(n, name))
 	}
 	if rest := m.nodes.after(shown[len(shown)-1]); len(rest) > 0 {
-		out = append(out, fmt.Sprintf("too little %s is free on %s too (%s)", name, count(rest.size(), "more node"), namesOf(rest)))
+		out = append(out, fmt.Sprintf("too little %s is free on %s too (%s)", name, plural.Count(rest.size(), "more node"), namesOf(rest)))
 	}
 	return append(out, policy)
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/placement"
 )
 
@@ -18,14 +19,14 @@ func (d *diagnosis) spreadEvidence(m miss, b block) []string {
 	text := func(domains []placement.Domain) string {
 		texts := make([]string, len(domains))
 		for i, domain := range domains {
-			texts[i] = fmt.Sprintf("%s (%s)", domain.Name, count(domain.Pods, "pod"))
+			texts[i] = fmt.Sprintf("%s (%s)", domain.Name, plural.Count(domain.Pods, "pod"))
 		}
 		return few(texts, 4)
 	}
 	for _, c := range d.pod.Spec.TopologySpreadConstraints {
 		if c.TopologyKey == b.Key && c.MinDomains != nil && int(*c.MinDomains) > len(dead)+len(live) {
 			return []string{fmt.Sprintf("the spread over %s asks for minDomains %d and finds only %s, so each takes at most %s",
-				b.Key, *c.MinDomains, text(append(live, dead...)), count(int(c.MaxSkew), "pod"))}
+				b.Key, *c.MinDomains, text(append(live, dead...)), plural.Count(int(c.MaxSkew), "pod"))}
 		}
 	}
 	if len(dead) == 0 {

@@ -54,7 +54,7 @@ func (s *Subset) structCodec(t reflect.Type) codec {
 	members := slices.Collect(maps.Values(byName))
 	return func(value any, out reflect.Value, d Decoder) problems {
 		object, all := toObject(value)
-		// Looking a name up costs about a third of what meeting it in a range does.
+		// A look-up is cheaper than a step of a range, so a struct of few fields asks for each.
 		if d.Unknown == nil && len(members) <= 3*(len(object)+1) {
 			for _, m := range members {
 				if ps := m.decode(object[m.name], out, d); ps != nil {

@@ -59,6 +59,19 @@ func Milli(q resource.Quantity) (int64, error) {
 	return scaled(q, resource.Milli, maxMilli, errMilli)
 }
 
+// Saturated is [Milli] for comparing. A q that Milli refuses counts as below or
+// above every other: -1 if it is negative, and else the largest int64.
+func Saturated(q resource.Quantity) int64 {
+	n, err := Milli(q)
+	switch {
+	case err == nil:
+		return n
+	case q.Sign() < 0:
+		return -1
+	}
+	return math.MaxInt64
+}
+
 // Units returns q in whole units, rounded up. It refuses a negative quantity
 // and one above 4Ei.
 func Units(q resource.Quantity) (int64, error) {

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/internal/quantity"
 )
 
@@ -16,16 +17,14 @@ import (
 func WrongUnit(name corev1.ResourceName, q resource.Quantity) (means, meant string) {
 	const unit, mebibyte = 1000, 1000 << 20
 	isSize := name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage
-	switch n, _ := quantity.Milli(q); {
+	switch n := quantity.Saturated(q); {
 	case name == corev1.ResourceCPU && n >= 1e6*unit:
 		return fmt.Sprintf("cpu: %s is %d cores", q.String(), n/unit), strings.TrimRight(q.String(), "MGi") + "m"
-	case !isSize || n == 0 || n >= mebibyte:
+	case !isSize || n <= 0 || n >= mebibyte:
 	case n%unit != 0:
 		return fmt.Sprintf("%s: %s is %v bytes, as m means thousandths", name, q.String(), float64(n)/unit), likelySize(n)
-	case n == unit:
-		return fmt.Sprintf("%s: 1, or 1000m, is 1 byte", name), likelySize(1)
 	case n <= 16384*unit:
-		return fmt.Sprintf("%s: %d, or %dm, is %[2]d bytes", name, n/unit, n), likelySize(n / unit)
+		return fmt.Sprintf("%s: %d, or %dm, is %s", name, n/unit, n, plural.Count(int(n/unit), "byte")), likelySize(n / unit)
 	}
 	return "", ""
 }

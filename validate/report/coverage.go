@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/validate"
 )
 
@@ -11,11 +12,11 @@ func (c Check) tally() (color, string) {
 	errors, warnings := c.Result.Count(validate.Error), c.Result.Count(validate.Warning)
 	switch {
 	case errors > 0 && warnings > 0:
-		return red, count(errors, "error") + ", " + count(warnings, "warning") + "."
+		return red, plural.Count(errors, "error") + ", " + plural.Count(warnings, "warning") + "."
 	case errors > 0:
-		return red, count(errors, "error") + "."
+		return red, plural.Count(errors, "error") + "."
 	case warnings > 0:
-		return yellow, "No errors, " + count(warnings, "warning") + "."
+		return yellow, "No errors, " + plural.Count(warnings, "warning") + "."
 	}
 	return green, "No errors."
 }
@@ -24,7 +25,7 @@ func (c Check) tally() (color, string) {
 // that a run with no nodes or no pods does not read like a full one.
 func (c Check) coverage() string {
 	cov := c.Result.Coverage
-	text := "Checked " + count(cov.Objects, "object")
+	text := "Checked " + plural.Count(cov.Objects, "object")
 	if cov.Nodes == 0 {
 		text += " with no cluster, so placement was not checked"
 	} else {
@@ -53,23 +54,23 @@ func (c Check) coverage() string {
 		text += "; skipped " + strings.Join(skipped, " and ")
 	}
 	if cov.Ignored > 0 {
-		text += "; ignored " + count(cov.Ignored, "finding")
+		text += "; ignored " + plural.Count(cov.Ignored, "finding")
 	}
 	return text + "."
 }
 
 func against(nodes, pods int) string {
 	if pods == 0 {
-		return "against " + count(nodes, "node") + " and no running pods, so the nodes were taken as empty"
+		return "against " + plural.Count(nodes, "node") + " and no running pods, so the nodes were taken as empty"
 	}
-	return "against " + count(nodes, "node") + " and " + count(pods, "running pod")
+	return "against " + plural.Count(nodes, "node") + " and " + plural.Count(pods, "running pod")
 }
 
 func countSkipped(skipped []Skipped) string {
 	for _, skip := range skipped {
 		if skip.Line > 0 {
-			return count(len(skipped), "document")
+			return plural.Count(len(skipped), "document")
 		}
 	}
-	return count(len(skipped), "file")
+	return plural.Count(len(skipped), "file")
 }

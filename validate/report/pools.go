@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/internal/quantity"
 )
 
@@ -58,11 +59,11 @@ func (f *Fleet) WriteText(w io.Writer, s Style) error {
 			equipped++
 		}
 	}
-	fmt.Fprintf(b, "%s, %d with accelerators; ", count(len(f.nodes), "node"), equipped)
+	fmt.Fprintf(b, "%s, %d with accelerators; ", plural.Count(len(f.nodes), "node"), equipped)
 	if f.pods == 0 {
 		b.WriteString("no running pods, so all are shown as free.\n")
 	} else {
-		b.WriteString(count(f.pods, "running pod") + ".\n")
+		b.WriteString(plural.Count(f.pods, "running pod") + ".\n")
 	}
 	return flush(w, b)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate"
@@ -119,7 +120,7 @@ func (p *Profiles) WriteText(w io.Writer, s Style) error {
 	} else if len(p.rows) > 0 {
 		p.writeTable(b, s)
 	}
-	b.WriteString(count(len(p.rows), "profile"))
+	b.WriteString(plural.Count(len(p.rows), "profile"))
 	if p.withFit {
 		b.WriteString(", " + against(p.nodes, p.podsKnown) + ".\n")
 	} else {
@@ -178,7 +179,7 @@ func (p *Profiles) writeParagraphs(b *strings.Builder, s Style) {
 
 func (f *profileFit) cell() cell {
 	if f.Verdict == validate.Fits {
-		return cell{text: count(f.Pods, "pod"), color: green}
+		return cell{text: plural.Count(f.Pods, "pod"), color: green}
 	}
 	if f.Verdict == validate.Never {
 		return cell{text: string(f.Verdict), color: red}

@@ -66,14 +66,6 @@ func writePosition(b *strings.Builder, s Style, file string, line, column int) {
 	}
 }
 
-// count returns "1 node" or "2 nodes".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // some lists the first few names and counts the rest: "a, b, c, +2".
 func some(names []string) string {
 	const shown = 3
