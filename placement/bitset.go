@@ -92,9 +92,6 @@ func (p posting) empty() bool { return len(p.words) == 0 }
 // find returns where the word of n is, or belongs.
 func (p posting) find(n nodeID) (int, bool) {
 	index := n / wordSize
-	if last := len(p.words) - 1; last >= 0 && p.words[last].index == index {
-		return last, true // the usual case while a cluster loads
-	}
 	return slices.BinarySearchFunc(p.words, index, func(w word, index int32) int { return int(w.index - index) })
 }
 

@@ -36,6 +36,17 @@ type Cluster struct {
 	live   *state
 }
 
+// NewCluster returns a cluster of the objects, each given to [Cluster.Set] in turn.
+func NewCluster(objects ...runtime.Object) (*Cluster, error) {
+	c := new(Cluster)
+	for _, obj := range objects {
+		if err := c.Set(obj); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
 // A state is a cluster at one moment. Its containers are copied on write.
 type state struct {
 	owner *cow.Owner
@@ -53,10 +64,6 @@ func (s *state) fork() *state {
 	f := *s
 	f.owner = new(cow.Owner)
 	return &f
-}
-
-func newState() *state {
-	return &state{owner: new(cow.Owner), evaluations: new(sync.Pool)}
 }
 
 func (s *state) cluster() *Cluster {
@@ -90,7 +97,7 @@ func (c *Cluster) thaw() *state {
 	if s := c.frozen.Swap(nil); s != nil {
 		c.live = s.fork()
 	} else if c.live == nil {
-		c.live = newState()
+		c.live = &state{owner: new(cow.Owner), evaluations: new(sync.Pool)}
 	}
 	return c.live
 }
@@ -107,30 +114,11 @@ func (c *Cluster) Fork() *Cluster { return c.read().cluster() }
 // object gets the API server's defaults, and "default" for an empty namespace.
 // One that gives an error leaves the cluster as it was; the other items of its
 // list are still read.
-func (c *Cluster) Set(obj runtime.Object) error {
-	return eachObject(obj, func(obj object) error {
-		change := prepare(obj)
-		return c.write(change.apply)
-	})
-}
+func (c *Cluster) Set(obj runtime.Object) error { return c.writeEach(obj, (*state).set) }
 
 // Delete removes the object of the same type and name, if there is one. The
 // pods of a deleted node count again if the node comes back.
-func (c *Cluster) Delete(obj runtime.Object) error {
-	return eachObject(obj, func(obj object) error {
-		return c.write(func(s *state) error {
-			switch obj.(type) {
-			case *corev1.Pod:
-				return s.setPod(&podChange{key: keyOf(obj)})
-			case *corev1.Node:
-				s.deleteNode(obj.GetName())
-			default:
-				return describe(obj, s.setObject(obj, false))
-			}
-			return nil
-		})
-	})
-}
+func (c *Cluster) Delete(obj runtime.Object) error { return c.writeEach(obj, (*state).delete) }
 
 // Trim returns obj with only the fields that hwfit reads of a cluster's
 // objects, for use as an informer's transform. A pending pod keeps its spec, so
@@ -162,8 +150,8 @@ func keyOf(obj metav1.Object) objectKey {
 	return objectKey{metav1.NamespaceDefault, obj.GetName()}
 }
 
-// eachObject visits obj, or the items of a list.
-func eachObject(obj runtime.Object, visit func(object) error) error {
+// writeEach changes the cluster by obj, or by each item of a list.
+func (c *Cluster) writeEach(obj runtime.Object, change func(*state, object) error) error {
 	if nilness.IsNil(obj) {
 		return errors.New("object is nil")
 	}
@@ -171,14 +159,14 @@ func eachObject(obj runtime.Object, visit func(object) error) error {
 		return fmt.Errorf("%T must be converted to its k8s.io/api type first", obj)
 	}
 	if o, ok := obj.(object); ok {
-		return visit(o)
+		return describe(o, c.write(func(s *state) error { return change(s, o) }))
 	}
 	if !meta.IsListType(obj) {
 		return fmt.Errorf("%T: %w", obj, ErrUnsupported)
 	}
 	var errs []error
 	err := meta.EachListItem(obj, func(item runtime.Object) error {
-		errs = append(errs, eachObject(item, visit))
+		errs = append(errs, c.writeEach(item, change))
 		return nil
 	})
 	return errors.Join(append(errs, err)...)
@@ -196,35 +184,27 @@ func describe(obj object, err error) error {
 	return fmt.Errorf("%s %q: %w", reflect.Indirect(reflect.ValueOf(obj)).Type().Name(), name, err)
 }
 
-// A change is an object with as much of the work of adding it done as needs no
-// lock.
-type change struct {
-	obj object
-	pod podChange
-	err error
-}
-
-func prepare(obj object) (c change) {
-	c.obj = obj
+func (s *state) set(obj object) error {
 	if obj.GetName() == "" {
-		c.err = field.Required(field.NewPath("metadata", "name"), "")
-	} else if pod, ok := obj.(*corev1.Pod); ok {
-		c.pod, c.err = preparePod(pod)
+		return field.Required(field.NewPath("metadata", "name"), "")
 	}
-	return c
+	switch obj := obj.(type) {
+	case *corev1.Pod:
+		return s.setPod(obj)
+	case *corev1.Node:
+		return s.setNode(obj)
+	}
+	return s.setObject(obj, true)
 }
 
-func (c *change) apply(s *state) error {
-	err := c.err
-	if err == nil {
-		switch obj := c.obj.(type) {
-		case *corev1.Pod:
-			err = s.setPod(&c.pod)
-		case *corev1.Node:
-			err = s.setNode(obj)
-		default:
-			err = s.setObject(obj, true)
-		}
+func (s *state) delete(obj object) error {
+	switch obj.(type) {
+	case *corev1.Pod:
+		s.deletePod(keyOf(obj))
+	case *corev1.Node:
+		s.deleteNode(obj.GetName())
+	default:
+		return s.setObject(obj, false)
 	}
-	return describe(c.obj, err)
+	return nil
 }

@@ -18,37 +18,9 @@ type cohort struct {
 
 type cohortID = int32
 
-// A cohortKey is a cohort packed into one string, the labels last.
-type cohortKey string
-
-// appendKey appends the part of the key before the labels.
-func (c *cohort) appendKey(b []byte) []byte {
-	state := ""
-	if c.terminating {
-		state = "t"
-	} else if c.assumed {
-		state = "a"
-	}
-	for _, s := range [...]string{c.namespace, c.controller.Kind, c.controller.Name, state} {
-		b = appendString(b, s)
-	}
-	return b
-}
-
-// unpack returns a cohort whose strings share the key's memory.
-func (k cohortKey) unpack() (c cohort) {
-	var state string
-	c.labels = labelSet(k)
-	for _, s := range [...]*string{&c.namespace, &c.controller.Kind, &c.controller.Name, &state} {
-		*s, c.labels = c.labels.cut()
-	}
-	c.terminating, c.assumed = state == "t", state == "a"
-	return c
-}
-
 // A cohortIndex finds pods by their labels, and counts them by node.
 type cohortIndex struct {
-	cohorts        cow.Table[cohortKey, counts]
+	cohorts        cow.Table[cohort, counts]
 	cohortsByLabel cow.Map[string, cow.Map[string, set[cohortID]]] // by key, then value
 }
 
@@ -63,11 +35,10 @@ func (c *cohort) entries() iter.Seq2[string, string] {
 	}
 }
 
-func (s *state) addCohort(k cohortKey) cohortID {
+func (s *state) addCohort(c cohort) cohortID {
 	o := s.owner
-	id, isNew := s.cohorts.Add(o, k)
+	id, isNew := s.cohorts.Add(o, c)
 	if isNew {
-		c := k.unpack()
 		for key, value := range c.entries() {
 			s.cohortsByLabel.Edit(o, key).Edit(o, value).Edit(o, id)
 		}
@@ -85,7 +56,7 @@ func (s *state) countCohort(p *pod, delta int32) {
 	c := s.cohortOf(p)
 	for key, value := range c.entries() {
 		s.cohortsByLabel.Shrink(o, key, func(values *cow.Map[string, set[cohortID]]) bool {
-			removeFromSet(o, values, value, id)
+			deleteNested(o, values, value, id)
 			return values.Len() == 0
 		})
 	}
@@ -116,8 +87,8 @@ func (x *cohortIndex) selectCohorts(namespaces []string, s selector, visit func(
 	match := func(ids set[cohortID]) {
 		for id := range ids.All() {
 			row := x.cohorts.Row(id)
-			if c := row.Key.unpack(); s.matches(c.labels) {
-				visit(id, c, row.Value)
+			if s.matches(row.Key.labels) {
+				visit(id, row.Key, row.Value)
 			}
 		}
 	}

@@ -119,7 +119,7 @@ func (s *state) selectPods(namespace string, ls *metav1.LabelSelector) (pods []*
 	return pods, nil
 }
 
-func (x *podIndex) cohortOf(p *pod) cohort { return x.cohorts.Row(p.cohort).Key.unpack() }
+func (x *podIndex) cohortOf(p *pod) cohort { return x.cohorts.Row(p.cohort).Key }
 func (x *podIndex) rulesOf(p *pod) *rules  { return x.templates.Row(p.template).Value.rules }
 
 // podsWhere returns some of a node's pods, sorted.

@@ -68,15 +68,16 @@ func (x *pairIndex) add(o *cow.Owner, p pair, n nodeID) pairID {
 
 func (x *pairIndex) remove(o *cow.Owner, id pairID, n nodeID) {
 	if x.Edit(o, id).remove(o, n) {
-		removeFromSet(o, &x.byKey, x.Row(id).Key.key, id)
+		deleteNested(o, &x.byKey, x.Row(id).Key.key, id)
 		x.Remove(o, id)
 	}
 }
 
-func removeFromSet[K, T comparable](o *cow.Owner, sets *cow.Map[K, set[T]], key K, item T) {
-	sets.Shrink(o, key, func(s *set[T]) bool {
-		s.Delete(o, item)
-		return s.Len() == 0
+// deleteNested deletes a key of an inner map, and that map with its last key.
+func deleteNested[K, L comparable, V any](o *cow.Owner, m *cow.Map[K, cow.Map[L, V]], outer K, inner L) {
+	m.Shrink(o, outer, func(values *cow.Map[L, V]) bool {
+		values.Delete(o, inner)
+		return values.Len() == 0
 	})
 }
 

@@ -49,40 +49,6 @@ func count(o *cow.Owner, c *counts, key, delta int32) {
 	}
 }
 
-// A podChange is a pod, read and ready to add.
-type podChange struct {
-	key       objectKey
-	pod       *pod // nil if it holds nothing
-	node      string
-	nominated nomination
-	cohort    cohortKey
-	template  string
-	spec      *corev1.PodSpec // read again only if the template is new
-}
-
-func preparePod(obj *corev1.Pod) (c podChange, err error) {
-	c.key, c.node = keyOf(obj), obj.Spec.NodeName
-	if resources.IsFinished(obj) {
-		return c, nil
-	}
-	if c.node == "" {
-		c.nominated = nomination{obj.Status.NominatedNodeName, priorityOf(obj)}
-		return c, nil
-	}
-	c.pod = &pod{name: obj.Name, priority: priorityOf(obj)}
-	if claims := claimsOf(&obj.Spec); claims != nil {
-		c.pod.claims = new(claims)
-	}
-	if c.pod.demand, err = demandOf(&obj.Spec, &obj.Status); err != nil {
-		return c, err
-	}
-	of := cohort{namespace: c.key.namespace, controller: controllerOf(obj), terminating: obj.DeletionTimestamp != nil}
-	var buf [256]byte
-	c.cohort, c.spec = cohortKey(appendLabels(of.appendKey(buf[:0]), obj.Labels)), runningSpec(obj, of.controller)
-	c.template, err = encodeTemplate(c.key.namespace, c.spec)
-	return c, err
-}
-
 func controllerOf(obj *corev1.Pod) Owner {
 	if ref := metav1.GetControllerOfNoCopy(obj); ref != nil {
 		return Owner{ref.Kind, ref.Name}
@@ -97,67 +63,70 @@ func priorityOf(obj *corev1.Pod) int32 {
 	return *obj.Spec.Priority
 }
 
-func (s *state) setPod(c *podChange) error {
-	if p := c.pod; p != nil {
-		if err := s.checkTotals([]nodeID{s.nodes.ID(c.node)}, &p.demand); err != nil {
-			return err
+func (s *state) setPod(obj *corev1.Pod) error {
+	key, finished := keyOf(obj), resources.IsFinished(obj)
+	if finished || obj.Spec.NodeName == "" {
+		s.deletePod(key)
+		if node := obj.Status.NominatedNodeName; node != "" && !finished {
+			*s.nominated.Edit(s.owner, key) = nomination{node, priorityOf(obj)}
 		}
-		if err := s.findTemplate(c); err != nil {
-			return err
-		}
-		p.node, _ = s.nodes.Add(s.owner, c.node)
-		p.cohort = s.addCohort(c.cohort)
-		s.account(p, 1)
+		return nil
+	}
+	p, err := s.bind(key, obj)
+	if err != nil {
+		return err
 	}
 	// The old version leaves last, so that what the two share stays in place.
-	if old := s.fileByName(c); old != nil {
-		s.unbind(old)
-	}
+	s.deletePod(key)
+	*s.podsByName.Edit(s.owner, key.namespace).Edit(s.owner, key.name) = p
 	return nil
 }
 
-// fileByName puts the pod under its name, and returns the one that was there.
-func (s *state) fileByName(c *podChange) (old *pod) {
-	o := s.owner
-	if c.nominated.node != "" {
-		*s.nominated.Edit(o, c.key) = c.nominated
-	} else {
-		s.nominated.Delete(o, c.key)
+// bind gives a running pod its room on its node.
+func (s *state) bind(key objectKey, obj *corev1.Pod) (_ *pod, err error) {
+	p := &pod{name: key.name, priority: priorityOf(obj)}
+	if claims := claimsOf(&obj.Spec); claims != nil {
+		p.claims = new(claims)
 	}
-	if c.pod != nil {
-		named := s.podsByName.Edit(o, c.key.namespace).Edit(o, c.key.name)
-		old, *named = *named, c.pod
-		return old
+	p.demand, err = demandOf(&obj.Spec, &obj.Status)
+	if err != nil {
+		return nil, err
 	}
-	s.podsByName.Shrink(o, c.key.namespace, func(names *cow.Map[string, *pod]) bool {
-		old = names.At(c.key.name)
-		names.Delete(o, c.key.name)
-		return names.Len() == 0
+	if err := s.checkTotals([]nodeID{s.nodes.ID(obj.Spec.NodeName)}, &p.demand); err != nil {
+		return nil, err
+	}
+	p.template, err = s.templateOf(key.namespace, obj)
+	if err != nil {
+		return nil, err
+	}
+	p.node, _ = s.nodes.Add(s.owner, obj.Spec.NodeName)
+	p.cohort = s.addCohort(cohort{
+		namespace: key.namespace, labels: labelSetOf(obj.Labels), controller: controllerOf(obj),
+		terminating: obj.DeletionTimestamp != nil,
 	})
-	return old
+	s.account(p, 1)
+	return p, nil
+}
+
+// deletePod removes the running or nominated pod of a name, if there is one.
+func (s *state) deletePod(key objectKey) {
+	s.nominated.Delete(s.owner, key)
+	if p := s.podsByName.At(key.namespace).At(key.name); p != nil {
+		s.evict(p)
+	}
 }
 
 // evict removes a pod, whether it was set or assumed.
 func (s *state) evict(p *pod) {
 	if c := s.cohortOf(p); !c.assumed {
-		s.fileByName(&podChange{key: objectKey{c.namespace, p.name}})
+		deleteNested(s.owner, &s.podsByName, c.namespace, p.name)
 	}
-	s.unbind(p)
-}
-
-func (s *state) unbind(p *pod) {
 	s.account(p, -1)
 	s.releaseNode(p.node)
 }
 
 // account counts a pod in or, with a delta of -1, out.
 func (s *state) account(p *pod, delta int32) {
-	s.countOnNode(p, delta)
-	s.countCohort(p, delta)
-	s.countTemplate(p, delta)
-}
-
-func (s *state) countOnNode(p *pod, delta int32) {
 	if on := s.podsOn.Edit(s.owner, p.node); delta > 0 {
 		on.Edit(s.owner, p)
 	} else {
@@ -166,6 +135,8 @@ func (s *state) countOnNode(p *pod, delta int32) {
 	s.podCount += int(delta)
 	count(s.owner, &s.priorities, p.priority, delta)
 	s.hold(p.node, &p.demand, int(delta))
+	s.countCohort(p, delta)
+	s.countTemplate(p, delta)
 }
 
 // assume adds pods of a query to the nodes. They have no entry by name.
@@ -174,8 +145,7 @@ func (s *state) assume(q *Query, nodes []nodeID) {
 		return
 	}
 	p := pod{name: q.name, priority: q.priority, demand: q.demand, claims: &q.claims}
-	of := cohort{namespace: q.namespace, controller: q.controller, assumed: true}
-	p.cohort = s.addCohort(cohortKey(of.appendKey(nil)) + cohortKey(q.labels))
+	p.cohort = s.addCohort(cohort{namespace: q.namespace, labels: q.labels, controller: q.controller, assumed: true})
 	p.template = s.addTemplate(templateKey{compiled: &q.rules}, &q.rules)
 	for _, p.node = range nodes {
 		s.account(new(p), 1)

@@ -23,8 +23,8 @@ type hostPort struct {
 	ip string
 }
 
-// appendHostPorts appends the ports that a pod holds for as long as it runs.
-func appendHostPorts(ports []hostPort, spec *corev1.PodSpec) []hostPort {
+// hostPortsOf returns the ports that a pod holds for as long as it runs.
+func hostPortsOf(spec *corev1.PodSpec) (ports []hostPort) {
 	add := func(c *corev1.Container) {
 		for i := range c.Ports {
 			p := &c.Ports[i]

@@ -276,7 +276,7 @@ func TestNewClusterIsSetAfterSet(t *testing.T) {
 	})
 }
 
-func TestNewClusterOverManyBatches(t *testing.T) {
+func TestSettingAFleetTwiceChangesNothing(t *testing.T) {
 	fleet := placementtest.NewFleet(400, 20_000)
 	queries := []*placement.Query{compile(fleet.Query("spread", 1)), compile(fleet.Query("anti-affinity", 0))}
 	twice := newCluster(slices.Concat(fleet.Objects(), fleet.Objects())...)

@@ -157,7 +157,7 @@ func (q *Query) orNothing() *Query {
 
 // parseForOthers reads the rules that bear on other pods too.
 func (r *rules) parseForOthers(namespace string, spec *corev1.PodSpec, labels labelSet) (err *field.Error) {
-	r.ports = appendHostPorts(nil, spec)
+	r.ports = hostPortsOf(spec)
 	r.podTerms, err = parsePodTerms(namespace, spec.Affinity, labels)
 	return err
 }
@@ -174,10 +174,10 @@ func (r *rules) parseForItself(spec *corev1.PodSpec, labels labelSet) (err *fiel
 	return err
 }
 
-// parseRunning reads the rules of a running pod. Its labels are not given,
+// parseRunning reads the [rulesSpec] of a running pod. Its labels are not given,
 // because the API server has merged them into its selectors already.
 func parseRunning(namespace string, spec *corev1.PodSpec) (*rules, error) {
-	r := &rules{unknowns: unknownsOf(&corev1.PodSpec{SchedulerName: spec.SchedulerName, ResourceClaims: spec.ResourceClaims})}
+	r := &rules{unknowns: unknownsOf(spec)}
 	if err := r.parseForOthers(namespace, spec, ""); err != nil {
 		return nil, err
 	}

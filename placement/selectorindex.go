@@ -35,7 +35,7 @@ func (x *selectorIndex[T]) add(o *cow.Owner, namespace string, s selector, item 
 func (x *selectorIndex[T]) remove(o *cow.Owner, namespace string, s selector, item T) {
 	from := func(key, value string) {
 		x.items.Shrink(o, key, func(anchors *cow.Map[anchor, set[T]]) bool {
-			removeFromSet(o, anchors, anchor{namespace, value}, item)
+			deleteNested(o, anchors, anchor{namespace, value}, item)
 			return anchors.Len() == 0
 		})
 	}

@@ -1,9 +1,6 @@
 package placement
 
 import (
-	"encoding/binary"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/internal/cow"
@@ -22,8 +19,8 @@ type templateID = int32
 
 // A templateKey is the encoded spec of running pods, or the rules of assumed ones.
 type templateKey struct {
-	encoded  string
-	compiled *rules
+	namespace, encoded string
+	compiled           *rules
 }
 
 type template struct {
@@ -46,17 +43,43 @@ func (x *templateIndex) termIndex(t *podTerm) *selectorIndex[termRef] {
 	return &x.swaying
 }
 
-// findTemplate gives a pod its template, which it adds if it is new.
-func (s *state) findTemplate(c *podChange) error {
-	key := templateKey{encoded: c.template}
-	if c.pod.template = s.templates.ID(key); c.pod.template != 0 {
-		return nil
+// templateOf returns the template of a running pod, which it adds if it is new.
+func (s *state) templateOf(namespace string, obj *corev1.Pod) (templateID, error) {
+	spec := rulesSpec(obj)
+	encoded, err := spec.Marshal()
+	if err != nil {
+		return 0, err
 	}
-	r, err := parseRunning(c.key.namespace, c.spec)
-	if err == nil {
-		c.pod.template = s.addTemplate(key, r)
+	key := templateKey{namespace: namespace, encoded: string(encoded)}
+	if id := s.templates.ID(key); id != 0 {
+		return id, nil
 	}
-	return err
+	r, err := parseRunning(namespace, &spec)
+	if err != nil {
+		return 0, err
+	}
+	return s.addTemplate(key, r), nil
+}
+
+// rulesSpec returns the part of a running pod's spec that its rules are read from.
+func rulesSpec(obj *corev1.Pod) corev1.PodSpec {
+	from := &obj.Spec
+	spec := corev1.PodSpec{
+		SchedulerName: from.SchedulerName, NodeSelector: from.NodeSelector, Tolerations: from.Tolerations,
+		Affinity: from.Affinity, TopologySpreadConstraints: from.TopologySpreadConstraints,
+	}
+	// A DaemonSet pins each pod to its node, which would give every one a template of its own, and they never move.
+	if a := from.Affinity; a != nil && controllerOf(obj).Kind == daemonSetKind {
+		spec.Affinity = &corev1.Affinity{PodAffinity: a.PodAffinity, PodAntiAffinity: a.PodAntiAffinity}
+	}
+	for _, claim := range from.ResourceClaims {
+		spec.ResourceClaims = append(spec.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
+	}
+	for _, p := range hostPortsOf(from) {
+		port := corev1.ContainerPort{HostPort: p.number, Protocol: p.protocol, HostIP: p.ip}
+		spec.Containers = append(spec.Containers, corev1.Container{Ports: []corev1.ContainerPort{port}})
+	}
+	return spec
 }
 
 func (s *state) addTemplate(key templateKey, r *rules) templateID {
@@ -90,50 +113,7 @@ func (s *state) countTemplate(p *pod, delta int32) {
 		s.termIndex(t).remove(s.owner, t.onlyNamespace(), t.selector, termRef{id, t})
 	}
 	for _, p := range row.ports {
-		removeFromSet(s.owner, &s.portUsers, p.portNumber, id)
+		deleteNested(s.owner, &s.portUsers, p.portNumber, id)
 	}
 	s.templates.Remove(s.owner, id)
-}
-
-// runningSpec returns the spec from which a running pod's rules are read. A
-// DaemonSet pins each pod to its node, which would give every one a template of
-// its own, and they never move.
-func runningSpec(obj *corev1.Pod, controller Owner) *corev1.PodSpec {
-	if a := obj.Spec.Affinity; controller.Kind == daemonSetKind && a != nil && a.NodeAffinity != nil {
-		spec := obj.Spec
-		spec.Affinity = &corev1.Affinity{PodAffinity: a.PodAffinity, PodAntiAffinity: a.PodAntiAffinity}
-		return &spec
-	}
-	return &obj.Spec
-}
-
-// encodeTemplate returns a string that is equal for specs with equal rules.
-func encodeTemplate(namespace string, spec *corev1.PodSpec) (string, error) {
-	var buf [512]byte
-	var ports [4]hostPort
-	b := appendString(appendString(buf[:0], namespace), spec.SchedulerName)
-	b = appendLabels(binary.AppendUvarint(b, uint64(len(spec.NodeSelector))), spec.NodeSelector)
-	for _, p := range appendHostPorts(ports[:0], spec) {
-		b = appendString(appendString(binary.AppendVarint(append(b, 'p'), int64(p.number)), string(p.protocol)), p.ip)
-	}
-	for i := range spec.ResourceClaims {
-		b = appendString(append(b, 'c'), spec.ResourceClaims[i].Name)
-	}
-	for i := range spec.Tolerations {
-		t := &spec.Tolerations[i]
-		b = appendString(appendString(append(b, 't'), t.Key), t.Value)
-		b = appendString(appendString(b, string(t.Operator)), string(t.Effect))
-		if t.TolerationSeconds != nil {
-			b = binary.AppendVarint(append(b, 's'), *t.TolerationSeconds)
-		}
-	}
-	if spec.Affinity != nil || len(spec.TopologySpreadConstraints) > 0 {
-		nested := corev1.PodSpec{Affinity: spec.Affinity, TopologySpreadConstraints: spec.TopologySpreadConstraints}
-		size := nested.Size()
-		b = slices.Grow(append(b, 'n'), size)[:len(b)+1+size]
-		if _, err := nested.MarshalToSizedBuffer(b); err != nil {
-			return "", err
-		}
-	}
-	return string(b), nil
 }
