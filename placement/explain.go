@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/hwfit/hwfit/internal/plural"
+	"github.com/hwfit/hwfit/internal/selector"
 )
 
 // A Kind is a sort of rule that can keep a pod off a node.
@@ -91,7 +92,8 @@ func (e *evaluation) explain() NodeSet {
 	feasible := e.nodeSet(e.feasible)
 	if p := e.q.invalidPreference(); p != nil && feasible.Len() > 1 {
 		e.reject(feasible.bits, func() Cause {
-			return Cause{Kind: InvalidPreference, Rule: "preferred node affinity " + p.selector.String(), Path: fmt.Sprintf("%s[%d]", preferredNodesPath, p.index)}
+			path := fmt.Sprintf("%s[%d]", preferredNodesPath, p.index)
+			return Cause{Kind: InvalidPreference, Rule: "preferred node affinity " + p.selector.String(), Path: path}
 		})
 	}
 	return feasible
@@ -113,7 +115,7 @@ func (x Explanation) String() string {
 		left = cause.Left
 		fmt.Fprintf(&b, "\n%*d %s%s %s", width, left.Len(), of, cause.Kind.verb(left.Len()), cause.Rule)
 		if of != "" && left.Len() == 0 {
-			fmt.Fprintf(&b, " (%s)", lost.abridge(2))
+			fmt.Fprintf(&b, " (%s)", selector.Abridge(lost.Names(), 2))
 		}
 		of = "of those "
 	}
@@ -142,12 +144,4 @@ func (k Kind) verb(nodes int) string {
 		return one
 	}
 	return many
-}
-
-// abridge lists the first few of so many names, and counts the rest unless it is one.
-func abridge(first []string, all, shown int) string {
-	if all <= shown+1 {
-		return strings.Join(first, ", ")
-	}
-	return fmt.Sprintf("%s, +%d", strings.Join(first[:shown], ", "), all-shown)
 }

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hwfit/hwfit/internal/resources"
+	"github.com/hwfit/hwfit/internal/selector"
 )
 
 // A Node is what a cluster knows of a node.
@@ -45,7 +47,7 @@ func (c *Cluster) Nodes() NodeSet {
 }
 
 func (s *state) stored(p posting) NodeSet {
-	return NodeSet{&s.nodes, p.addTo(make(bitset, s.words()))}
+	return NodeSet{&s.nodes, p.AddTo(make(nodeBits, s.words()))}
 }
 
 // Node describes one node and its pods.
@@ -57,7 +59,7 @@ func (c *Cluster) Node(name string) (Node, bool) {
 	}
 	row := s.nodes.Row(n).Value
 	node := Node{
-		Name: name, Labels: make(map[string]string, len(row.labels)), Unschedulable: s.cordoned.has(n),
+		Name: name, Labels: make(map[string]string, len(row.labels)), Unschedulable: s.cordoned.Has(n),
 		Allocatable: corev1.ResourceList{}, Free: corev1.ResourceList{},
 		Pods: s.describePods(s.podsWhere(n, func(*pod) bool { return true })),
 	}
@@ -70,8 +72,8 @@ func (c *Cluster) Node(name string) (Node, bool) {
 	}
 	for _, a := range row.allocatable {
 		if a.name != resources.RankedCPU && a.name != resources.RankedMemory {
-			col := s.column(a.name)
-			node.Allocatable[a.name], node.Free[a.name] = a.quantity(), amount{a.name, max(col.free.At(n), 0)}.quantity()
+			node.Allocatable[a.name] = quantityOf(a.name, a.value)
+			node.Free[a.name] = quantityOf(a.name, max(s.column(a.name).free.At(n), 0))
 		}
 	}
 	return node, true
@@ -88,7 +90,7 @@ func (c *Cluster) Label(node, key string) (value string, ok bool) {
 func (c *Cluster) Requested(node string, name corev1.ResourceName) resource.Quantity {
 	s := c.read()
 	col, n := s.column(name), s.lookup(node)
-	return amount{name, col.allocatable.At(n) - col.free.At(n)}.quantity()
+	return quantityOf(name, col.allocatable.At(n)-col.free.At(n))
 }
 
 // PodCount returns the number of pods that hold room: bound and not finished.
@@ -103,9 +105,9 @@ func (c *Cluster) Pods(namespace string, selector *metav1.LabelSelector) ([]Pod,
 }
 
 func (s *state) selectPods(namespace string, ls *metav1.LabelSelector) (pods []*pod, _ error) {
-	sel, err := parseLabelSelector(ls)
+	sel, err := selector.Parse(ls)
 	if err != nil {
-		return nil, within(err, "selector")
+		return nil, selector.Within(err, "selector")
 	}
 	namespace = cmp.Or(namespace, metav1.NamespaceDefault)
 	s.selectCohorts([]string{namespace}, sel, func(id cohortID, c cohort, nodes counts) {
@@ -162,11 +164,11 @@ func (s *state) describePod(p *pod) Pod {
 	requests := corev1.ResourceList{}
 	for a := range p.demand.all() {
 		if a.name != corev1.ResourcePods {
-			requests[a.name] = a.quantity()
+			requests[a.name] = quantityOf(a.name, a.value)
 		}
 	}
 	return Pod{
-		Namespace: c.namespace, Name: p.name, Node: s.name(p.node), Labels: c.labels.asMap(), Owner: c.controller,
-		Priority: p.priority, Terminating: c.terminating, Assumed: c.assumed, Requests: requests,
+		Namespace: c.namespace, Name: p.name, Node: s.name(p.node), Labels: maps.Collect(c.labels.All()),
+		Owner: c.controller, Priority: p.priority, Terminating: c.terminating, Assumed: c.assumed, Requests: requests,
 	}
 }

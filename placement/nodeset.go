@@ -10,20 +10,20 @@ import (
 // changes. The zero value is empty.
 type NodeSet struct {
 	table *cow.Table[string, *node]
-	bits  bitset
+	bits  nodeBits
 }
 
-func (s *state) nodeSet(b bitset) NodeSet {
+func (s *state) nodeSet(b nodeBits) NodeSet {
 	return NodeSet{&s.nodes, slices.Clone(b)}
 }
 
 // Len returns the number of nodes.
-func (s NodeSet) Len() int { return s.bits.len() }
+func (s NodeSet) Len() int { return s.bits.Len() }
 
 // Names returns the names of the nodes, sorted.
 func (s NodeSet) Names() []string {
 	names := slices.Grow([]string(nil), s.Len())
-	for n := range s.bits.all() {
+	for n := range s.bits.All() {
 		names = append(names, s.table.Row(n).Key)
 	}
 	slices.Sort(names)
@@ -32,43 +32,31 @@ func (s NodeSet) Names() []string {
 
 // Has reports whether the set holds the named node.
 func (s NodeSet) Has(name string) bool {
-	return s.table != nil && s.bits.has(s.table.ID(name))
+	return s.table != nil && s.bits.Has(s.table.ID(name))
 }
 
 // Intersect returns the nodes of s that other holds too.
 func (s NodeSet) Intersect(other NodeSet) NodeSet {
 	both := slices.Clone(s.bits)
-	both.and(s.translate(other))
+	both.And(s.translate(other))
 	return NodeSet{s.table, both}
 }
 
 // Without returns the nodes of s that other does not hold.
 func (s NodeSet) Without(other NodeSet) NodeSet {
 	rest := slices.Clone(s.bits)
-	rest.andNot(s.translate(other))
+	rest.AndNot(s.translate(other))
 	return NodeSet{s.table, rest}
 }
 
 // translate returns other under the node numbers of s.
-func (s NodeSet) translate(other NodeSet) bitset {
+func (s NodeSet) translate(other NodeSet) nodeBits {
 	if s.table == nil || other.table != nil && s.table.Same(other.table) {
 		return other.bits
 	}
-	b := make(bitset, len(s.bits))
-	for n := range other.bits.all() {
-		b.add(s.table.ID(other.table.Row(n).Key))
+	b := make(nodeBits, len(s.bits))
+	for n := range other.bits.All() {
+		b.Add(s.table.ID(other.table.Row(n).Key))
 	}
 	return b
-}
-
-// abridge names the first few nodes and counts the rest, without sorting them all.
-func (s NodeSet) abridge(shown int) string {
-	var first []string
-	for n := range s.bits.all() {
-		if name := s.table.Row(n).Key; len(first) <= shown || name < first[shown] {
-			i, _ := slices.BinarySearch(first, name)
-			first = slices.Insert(first[:min(len(first), shown)], i, name)
-		}
-	}
-	return abridge(first, s.Len(), shown)
 }

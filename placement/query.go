@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/selector"
 )
 
 // MaxTerms is the most pod affinity terms and spread constraints that a query
@@ -18,7 +20,7 @@ const MaxTerms = 256
 // use, and tied to no cluster. A nil query fits nowhere.
 type Query struct {
 	namespace, name string
-	labels          labelSet
+	labels          selector.Labels
 	controller      Owner
 	priority        int32
 	priorityClass   string // if admission has yet to turn it into a priority
@@ -35,8 +37,8 @@ type Query struct {
 	images   []string
 	claims   []string
 
-	replicas selector // from WithController
-	packing  []amount // from WithPacking: the weights
+	replicas selector.Selector // from WithController
+	packing  []amount          // from WithPacking: the weights
 }
 
 // rules are the constraints of a pod's spec. Running pods have them too.
@@ -57,15 +59,16 @@ type Option struct {
 // WithController says that the pod is a replica of a ReplicaSet or StatefulSet
 // with this selector, so that the scheduler spreads it from the others by
 // default. A pod whose owner is in the cluster does not need it.
-func WithController(selector *metav1.LabelSelector) Option {
+func WithController(labelSelector *metav1.LabelSelector) Option {
+	if labelSelector == nil {
+		return Option{}
+	}
 	return Option{func(q *Query) error {
-		if selector == nil {
-			return nil
+		replicas, err := selector.Parse(labelSelector)
+		if err != nil {
+			return selector.Within(err, "selector")
 		}
-		var err *field.Error
-		if q.replicas, err = parseLabelSelector(selector); err != nil {
-			return within(err, "selector")
-		}
+		q.replicas = replicas
 		return nil
 	}}
 }
@@ -99,16 +102,21 @@ func Compile(pod *corev1.Pod, options ...Option) (*Query, error) {
 		return nil, errors.New("pod is nil")
 	}
 	spec := &pod.Spec
+	needs, err := demandOf(spec, nil)
+	if err != nil {
+		return nil, err
+	}
 	q := &Query{
 		namespace:       cmp.Or(pod.Namespace, metav1.NamespaceDefault),
 		name:            cmp.Or(pod.Name, pod.GenerateName),
-		labels:          labelSetOf(pod.Labels),
+		labels:          selector.LabelsOf(pod.Labels),
 		controller:      controllerOf(pod),
 		priority:        priorityOf(pod),
 		mayPreempt:      spec.PreemptionPolicy == nil || *spec.PreemptionPolicy != corev1.PreemptNever,
 		needsRestartAll: restartsAllContainers(spec),
 		nodeName:        spec.NodeName,
 		nominatedNode:   pod.Status.NominatedNodeName,
+		demand:          needs,
 		images:          imagesOf(spec),
 		claims:          claimsOf(spec),
 	}
@@ -116,16 +124,14 @@ func Compile(pod *corev1.Pod, options ...Option) (*Query, error) {
 	if spec.Priority == nil {
 		q.priorityClass = spec.PriorityClassName
 	}
-	var err error
-	if q.demand, err = demandOf(spec, nil); err != nil {
-		return nil, err
-	}
 	if spec.Resources != nil {
-		containers := corev1.PodSpec{InitContainers: spec.InitContainers, Containers: spec.Containers, Overhead: spec.Overhead}
-		q.scoredAs = new(demand)
-		if *q.scoredAs, err = demandOf(&containers, nil); err != nil {
+		containersOnly := *spec
+		containersOnly.Resources = nil
+		scored, err := demandOf(&containersOnly, nil)
+		if err != nil {
 			return nil, err
 		}
+		q.scoredAs = &scored
 	}
 	if err := q.parseForOthers(q.namespace, spec, q.labels); err != nil {
 		return nil, err
@@ -150,24 +156,26 @@ func Compile(pod *corev1.Pod, options ...Option) (*Query, error) {
 // orNothing stands in for a nil query.
 func (q *Query) orNothing() *Query {
 	if q == nil {
-		return &Query{rules: rules{nodeRules: nodeRules{required: []selector{selectNothing()}}}}
+		return &Query{rules: rules{nodeRules: nodeRules{required: selector.Terms{selector.Nothing()}}}}
 	}
 	return q
 }
 
 // parseForOthers reads the rules that bear on other pods too.
-func (r *rules) parseForOthers(namespace string, spec *corev1.PodSpec, labels labelSet) (err *field.Error) {
+func (r *rules) parseForOthers(namespace string, spec *corev1.PodSpec, labels selector.Labels) (err *field.Error) {
 	r.ports = hostPortsOf(spec)
 	r.podTerms, err = parsePodTerms(namespace, spec.Affinity, labels)
 	return err
 }
 
 // parseForItself reads the rest.
-func (r *rules) parseForItself(spec *corev1.PodSpec, labels labelSet) (err *field.Error) {
-	if r.tolerations, err = parseTolerations(spec.Tolerations); err != nil {
+func (r *rules) parseForItself(spec *corev1.PodSpec, labels selector.Labels) (err *field.Error) {
+	r.tolerations, err = parseTolerations(spec.Tolerations)
+	if err != nil {
 		return err
 	}
-	if r.nodeRules, err = parseNodeRules(spec); err != nil {
+	r.nodeRules, err = parseNodeRules(spec)
+	if err != nil {
 		return err
 	}
 	r.spread, err = parseSpread(spec.TopologySpreadConstraints, labels)
@@ -184,7 +192,7 @@ func parseRunning(namespace string, spec *corev1.PodSpec) (*rules, error) {
 	// Older API servers let in values that no node can have. Such a pod holds
 	// its room all the same; only a replacement for it would fit nowhere.
 	if r.parseForItself(spec, "") != nil {
-		r.required = []selector{selectNothing()}
+		r.required = selector.Terms{selector.Nothing()}
 	}
 	return r, nil
 }

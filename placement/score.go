@@ -16,13 +16,13 @@ const (
 type weightedSets []weightedSet
 
 type weightedSet struct {
-	nodes  bitset
+	nodes  nodeBits
 	weight int64
 }
 
 func (sets weightedSets) at(n nodeID) (sum int64) {
 	for _, s := range sets {
-		if s.nodes.has(n) {
+		if s.nodes.Has(n) {
 			sum += s.weight
 		}
 	}
@@ -47,7 +47,8 @@ func newScale() scale {
 func (s *scale) include(r raw) {
 	s.high.taints = max(s.high.taints, r.taints)
 	s.high.preferred = max(s.high.preferred, r.preferred)
-	s.low.podAffinity, s.high.podAffinity = min(s.low.podAffinity, r.podAffinity), max(s.high.podAffinity, r.podAffinity)
+	s.low.podAffinity = min(s.low.podAffinity, r.podAffinity)
+	s.high.podAffinity = max(s.high.podAffinity, r.podAffinity)
 	if r.spread != unscored {
 		s.low.spread, s.high.spread = min(s.low.spread, r.spread), max(s.high.spread, r.spread)
 	}

@@ -9,11 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/selector"
 )
 
 // Vacated returns a fork whose nodes are empty, in constant time. A pod that
 // fits there and not here is kept out by other pods. Those that a required pod
-// affinity asks for still count as its company.
+// affinity asks for still count for it.
 func (c *Cluster) Vacated() *Cluster { return c.read().vacated().cluster() }
 
 func (s *state) vacated() *state {
@@ -56,17 +58,16 @@ func (c *Cluster) Drain(node string) (moves []Move, err error) {
 		if n == 0 {
 			return errNoNode(node)
 		}
-		s.cordoned.add(s.owner, n)
+		s.cordoned.Add(s.owner, n)
 		pods := s.podsWhere(n, func(p *pod) bool {
 			kind := s.cohortOf(p).controller.Kind
 			return kind != daemonSetKind && kind != staticPodKind
 		})
 		s.sortByPriority(pods)
-		replacements := make([]*Query, len(pods))
-		for i, p := range pods {
-			moves, replacements[i] = append(moves, Move{Pod: s.describePod(p)}), s.replacement(p)
-		}
+		var replacements []*Query
 		for _, p := range pods {
+			moves = append(moves, Move{Pod: s.describePod(p)})
+			replacements = append(replacements, s.replacement(p))
 			s.evict(p)
 		}
 		for i, q := range replacements {
@@ -105,7 +106,7 @@ type Eviction struct {
 // then evict, soonest first.
 func (c *Cluster) Taint(node string, taint corev1.Taint) (evictions []Eviction, err error) {
 	if err := checkTaint(taint); err != nil {
-		return nil, within(err, "taint")
+		return nil, selector.Within(err, "taint")
 	}
 	err = c.write(func(s *state) error {
 		n := s.lookup(node)
@@ -115,7 +116,8 @@ func (c *Cluster) Taint(node string, taint corev1.Taint) (evictions []Eviction, 
 		taints := s.retaint(n, taintOf(taint))
 		for _, p := range s.podsWhere(n, func(*pod) bool { return taint.Effect == corev1.TaintEffectNoExecute }) {
 			// The kubelet keeps a static pod running, whatever becomes of its mirror.
-			if after, evicted := s.rulesOf(p).evictedBy(taints); evicted && s.cohortOf(p).controller.Kind != staticPodKind {
+			static := s.cohortOf(p).controller.Kind == staticPodKind
+			if after, evicted := s.rulesOf(p).evictedBy(taints); evicted && !static {
 				evictions = append(evictions, Eviction{s.describePod(p), after})
 				s.evict(p)
 			}
@@ -127,11 +129,11 @@ func (c *Cluster) Taint(node string, taint corev1.Taint) (evictions []Eviction, 
 }
 
 func checkTaint(t corev1.Taint) *field.Error {
-	if err := checkKey(t.Key); err != nil {
-		return within(err, "key")
+	if err := selector.CheckKey(t.Key); err != nil {
+		return selector.Within(err, "key")
 	}
-	if err := checkValue(t.Value); err != nil {
-		return within(err, "value")
+	if err := selector.CheckValue(t.Value); err != nil {
+		return selector.Within(err, "value")
 	}
 	if t.Effect == "" {
 		return field.Required(field.NewPath("effect"), "")
@@ -146,7 +148,7 @@ func (s *state) retaint(n nodeID, added taint) []taint {
 	row.taints = nil
 	for _, t := range old.taints {
 		if t.key == added.key && t.effect == added.effect {
-			s.taints.Shrink(s.owner, t, func(p *posting) bool { return p.remove(s.owner, n) })
+			s.taints.Shrink(s.owner, t, func(p *posting) bool { return p.Remove(s.owner, n) })
 		} else {
 			row.taints = append(row.taints, t)
 		}

@@ -142,7 +142,8 @@ func (p clusterPolicies) admitByKubernetes(t *rapid.T, pod *corev1.Pod) (*corev1
 		t.Fatal(err)
 	}
 
-	if pod = pod.DeepCopy(); p.Options.DaemonSet {
+	pod = pod.DeepCopy()
+	if p.Options.DaemonSet {
 		daemonutil.AddOrUpdateDaemonPodTolerations(&pod.Spec)
 	}
 	internal := asReceived(t, pod)
@@ -237,7 +238,8 @@ func TestAdmissionAgreesWithKubernetes(t *testing.T) {
 			if (len(ours.Refusals) == 0) != (err == nil) {
 				t.Fatalf("ours: %v\nKubernetes: %v\n%s%s", ours.Refusals, err, asYAML(pod), asYAML(p))
 			}
-			if verdicts[err == nil]++; err != nil {
+			verdicts[err == nil]++
+			if err != nil {
 				continue
 			}
 

@@ -45,28 +45,30 @@ func TestComparisonMissesNoPlugin(t *testing.T) {
 	}
 }
 
+// The files are named from placement's folder.
 var mutations = []struct{ name, file, right, wrong string }{
-	{"filter/node name", "evaluation.go", "e.filterName()", ""},
-	{"filter/Gt", "selector.go", "n != r.bound && ", ""},
-	{"filter/cordon", "taints.go", "!e.cordoned.empty() &&", "false &&"},
-	{"filter/taint value", "taints.go", " && t.value == taint.value", ""},
-	{"filter/feature", "evaluation.go", "e.filterFeatures()", ""},
-	{"filter/volume affinity", "volumes.go", "v.affinity != nil", "false"},
-	{"filter/volume zone", "volumes.go", "outside.and(zoned)", ""},
-	{"filter/resources", "fit.go", "need.value)\n\t\te.reject", "need.value+1)\n\t\te.reject"},
-	{"filter/ports", "ports.go", " || want.ip == everyAddress", ""},
-	{"filter/pod affinity", "podaffinity.go", "rules[i].least = 0", "rules[i].least = 1"},
-	{"filter/anti-affinity", "evaluation.go", "e.countAntiAffinity()", ""},
-	{"filter/running anti-affinity", "evaluation.go", "e.countRunningAntiAffinity()", ""},
-	{"filter/spread", "spread.go", "c.terminating || ", ""},
+	{"filter/node name", "filter.go", "e.filterName()", ""},
+	{"filter/Gt", "../internal/selector/selector.go", "n > r.bound", "n >= r.bound"},
+	{"filter/Lt", "../internal/selector/selector.go", "n < r.bound", "n <= r.bound"},
+	{"filter/cordon", "filter_taints.go", "len(e.cordoned.Words) > 0 &&", "false &&"},
+	{"filter/taint value", "filter_taints.go", " && t.value == taint.value", ""},
+	{"filter/feature", "filter.go", "e.filterFeatures()", ""},
+	{"filter/volume affinity", "filter_volumes.go", "v.affinity != nil", "false"},
+	{"filter/volume zone", "filter_volumes.go", "outside.And(zoned)", ""},
+	{"filter/resources", "filter_resources.go", "need.value)\n\t\te.reject", "need.value+1)\n\t\te.reject"},
+	{"filter/ports", "filter_ports.go", " || want.ip == everyAddress", ""},
+	{"filter/pod affinity", "filter_podaffinity.go", "rules[i].least = 0", "rules[i].least = 1"},
+	{"filter/anti-affinity", "filter.go", "e.countAntiAffinity()", ""},
+	{"filter/running anti-affinity", "filter.go", "e.countRunningAntiAffinity()", ""},
+	{"filter/spread", "filter_spread.go", "c.terminating || ", ""},
 	{"score/taints", "score.go", "taintWeight        = 3", "taintWeight = 2"},
 	{"score/node affinity", "score.go", "nodeAffinityWeight = 2", "nodeAffinityWeight = 1"},
-	{"score/fit", "resourcescore.go", "scored.rankedCPU", "scored.cpu"},
-	{"score/balance", "resourcescore.go", "(cpuShare-memoryShare)/2", "(cpuShare-memoryShare)/3"},
-	{"score/images", "images.go", `name += ":latest"`, ""},
-	{"score/spread", "softspread.go", "math.Round(sum)", "sum"},
-	{"score/default spread", "softspread.go", "hostSkew, zoneSkew = 3, 5", "hostSkew, zoneSkew = 1, 1"},
-	{"score/pod affinity", "podterm.go", "weight: 1}", "weight: 0}"},
+	{"score/fit", "score_resources.go", "scored.rankedCPU", "scored.cpu"},
+	{"score/balance", "score_resources.go", "(cpuShare-memoryShare)/2", "(cpuShare-memoryShare)/3"},
+	{"score/images", "score_images.go", `name += ":latest"`, ""},
+	{"score/spread", "score_spread.go", "math.Round(sum)", "sum"},
+	{"score/default spread", "score_spread.go", "hostSkew, zoneSkew = 3, 5", "hostSkew, zoneSkew = 1, 1"},
+	{"score/pod affinity", "query_podterm.go", "weight: 1}", "weight: 0}"},
 }
 
 func TestComparisonMissesNoMutation(t *testing.T) {
@@ -82,7 +84,8 @@ func TestComparisonMissesNoMutation(t *testing.T) {
 			if !*mutate {
 				t.Skip("needs -mutate")
 			}
-			broken, overlay := filepath.Join(t.TempDir(), m.file), filepath.Join(t.TempDir(), "overlay.json")
+			broken := filepath.Join(t.TempDir(), filepath.Base(m.file))
+			overlay := filepath.Join(t.TempDir(), "overlay.json")
 			must(os.WriteFile(broken, []byte(strings.Replace(string(source), m.right, m.wrong, 1)), 0o600))
 			replace, err := json.Marshal(map[string]map[string]string{"Replace": {file: broken}})
 			must(err)

@@ -132,7 +132,8 @@ func forInjected(t *testing.T, property func(t *rapid.T, p *profile.Profile, bef
 			property(t, r.Profile, before, after)
 		}
 	})
-	if t.Logf("%d pods were injected into", injected); injected == 0 {
+	t.Logf("%d pods were injected into", injected)
+	if injected == 0 {
 		t.Error("the property was never tried")
 	}
 }

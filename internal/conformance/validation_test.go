@@ -66,7 +66,8 @@ func TestValidationAgreesWithKubernetes(t *testing.T) {
 				RequiredDuringSchedulingIgnoredDuringExecution:  drawUpTo(d, 1, d.podTerm),
 				PreferredDuringSchedulingIgnoredDuringExecution: weighted(d),
 			}
-			if pod.Labels, pod.Spec.Affinity = d.labels(), (&corev1.Affinity{PodAffinity: &terms}); d.oneIn(2) {
+			pod.Labels, pod.Spec.Affinity = d.labels(), (&corev1.Affinity{PodAffinity: &terms})
+			if d.oneIn(2) {
 				pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: new(corev1.PodAntiAffinity(terms))}
 			}
 		},

@@ -49,7 +49,8 @@ func (m Map[K, V]) Find(key K) *V {
 	}
 	hash := hashOf(key)
 	for h := hash; t.children != nil; h >>= fanBits {
-		if t = t.children[h%fanOut]; t == nil {
+		t = t.children[h%fanOut]
+		if t == nil {
 			return nil
 		}
 	}
@@ -198,7 +199,8 @@ func remove[K comparable, V any](link **trie[K, V], o *Owner, hash uint32, shift
 	t := own(link, o)
 	if t.children == nil {
 		i := t.find(hash, key)
-		if t.entries = slices.Delete(t.entries, i, i+1); len(t.entries) == 0 {
+		t.entries = slices.Delete(t.entries, i, i+1)
+		if len(t.entries) == 0 {
 			*link = nil
 		}
 		return

@@ -36,7 +36,7 @@ func (t *Table[K, V]) Edit(o *Owner, id int32) *V { return &t.rows.Edit(o, id).V
 
 // Add returns the number of key. If the key is new, so is its zero value.
 func (t *Table[K, V]) Add(o *Owner, key K) (id int32, isNew bool) {
-	if id = t.ID(key); id != 0 {
+	if id := t.ID(key); id != 0 {
 		return id, false
 	}
 	if t.free != nil {

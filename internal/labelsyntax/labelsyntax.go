@@ -24,10 +24,9 @@ func IsKey(s string) bool {
 func IsValue(s string) bool {
 	for i := range len(s) {
 		c := s[i]
-		if isLowerOrDigit(c) || 'A' <= c && c <= 'Z' {
-			continue
-		}
-		if c != '-' && c != '_' && c != '.' || i == 0 || i == len(s)-1 {
+		alphanumeric := isLowerOrDigit(c) || 'A' <= c && c <= 'Z'
+		innerMark := (c == '-' || c == '_' || c == '.') && i > 0 && i < len(s)-1
+		if !alphanumeric && !innerMark {
 			return false
 		}
 	}
@@ -38,7 +37,8 @@ func isSubdomain(s string) bool {
 	last := byte('.')
 	for i := range len(s) {
 		c := s[i]
-		if !isLowerOrDigit(c) && (c != '-' || last == '.') && (c != '.' || !isLowerOrDigit(last)) {
+		allowed := isLowerOrDigit(c) || c == '-' && last != '.' || c == '.' && isLowerOrDigit(last)
+		if !allowed {
 			return false
 		}
 		last = c

@@ -74,7 +74,8 @@ func Node(t *rapid.T, name string) *corev1.Node {
 	maybeAdd(t, offered, GPU, "8", "8", "4", "1", "0", "-")
 	maybeAdd(t, offered, corev1.ResourceEphemeralStorage, "100Gi", "10Gi", "-")
 	maybeAdd(t, offered, hugePages, "1Gi", "8Mi", "-")
-	if node.Status.Capacity = offered; !oneIn(t, 10) {
+	node.Status.Capacity = offered
+	if !oneIn(t, 10) {
 		node.Status.Allocatable = offered
 	}
 	for i, size := range []int64{9 << 30, 700 << 20, 1500 << 20} {

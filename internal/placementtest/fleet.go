@@ -53,7 +53,8 @@ func NewFleet(nodes, pods int) *Fleet {
 		// The product of two draws favours the low numbers.
 		n := int(float64(nodes) * random.Float64() * (0.5 + random.Float64()/2))
 		app := int(float64(f.apps) * random.Float64() * (0.2 + 0.8*random.Float64()))
-		if podsOn[n]++; podsOn[n] > 100 && pods <= 50*nodes {
+		podsOn[n]++
+		if podsOn[n] > 100 && pods <= 50*nodes {
 			continue
 		}
 		pod := appPod(app)

@@ -87,7 +87,8 @@ func basePod(t *rapid.T, name string, few int) *corev1.Pod {
 		spec.Containers[i].Name = fmt.Sprint("c", i)
 	}
 	for i := range spec.InitContainers {
-		if spec.InitContainers[i].Name = fmt.Sprint("i", i); oneIn(t, 2) {
+		spec.InitContainers[i].Name = fmt.Sprint("i", i)
+		if oneIn(t, 2) {
 			spec.InitContainers[i].RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 		}
 	}

@@ -85,22 +85,7 @@ type reader struct {
 
 func (r *reader) requests(total List) List {
 	total = r.containers(total, requested)
-
-	var podLevel List
-	if pod := r.spec.Resources; pod != nil && len(pod.Requests)+len(pod.Limits) > 0 {
-		podLevel = r.podLevel(nil, pod.Requests, "spec.resources.requests")
-		for _, a := range total {
-			if a.Name == corev1.ResourceCPU || a.Name == corev1.ResourceMemory {
-				podLevel = podLevel.fill(List{a})
-			}
-		}
-		podLevel = podLevel.fill(r.podLevel(nil, pod.Limits, "spec.resources.limits"))
-		for _, a := range r.containers(nil, limited) {
-			if IsHugePages(a.Name) {
-				podLevel = podLevel.fill(List{a})
-			}
-		}
-	}
+	podLevel := r.podRequests(total)
 	if r.status != nil {
 		total, podLevel = r.resized(total, podLevel)
 	}
@@ -119,6 +104,23 @@ func (r *reader) requests(total List) List {
 	return total
 }
 
+// podRequests returns the pod-level requests, defaulted from the containers' total and from limits.
+func (r *reader) podRequests(total List) List {
+	pod := r.spec.Resources
+	if pod == nil || len(pod.Requests)+len(pod.Limits) == 0 {
+		return nil
+	}
+	requests := r.podLevel(nil, pod.Requests, "spec.resources.requests")
+	for _, a := range total {
+		if a.Name == corev1.ResourceCPU || a.Name == corev1.ResourceMemory {
+			requests = requests.fill(List{a})
+		}
+	}
+	requests = requests.fill(r.podLevel(nil, pod.Limits, "spec.resources.limits"))
+	hugePages := slices.DeleteFunc(r.containers(nil, limited), func(a Amount) bool { return !IsHugePages(a.Name) })
+	return requests.fill(hugePages)
+}
+
 // resized raises the containers' total and the pod-level requests to what the
 // status reports.
 func (r *reader) resized(total, podLevel List) (List, List) {
@@ -135,8 +137,9 @@ func (r *reader) resized(total, podLevel List) (List, List) {
 	var buf [8]Amount
 	switch {
 	case status.AllocatedResources != nil && status.Resources != nil && status.Resources.Requests != nil:
-		total = total.atLeast(r.rank(r.read(buf[:0], status.AllocatedResources, at{path: "status.allocatedResources"}), false))
-		total = total.atLeast(r.rank(r.read(buf[:0], status.Resources.Requests, at{path: "status.resources.requests"}), false))
+		granted := r.read(buf[:0], status.AllocatedResources, at{path: "status.allocatedResources"})
+		applied := r.read(nil, status.Resources.Requests, at{path: "status.resources.requests"})
+		total = total.atLeast(r.rank(granted.atLeast(applied), false))
 	case r.infeasible || len(status.ContainerStatuses)+len(status.InitContainerStatuses) > 0:
 		total = total.atLeast(r.containers(buf[:0], allocated))
 		total = total.atLeast(r.containers(buf[:0], actual))
@@ -239,7 +242,8 @@ func (r *reader) read(l List, list corev1.ResourceList, where at) List {
 		milli, err := quantity.Milli(q)
 		// Of several errors the first by name is kept, so that it is the same on every run.
 		if err != nil {
-			if e := field.Invalid(where.key(name), quantity.Describe(q), err.Error()); worst == nil || e.Field < worst.Field {
+			e := field.Invalid(where.key(name), quantity.Describe(q), err.Error())
+			if worst == nil || e.Field < worst.Field {
 				worst = e
 			}
 		}

@@ -22,9 +22,11 @@ func WrongUnit(name corev1.ResourceName, q resource.Quantity) (means, meant stri
 		return fmt.Sprintf("cpu: %s is %d cores", q.String(), n/unit), strings.TrimRight(q.String(), "MGi") + "m"
 	case !isSize || n <= 0 || n >= mebibyte:
 	case n%unit != 0:
-		return fmt.Sprintf("%s: %s is %v bytes, as m means thousandths", name, q.String(), float64(n)/unit), likelySize(n)
+		const format = "%s: %s is %v bytes, as m means thousandths"
+		return fmt.Sprintf(format, name, q.String(), float64(n)/unit), likelySize(n)
 	case n <= 16384*unit:
-		return fmt.Sprintf("%s: %d, or %dm, is %s", name, n/unit, n, plural.Count(int(n/unit), "byte")), likelySize(n / unit)
+		size := n / unit
+		return fmt.Sprintf("%s: %d, or %dm, is %s", name, size, n, plural.Count(int(size), "byte")), likelySize(size)
 	}
 	return "", ""
 }

@@ -1,0 +1,146 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+)
+
+// An Unknown is something that was not evaluated, and could change an answer.
+type Unknown struct {
+	Kind UnknownKind
+	Name string // of the claim, volume, scheduler, gate, resource or pod
+}
+
+// An UnknownKind is a sort of thing that placement does not model.
+type UnknownKind string
+
+// The things that placement does not model.
+const (
+	ResourceClaim  UnknownKind = "ResourceClaim"  // devices claimed through dynamic resource allocation
+	DeviceClass    UnknownKind = "DeviceClass"    // an extended resource that a DeviceClass can serve
+	UnboundVolume  UnknownKind = "UnboundVolume"  // a claim that is not bound, or not known to be
+	VolumeLimits   UnknownKind = "VolumeLimits"   // how many volumes a node can attach
+	VolumeSharing  UnknownKind = "VolumeSharing"  // a volume that another pod may hold alone
+	OtherScheduler UnknownKind = "OtherScheduler" // a schedulerName other than the default
+	SchedulingGate UnknownKind = "SchedulingGate" // a gate that holds the pod back
+	NominatedPod   UnknownKind = "NominatedPod"   // a pending pod that has room reserved
+	PriorityClass  UnknownKind = "PriorityClass"  // for [Cluster.Preempt], a class whose priority the pod does not give
+	TooManyPods    UnknownKind = "TooManyPods"    // the pods past [MaxPods]
+)
+
+// String describes u in a few words.
+func (u Unknown) String() string {
+	switch u.Kind {
+	case ResourceClaim:
+		return "resource claim " + u.Name
+	case DeviceClass:
+		return "devices that serve " + u.Name + " through a DeviceClass"
+	case UnboundVolume:
+		return "volume claim " + u.Name + ", which is not known to be bound"
+	case VolumeLimits:
+		return "the nodes' limits on attached volumes, for " + u.Name
+	case VolumeSharing:
+		return "other pods' use of volume " + u.Name
+	case OtherScheduler:
+		return "scheduler " + u.Name
+	case SchedulingGate:
+		return "scheduling gate " + u.Name
+	case NominatedPod:
+		return "room reserved for pending pod " + u.Name
+	case PriorityClass:
+		return "the priority of class " + u.Name
+	case TooManyPods:
+		return fmt.Sprintf("the pods after the first %d", MaxPods)
+	}
+	return string(u.Kind) + " " + u.Name
+}
+
+// NotEvaluated lists what [Cluster.Feasible] and [Cluster.Best] leave out of
+// account for a query. The other answers carry this list.
+func (c *Cluster) NotEvaluated(q *Query) []Unknown { return c.read().unknowns(q) }
+
+// unknownsOf lists what the spec alone shows.
+func unknownsOf(spec *corev1.PodSpec) (list []Unknown) {
+	if name := spec.SchedulerName; name != "" && name != corev1.DefaultSchedulerName && spec.NodeName == "" {
+		list = append(list, Unknown{OtherScheduler, name})
+	}
+	for _, gate := range spec.SchedulingGates {
+		list = append(list, Unknown{SchedulingGate, gate.Name})
+	}
+	for _, claim := range spec.ResourceClaims {
+		list = append(list, Unknown{ResourceClaim, claim.Name})
+	}
+	for i := range spec.Volumes {
+		switch v := &spec.Volumes[i]; {
+		case v.Ephemeral != nil:
+			list = append(list, Unknown{UnboundVolume, v.Name})
+		case v.GCEPersistentDisk != nil, v.AWSElasticBlockStore != nil, v.ISCSI != nil, v.RBD != nil:
+			list = append(list, Unknown{VolumeSharing, v.Name})
+		case v.AzureDisk != nil, v.Cinder != nil, v.VsphereVolume != nil, v.PortworxVolume != nil:
+			list = append(list, Unknown{VolumeLimits, v.Name})
+		}
+	}
+	return list
+}
+
+func (s *state) unknowns(q *Query) []Unknown {
+	q = q.orNothing()
+	list := slices.Clone(q.unknowns)
+	for _, name := range q.claims {
+		c := s.claims.At(objectKey{q.namespace, name})
+		v, bound := s.volumes.Get(c.volume)
+		if !bound && c.unusable == "" {
+			list = append(list, Unknown{UnboundVolume, name})
+		}
+		if v.csi {
+			list = append(list, Unknown{VolumeLimits, name})
+		}
+		if c.exclusive {
+			list = append(list, Unknown{VolumeSharing, name})
+		}
+	}
+	for _, need := range q.demand.others {
+		if s.servedByClass(need.name) {
+			list = append(list, Unknown{DeviceClass, string(need.name)})
+		}
+	}
+	if s.nominated.Len() > 0 && q.nodeName == "" {
+		list = s.appendNominated(list, q)
+	}
+	return sortUnknowns(list)
+}
+
+func sortUnknowns(list []Unknown) []Unknown {
+	slices.SortFunc(list, func(a, b Unknown) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(list)
+}
+
+func (s *state) servedByClass(name corev1.ResourceName) bool {
+	for _, extended := range s.deviceClasses.All() {
+		if name == extended {
+			return true
+		}
+	}
+	return strings.HasPrefix(string(name), resourcev1.ResourceDeviceClassPrefix)
+}
+
+// appendNominated lists the pods that go first on a node that q could use.
+func (s *state) appendNominated(list []Unknown, q *Query) []Unknown {
+	e := s.begin(q)
+	defer e.end()
+	e.filterByNode()
+	for key, nominee := range s.nominated.All() {
+		itself := key == objectKey{q.namespace, q.name}
+		if !itself && nominee.priority >= q.priority && e.feasible.Has(s.lookup(nominee.node)) {
+			list = append(list, Unknown{NominatedPod, key.namespace + "/" + key.name})
+		}
+	}
+	return list
+}

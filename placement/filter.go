@@ -1,0 +1,148 @@
+package placement
+
+import "slices"
+
+// Feasible returns every node that passes the scheduler's filters. See also
+// [Cluster.NotEvaluated].
+func (c *Cluster) Feasible(q *Query) NodeSet {
+	s := c.read()
+	return NodeSet{&s.nodes, s.feasibleWithin(q, nil)}
+}
+
+func (s *state) feasibleWithin(q *Query, within nodeBits) nodeBits {
+	e := s.begin(q)
+	defer e.end()
+	e.filter(within)
+	return slices.Clone(e.feasible)
+}
+
+// An evaluation is one query against one state. It owns scratch memory, so
+// nothing that it hands out may be kept past end.
+type evaluation struct {
+	*state
+	q *Query
+	// The queries whose pods are about to be placed, which may include q.
+	upcoming []*Query
+
+	all      nodeBits // the nodes that are present
+	feasible nodeBits // those that no filter has rejected so far
+	selected nodeBits // those that pass the node selector and node affinity
+	suitable nodeBits // those that pass every filter that ignores other pods
+	tainted  nodeBits // those with a taint that keeps the pod off
+
+	explaining bool
+	causes     []Cause
+	countRules []countRule
+
+	arena     []uint64
+	tallies   []*tally
+	inUse     int // of tallies
+	members   []member
+	positions []int32 // by node, in its class
+}
+
+func (s *state) begin(q *Query, upcoming ...*Query) *evaluation {
+	e, _ := s.evaluations.Get().(*evaluation)
+	if e == nil {
+		e = new(evaluation)
+	}
+	e.state, e.q, e.upcoming = s, q.orNothing(), append(e.upcoming, upcoming...)
+	e.all = s.present.AddTo(e.newSet())
+	e.feasible = e.copyOf(e.all)
+	return e
+}
+
+func (e *evaluation) end() {
+	for _, t := range e.tallies[:e.inUse] {
+		t.reset()
+	}
+	pool := e.evaluations
+	clear(e.upcoming)
+	*e = evaluation{
+		upcoming: e.upcoming[:0], countRules: e.countRules[:0],
+		arena: e.arena[:0], tallies: e.tallies, members: e.members[:0], positions: e.positions,
+	}
+	pool.Put(e)
+}
+
+// newSet returns an empty set of nodes.
+func (e *evaluation) newSet() nodeBits {
+	const firstSets, mostWords = 16, 1 << 17
+	size := e.words()
+	if cap(e.arena)-len(e.arena) < size {
+		e.arena = make([]uint64, 0, max(firstSets*size, min(2*cap(e.arena), mostWords)))
+	}
+	start := len(e.arena)
+	e.arena = e.arena[:start+size]
+	b := e.arena[start : start+size : start+size]
+	clear(b)
+	return b
+}
+
+func (e *evaluation) copyOf(b nodeBits) nodeBits {
+	c := e.newSet()
+	copy(c, b)
+	return c
+}
+
+// others returns the nodes that b lacks, in b's memory.
+func (e *evaluation) others(b nodeBits) nodeBits {
+	b.Invert(e.all)
+	return b
+}
+
+// reject is how every filter gives its result, so that Feasible and Explain
+// cannot disagree. It calls describe only for an explanation.
+func (e *evaluation) reject(nodes nodeBits, describe func() Cause) {
+	e.feasible.AndNot(nodes)
+	if e.explaining && nodes.First() != 0 {
+		cause := describe()
+		cause.Rejected, cause.Left = e.nodeSet(nodes), e.nodeSet(e.feasible)
+		e.causes = append(e.causes, cause)
+	}
+}
+
+// settled reports whether the remaining filters can be skipped.
+func (e *evaluation) settled() bool { return !e.explaining && e.feasible.First() == 0 }
+
+// filter runs every filter, on the nodes within a set if it is not nil.
+func (e *evaluation) filter(within nodeBits) {
+	e.filterUpToCounts(within)
+	for i := range e.countRules {
+		e.filterByCount(&e.countRules[i])
+	}
+}
+
+// filterUpToCounts runs the other filters, and prepares the count rules.
+func (e *evaluation) filterUpToCounts(within nodeBits) {
+	e.filterByNode()
+	if within != nil {
+		e.feasible.And(within)
+	}
+	e.filterResources()
+	e.filterPorts()
+	e.countPods()
+}
+
+// filterByNode runs the filters that no pod's coming or going affects.
+func (e *evaluation) filterByNode() {
+	e.filterName()
+	e.filterSelectors()
+	e.filterTaints()
+	if e.q.nodeName == "" { // a pod that names its node meets only the kubelet
+		e.filterFeatures()
+		e.filterVolumes()
+	}
+	e.suitable = e.copyOf(e.feasible)
+}
+
+// countPods prepares the rules that depend on the pods of a whole domain.
+func (e *evaluation) countPods() {
+	if e.q.nodeName != "" || e.settled() {
+		return
+	}
+	e.countAffinity()
+	e.countAntiAffinity()
+	e.countRunningAntiAffinity()
+	e.countSpread()
+}

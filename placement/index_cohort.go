@@ -1,0 +1,121 @@
+package placement
+
+import (
+	"iter"
+	"math"
+
+	"github.com/hwfit/hwfit/internal/cow"
+	"github.com/hwfit/hwfit/internal/selector"
+)
+
+// A cohort is the pods that no selector can tell apart.
+type cohort struct {
+	namespace   string
+	labels      selector.Labels
+	controller  Owner
+	terminating bool
+	assumed     bool
+}
+
+type cohortID = int32
+
+// A cohortIndex finds pods by their labels, and counts them by node.
+type cohortIndex struct {
+	cohorts        cow.Table[cohort, counts]
+	cohortsByLabel cow.Map[string, cow.Map[string, set[cohortID]]] // by key, then value
+}
+
+// The namespace is filed as one more label, under a key that no label has.
+const namespaceKey = "in namespace"
+
+func (c *cohort) entries() iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		if yield(namespaceKey, c.namespace) {
+			c.labels.All()(yield)
+		}
+	}
+}
+
+func (s *state) addCohort(c cohort) cohortID {
+	o := s.owner
+	id, isNew := s.cohorts.Add(o, c)
+	if isNew {
+		for key, value := range c.entries() {
+			s.cohortsByLabel.Edit(o, key).Edit(o, value).Edit(o, id)
+		}
+	}
+	return id
+}
+
+// countCohort counts a pod in or out, and drops the cohort with its last pod.
+func (s *state) countCohort(p *pod, delta int32) {
+	o, id := s.owner, p.cohort
+	nodes := s.cohorts.Edit(o, id)
+	count(o, nodes, p.node, delta)
+	if nodes.Len() > 0 {
+		return
+	}
+	c := s.cohortOf(p)
+	for key, value := range c.entries() {
+		s.cohortsByLabel.Shrink(o, key, func(values *cow.Map[string, set[cohortID]]) bool {
+			deleteNested(o, values, value, id)
+			return values.Len() == 0
+		})
+	}
+	s.cohorts.Remove(o, id)
+}
+
+// selectCohorts visits the cohorts that match a selector, with their pods by
+// node. If namespaces is not nil, it may leave out those in any others.
+func (x *cohortIndex) selectCohorts(namespaces []string, s selector.Selector, visit func(cohortID, cohort, counts)) {
+	// Start from the requirement with the fewest cohorts. No values means all of them.
+	from, values, least := x.cohortsByLabel.At(namespaceKey), namespaces, math.MaxInt
+	if namespaces != nil {
+		least = sizeOf(from, namespaces, least)
+	}
+	for i := range s {
+		r := &s[i]
+		if r.Test == selector.Never {
+			return
+		}
+		if r.Negate {
+			continue
+		}
+		byValue := x.cohortsByLabel.At(r.Key)
+		if size := sizeOf(byValue, r.Values, least); size < least {
+			from, values, least = byValue, r.Values, size
+		}
+	}
+	match := func(ids set[cohortID]) {
+		for id := range ids.All() {
+			row := x.cohorts.Row(id)
+			if s.Matches(row.Key.labels) {
+				visit(id, row.Key, row.Value)
+			}
+		}
+	}
+	for _, value := range values {
+		match(from.At(value))
+	}
+	if len(values) == 0 {
+		for _, ids := range from.All() {
+			match(ids)
+		}
+	}
+}
+
+// sizeOf counts the cohorts with one of the values, or any value, up to a limit.
+func sizeOf(byValue cow.Map[string, set[cohortID]], values []string, limit int) (size int) {
+	for _, value := range values {
+		size += byValue.At(value).Len()
+	}
+	if len(values) == 0 {
+		for _, ids := range byValue.All() {
+			size += ids.Len()
+			if size >= limit {
+				break
+			}
+		}
+	}
+	return size
+}

@@ -1,0 +1,129 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hwfit/hwfit/internal/cow"
+	"github.com/hwfit/hwfit/internal/resources"
+)
+
+// A column holds one resource of every node, in the scheduler's units.
+type column struct {
+	allocatable, free amounts
+	listed            posting // the nodes that name the resource, even with 0
+	users             int     // those nodes, and the pods that hold some
+}
+
+// columns are all the resources. Those that every pod uses need no look-up.
+type columns struct {
+	slots, cpu, memory, rankedCPU, rankedMemory column
+	others                                      cow.Map[corev1.ResourceName, column]
+}
+
+func (c *columns) standard(name corev1.ResourceName) *column {
+	switch name {
+	case corev1.ResourcePods:
+		return &c.slots
+	case corev1.ResourceCPU:
+		return &c.cpu
+	case corev1.ResourceMemory:
+		return &c.memory
+	case resources.RankedCPU:
+		return &c.rankedCPU
+	case resources.RankedMemory:
+		return &c.rankedMemory
+	}
+	return nil
+}
+
+var noColumn column // never written
+
+// column returns a resource, for reading.
+func (c *columns) column(name corev1.ResourceName) *column {
+	if col := c.standard(name); col != nil {
+		return col
+	}
+	return cmp.Or(c.others.Find(name), &noColumn)
+}
+
+// adjust changes a column and its count of users, and drops it with the last.
+func (s *state) adjust(name corev1.ResourceName, users int, change func(*column)) {
+	col := s.standard(name)
+	if col == nil {
+		col = s.others.Edit(s.owner, name)
+	}
+	change(col)
+	col.users += users
+	if col.users == 0 {
+		s.others.Delete(s.owner, name)
+	}
+}
+
+// reserveColumns makes the columns of a demand the state's own. Until another
+// column is added, pointers to them then see every change.
+func (s *state) reserveColumns(d *demand) {
+	for _, a := range d.others {
+		s.others.Edit(s.owner, a.name)
+	}
+}
+
+// offer adds what a node can allocate or, with a sign of -1, takes it away.
+func (s *state) offer(n nodeID, allocatable []amount, sign int) {
+	for _, a := range allocatable {
+		s.adjust(a.name, sign, func(col *column) {
+			col.allocatable.add(s.owner, n, int64(sign)*a.value)
+			col.free.add(s.owner, n, int64(sign)*a.value)
+			if sign > 0 {
+				col.listed.Add(s.owner, n)
+			} else {
+				col.listed.Remove(s.owner, n)
+			}
+		})
+	}
+}
+
+// hold takes a pod's demand from a node or, with a sign of -1, gives it back.
+func (s *state) hold(n nodeID, d *demand, sign int) {
+	o, times := s.owner, int64(sign)
+	s.slots.free.add(o, n, -times)
+	s.cpu.free.add(o, n, -times*d.cpu)
+	s.memory.free.add(o, n, -times*d.memory)
+	s.rankedCPU.free.add(o, n, -times*d.rankedCPU)
+	s.rankedMemory.free.add(o, n, -times*d.rankedMemory)
+	for _, a := range d.others {
+		s.adjust(a.name, sign, func(col *column) { col.free.add(o, n, -times*a.value) })
+	}
+}
+
+// checkTotals refuses pods that would take a node's total past what an int64
+// holds. A total cannot saturate instead, because pods are subtracted again.
+func (s *state) checkTotals(nodes []nodeID, d *demand) error {
+	const huge, most = 1 << 40, 1 << 62 // it takes four million pods that are not huge
+	for a := range d.all() {
+		if a.value < huge {
+			continue
+		}
+		col, pods := s.column(a.name), map[nodeID]int64{}
+		for _, n := range nodes {
+			pods[n]++
+			if held := col.allocatable.At(n) - col.free.At(n); pods[n] > (most-held)/a.value {
+				return fmt.Errorf("the pods of one node hold more %s than can be counted", a.name)
+			}
+		}
+	}
+	return nil
+}
+
+// vacate frees all that pods hold.
+func (s *state) vacate() {
+	for _, col := range []*column{&s.slots, &s.cpu, &s.memory, &s.rankedCPU, &s.rankedMemory} {
+		col.free = col.allocatable
+	}
+	others := s.others
+	for name, col := range others.All() {
+		s.others.Edit(s.owner, name).free = col.allocatable
+	}
+}

@@ -1,0 +1,152 @@
+package placement
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hwfit/hwfit/internal/cow"
+	"github.com/hwfit/hwfit/internal/resources"
+	"github.com/hwfit/hwfit/internal/selector"
+)
+
+// A podIndex holds the pods that take up room. Questions are answered from
+// their cohorts and templates, which many pods share.
+type podIndex struct {
+	podsByName cow.Map[string, cow.Map[string, *pod]] // by namespace, then name
+	podsOn     cow.Vec[set[*pod]]                     // by node
+	priorities counts                                 // pods by priority
+	podCount   int
+
+	cohortIndex
+	templateIndex
+
+	nominated cow.Map[objectKey, nomination]
+}
+
+// A pod is immutable.
+type pod struct {
+	name     string
+	node     nodeID
+	cohort   cohortID
+	template templateID
+	priority int32
+	demand   demand
+	claims   *[]string // or nil: few pods have any, and there are many pods
+}
+
+// A nomination is a pending pod's claim on a node where it preempted others.
+type nomination struct {
+	node     string
+	priority int32
+}
+
+// counts is a multiset, such as of the nodes of some pods.
+type counts = cow.Map[int32, int32]
+
+func count(o *cow.Owner, c *counts, key, delta int32) {
+	n := c.Edit(o, key)
+	*n += delta
+	if *n == 0 {
+		c.Delete(o, key)
+	}
+}
+
+func controllerOf(obj *corev1.Pod) Owner {
+	if ref := metav1.GetControllerOfNoCopy(obj); ref != nil {
+		return Owner{ref.Kind, ref.Name}
+	}
+	return Owner{}
+}
+
+func priorityOf(obj *corev1.Pod) int32 { return *cmp.Or(obj.Spec.Priority, new(int32)) }
+
+func (s *state) setPod(obj *corev1.Pod) error {
+	key, finished := keyOf(obj), resources.IsFinished(obj)
+	if finished || obj.Spec.NodeName == "" {
+		s.deletePod(key)
+		if node := obj.Status.NominatedNodeName; node != "" && !finished {
+			*s.nominated.Edit(s.owner, key) = nomination{node, priorityOf(obj)}
+		}
+		return nil
+	}
+	p, err := s.bind(key, obj)
+	if err != nil {
+		return err
+	}
+	// The old version leaves last, so that what the two share stays in place.
+	s.deletePod(key)
+	*s.podsByName.Edit(s.owner, key.namespace).Edit(s.owner, key.name) = p
+	return nil
+}
+
+// bind gives a running pod its room on its node.
+func (s *state) bind(key objectKey, obj *corev1.Pod) (_ *pod, err error) {
+	p := &pod{name: key.name, priority: priorityOf(obj)}
+	if claims := claimsOf(&obj.Spec); claims != nil {
+		p.claims = new(claims)
+	}
+	p.demand, err = demandOf(&obj.Spec, &obj.Status)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkTotals([]nodeID{s.nodes.ID(obj.Spec.NodeName)}, &p.demand); err != nil {
+		return nil, err
+	}
+	p.template, err = s.templateOf(key.namespace, obj)
+	if err != nil {
+		return nil, err
+	}
+	p.node, _ = s.nodes.Add(s.owner, obj.Spec.NodeName)
+	p.cohort = s.addCohort(cohort{
+		namespace: key.namespace, labels: selector.LabelsOf(obj.Labels), controller: controllerOf(obj),
+		terminating: obj.DeletionTimestamp != nil,
+	})
+	s.account(p, 1)
+	return p, nil
+}
+
+// deletePod removes the running or nominated pod of a name, if there is one.
+func (s *state) deletePod(key objectKey) {
+	s.nominated.Delete(s.owner, key)
+	if p := s.podsByName.At(key.namespace).At(key.name); p != nil {
+		s.evict(p)
+	}
+}
+
+// evict removes a pod, whether it was set or assumed.
+func (s *state) evict(p *pod) {
+	if c := s.cohortOf(p); !c.assumed {
+		deleteNested(s.owner, &s.podsByName, c.namespace, p.name)
+	}
+	s.account(p, -1)
+	s.releaseNode(p.node)
+}
+
+// account counts a pod in or, with a delta of -1, out.
+func (s *state) account(p *pod, delta int32) {
+	if on := s.podsOn.Edit(s.owner, p.node); delta > 0 {
+		on.Edit(s.owner, p)
+	} else {
+		on.Delete(s.owner, p)
+	}
+	s.podCount += int(delta)
+	count(s.owner, &s.priorities, p.priority, delta)
+	s.hold(p.node, &p.demand, int(delta))
+	s.countCohort(p, delta)
+	s.countTemplate(p, delta)
+}
+
+// assume adds pods of a query to the nodes. They have no entry by name.
+func (s *state) assume(q *Query, nodes []nodeID) {
+	if len(nodes) == 0 {
+		return
+	}
+	p := pod{name: q.name, priority: q.priority, demand: q.demand, claims: &q.claims}
+	p.cohort = s.addCohort(cohort{namespace: q.namespace, labels: q.labels, controller: q.controller, assumed: true})
+	p.template = s.addTemplate(templateKey{compiled: &q.rules}, &q.rules)
+	for _, p.node = range nodes {
+		s.account(new(p), 1)
+	}
+}

@@ -1,0 +1,194 @@
+package placement
+
+import "fmt"
+
+// MaxPods is the most pods that one call places. A plan lists the rest as not
+// evaluated.
+const MaxPods = 1_000_000
+
+// A PodSet is a number of like pods. A count below zero is none.
+type PodSet struct {
+	Query *Query
+	Count int
+}
+
+// A Plan says where pods go.
+type Plan struct {
+	// Nodes has, for each set, the node of each pod that was placed, in order.
+	Nodes [][]string
+	// NotEvaluated lists what could make the outcome differ.
+	NotEvaluated []Unknown
+}
+
+// Best returns the feasible node with the top score and, of equals, the first
+// by name. It is not a forecast: on more than 100 nodes a real scheduler scores
+// only a sample, and it breaks ties at random.
+func (c *Cluster) Best(q *Query) (node string, ok bool) {
+	s := c.read()
+	if nodes := s.place(q, 1, nil); len(nodes) > 0 {
+		return s.name(nodes[0]), true
+	}
+	return "", false
+}
+
+// Place puts each pod on its best node, one after another, each seeing those
+// before it. A set ends at its first pod that does not fit, and the later sets
+// are still tried. The cluster is unchanged: see [Cluster.Assume].
+func (c *Cluster) Place(sets ...PodSet) Plan {
+	s := c.read()
+	return s.plan(sets, s.placeInOrder(sets, nil))
+}
+
+// Assume adds a pod of the query to each of the nodes, as when a fork takes on
+// a plan. It does not check that they fit. Such pods have no identity: Set and
+// Delete never touch them, and [Cluster.DeletePods] removes them.
+func (c *Cluster) Assume(q *Query, nodes ...string) error {
+	q = q.orNothing()
+	return c.write(func(s *state) error {
+		ids := make([]nodeID, len(nodes))
+		for i, name := range nodes {
+			ids[i] = s.lookup(name)
+			if ids[i] == 0 {
+				return errNoNode(name)
+			}
+		}
+		if err := s.checkTotals(ids, &q.demand); err != nil {
+			return err
+		}
+		s.assume(q, ids)
+		return nil
+	})
+}
+
+func errNoNode(name string) error { return fmt.Errorf("the cluster has no node %q", name) }
+
+// place returns the nodes for up to count pods, within some nodes if not nil.
+func (s *state) place(q *Query, count int, within nodeBits) (nodes []nodeID) {
+	if count <= 0 {
+		return nil
+	}
+	if q != nil && q.nominatedNode != "" {
+		return s.placeNominated(q, count, within)
+	}
+	if count > 1 {
+		l, _ := s.placeRounds([]PodSet{{q.orNothing(), 1}}, count, within)
+		return l[0]
+	}
+	e := s.begin(q)
+	defer e.end()
+	if n := e.newPlacer(within).choose(); n != 0 {
+		return []nodeID{n}
+	}
+	return nil
+}
+
+// placeRounds places the sets in order, again and again, and returns the whole
+// rounds. Each set's placer follows the pods of all, so no round starts afresh.
+func (s *state) placeRounds(sets []PodSet, most int, within nodeBits) (l layout, rounds int) {
+	// Only the columns of this fork change. The placers count the rest themselves.
+	f := s.fork()
+	queries, placers := make([]*Query, len(sets)), make([]*placer, len(sets))
+	for i, set := range sets {
+		queries[i] = set.Query
+		f.reserveColumns(&set.Query.demand)
+	}
+	for i, q := range queries {
+		e := f.begin(q, queries...)
+		defer e.end()
+		placers[i] = e.newPlacer(within)
+	}
+	round := func() bool {
+		for i, set := range sets {
+			for range set.Count {
+				n := placers[i].choose()
+				if n == 0 {
+					return false
+				}
+				l[i] = append(l[i], n)
+				f.hold(n, &set.Query.demand, 1)
+				for _, p := range placers {
+					p.observe(i, n)
+				}
+			}
+		}
+		return true
+	}
+	for l = make(layout, len(sets)); rounds < most && round(); {
+		rounds++
+	}
+	for i, set := range sets {
+		l[i] = l[i][:rounds*set.Count]
+	}
+	return l, rounds
+}
+
+// placeNominated gives the first pod its nominated node, unscored, if it fits there.
+func (s *state) placeNominated(q *Query, count int, within nodeBits) []nodeID {
+	plain := *q
+	plain.nominatedNode = ""
+	if n := s.lookup(q.nominatedNode); n != 0 && (within == nil || within.Has(n)) && s.fitsOn(q, n) {
+		first := []nodeID{n}
+		return append(first, s.with(q, first).place(&plain, count-1, within)...)
+	}
+	return s.place(&plain, count, within)
+}
+
+func (s *state) fitsOn(q *Query, n nodeID) bool {
+	only := make(nodeBits, s.words())
+	only.Add(n)
+	return s.feasibleWithin(q, only).Has(n)
+}
+
+// with returns a fork that has pods of the query on the nodes too.
+func (s *state) with(q *Query, nodes []nodeID) *state {
+	if len(nodes) == 0 {
+		return s
+	}
+	f := s.fork()
+	f.assume(q, nodes)
+	return f
+}
+
+// A layout has the nodes of each set's pods.
+type layout [][]nodeID
+
+func (l layout) pods() (n int) {
+	for _, nodes := range l {
+		n += len(nodes)
+	}
+	return n
+}
+
+func (s *state) placeInOrder(sets []PodSet, within nodeBits) layout {
+	l, left := make(layout, len(sets)), MaxPods
+	for i, set := range sets {
+		if i > 0 {
+			s = s.with(sets[i-1].Query, l[i-1])
+		}
+		l[i] = s.place(set.Query, min(set.Count, left), within)
+		left -= len(l[i])
+	}
+	return l
+}
+
+func (s *state) plan(sets []PodSet, l layout) Plan {
+	plan := Plan{Nodes: make([][]string, len(sets))}
+	short := false
+	for i, set := range sets {
+		if len(l[i]) > 0 {
+			plan.Nodes[i] = make([]string, len(l[i]))
+		}
+		for j, n := range l[i] {
+			plan.Nodes[i][j] = s.name(n)
+		}
+		if set.Count > 0 {
+			plan.NotEvaluated = append(plan.NotEvaluated, s.unknowns(set.Query)...)
+		}
+		short = short || len(l[i]) < set.Count
+	}
+	if short && l.pods() >= MaxPods {
+		plan.NotEvaluated = append(plan.NotEvaluated, Unknown{Kind: TooManyPods})
+	}
+	plan.NotEvaluated = sortUnknowns(plan.NotEvaluated)
+	return plan
+}

@@ -1,0 +1,147 @@
+package placement
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// A class is nodes that differ, for one query, only in their resources. Every
+// other filter and score is worked out once for the class, from its sample, so
+// placing one more pod visits the classes and not the nodes.
+type class struct {
+	sample  nodeID
+	size    int
+	raw     raw
+	images  int64
+	running bool  // it passed the moving rules when last asked
+	score   int32 // all but the resource scores, for the pod being placed
+
+	// The nodes are scored only once the class is in the running, and ordered
+	// only once a second one is needed. The best one is always first.
+	unscored nodeBits
+	members  []member
+	isHeap   bool
+}
+
+// A member is a node with its resource score.
+type member struct {
+	node  nodeID
+	score int32
+}
+
+// before orders nodes by score, then by name.
+func (p *placer) before(a, b *member) bool {
+	if a.score != b.score {
+		return a.score > b.score
+	}
+	return p.name(a.node) < p.name(b.node)
+}
+
+// best returns the first node of a class.
+func (p *placer) best(c *class) *member {
+	if c.unscored != nil {
+		p.scoreMembers(c)
+	}
+	return &c.members[0]
+}
+
+func (p *placer) scoreMembers(c *class) {
+	onlyBest := len(p.upcoming) == 0
+	members, start := p.members, len(p.members)
+	best, floor := member{score: -1}, int32(0)
+	for page, w := range c.unscored {
+		if w != 0 {
+			p.resources.turnTo(page)
+		}
+		for ; w != 0; w &= w - 1 {
+			m := member{node: nodeID(page*wordSize + bits.TrailingZeros64(w))}
+			m.score = p.resources.score(m.node, floor)
+			if m.score >= best.score && p.before(&m, &best) {
+				m, best = best, m
+			}
+			if onlyBest {
+				floor = best.score
+			} else if m.node != 0 {
+				members = append(members, m)
+			}
+		}
+	}
+	members = append(members, best)
+	p.members = members
+	c.members, c.unscored = slices.Clip(p.members[start:]), nil
+	c.members[0], c.members[len(c.members)-1] = best, c.members[0]
+}
+
+func (p *placer) heapify(c *class) {
+	if c.size > 0 && !c.isHeap {
+		p.best(c)
+		for i, m := range c.members {
+			p.positions[m.node] = int32(i)
+		}
+		for i := len(c.members)/2 - 1; i > 0; i-- {
+			p.siftDown(c.members, i)
+		}
+	}
+	c.isHeap = true
+}
+
+// remove takes a node out of its class, and drops the class with its last node.
+func (p *placer) remove(n nodeID) {
+	c := p.classOf(n)
+	p.heapify(c)
+	if c.running {
+		p.spread.offer(n, -1)
+	}
+	c.size--
+	if c.size == 0 {
+		last := len(p.classes) - 1
+		*c = p.classes[last]
+		p.classes = p.classes[:last]
+		return
+	}
+	i := int(p.positions[n])
+	p.swap(c.members, i, c.size)
+	c.members = c.members[:c.size]
+	if i < c.size {
+		p.siftDown(c.members, i)
+		p.siftUp(c.members, i)
+	}
+	c.sample = c.members[0].node
+}
+
+// insert scores a node and puts it in the class that it now belongs in.
+func (p *placer) insert(n nodeID) {
+	c := p.classOf(n)
+	p.heapify(c)
+	if c.running {
+		p.spread.offer(n, 1)
+	}
+	p.resources.turnTo(int(n) / wordSize)
+	c.members = append(c.members, member{n, p.resources.score(n, 0)})
+	p.positions[n] = int32(c.size)
+	p.siftUp(c.members, c.size)
+	c.size++
+}
+
+func (p *placer) swap(heap []member, i, j int) {
+	heap[i], heap[j] = heap[j], heap[i]
+	p.positions[heap[i].node], p.positions[heap[j].node] = int32(i), int32(j)
+}
+
+func (p *placer) siftUp(heap []member, i int) {
+	for ; i > 0 && p.before(&heap[i], &heap[(i-1)/2]); i = (i - 1) / 2 {
+		p.swap(heap, i, (i-1)/2)
+	}
+}
+
+func (p *placer) siftDown(heap []member, i int) {
+	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && p.before(&heap[child+1], &heap[child]) {
+			child++
+		}
+		if !p.before(&heap[child], &heap[i]) {
+			return
+		}
+		p.swap(heap, i, child)
+	}
+}

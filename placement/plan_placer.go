@@ -1,0 +1,149 @@
+package placement
+
+import "slices"
+
+// A placer finds the best node for one query. If it is told of upcoming pods, it
+// can follow them as they are placed, and find the best node again each time.
+type placer struct {
+	*evaluation
+
+	moving                             []*countRule // the rules whose counts the upcoming pods change
+	resources                          resourceScorer
+	discouraged, preferred, withImages weightedSets
+	podAffinity                        []*tally
+	spread                             softSpread
+
+	traits    []trait
+	classes   []class
+	unclassed []nodeID
+	running   []*class // those that pass the moving rules now
+}
+
+// newPlacer runs the filters, and sorts the nodes that are left into classes.
+// If within is not nil, it leaves out the other nodes.
+func (e *evaluation) newPlacer(within nodeBits) *placer {
+	p := &placer{evaluation: e}
+	e.filterUpToCounts(within)
+	for i := range e.countRules {
+		if r := &e.countRules[i]; !r.moves() {
+			e.filterByCount(r)
+		} else {
+			p.moving = append(p.moving, r)
+			p.traits = append(p.traits, e.traitOf(r.tally))
+		}
+	}
+	if e.settled() {
+		return p
+	}
+
+	p.resources = e.resourceScorer()
+	p.discouraged, p.preferred, p.withImages = e.discouragedNodes(), e.preferredNodes(), e.nodesWithImages()
+	p.podAffinity, p.spread = e.weighAffinity(), e.weighSpread()
+	for i := range p.spread.terms {
+		p.traits = append(p.traits, p.spread.terms[i].trait)
+	}
+	for _, t := range p.podAffinity {
+		p.traits = append(p.traits, e.traitOf(t))
+	}
+	for _, s := range slices.Concat(p.discouraged, p.preferred, p.withImages) {
+		p.traits = append(p.traits, trait{set: s.nodes})
+	}
+	if len(e.upcoming) > 0 && len(e.positions) < e.nodes.Bound() {
+		e.positions = make([]int32, e.nodes.Bound())
+	}
+	p.partition(e.copyOf(e.feasible), p.traits)
+	return p
+}
+
+// observe takes in a pod of an upcoming query, which the columns hold already.
+func (p *placer) observe(query int, n nodeID) {
+	// The node leaves its class, and so do those that share a count with it.
+	p.unclassed = p.unclassed[:0]
+	p.takeOut(n)
+	for _, t := range p.traits {
+		sharesCount := t.byCount && !t.tally.perNode && query < len(t.tally.deltas) && t.tally.domain(n) != 0
+		if !sharesCount {
+			continue
+		}
+		for _, w := range p.labels.Row(t.tally.domain(n)).Value.Words {
+			for m := range (nodeBits{w.Bits}).All() {
+				p.takeOut(w.Index*wordSize + m)
+			}
+		}
+	}
+	countPlaced(p.moving, query, n)
+	for _, t := range p.podAffinity {
+		t.placed(query, n)
+	}
+	for i := range p.spread.terms {
+		p.spread.terms[i].tally.placed(query, n)
+	}
+	for _, m := range p.unclassed {
+		if m == n {
+			if room, _ := p.room(n); room <= 0 || slices.ContainsFunc(p.q.ports, p.upcoming[query].clashesWith) {
+				continue
+			}
+		}
+		p.feasible.Add(m)
+		p.insert(m)
+	}
+}
+
+func (p *placer) takeOut(n nodeID) {
+	if p.feasible.Has(n) {
+		p.feasible.Remove(n)
+		p.remove(n)
+		p.unclassed = append(p.unclassed, n)
+	}
+}
+
+// choose returns the node with the top score, or 0 if none is feasible.
+func (p *placer) choose() nodeID {
+	p.running = p.running[:0]
+	feasible := 0
+	for i := range p.classes {
+		c := &p.classes[i]
+		admitted := !slices.ContainsFunc(p.moving, func(r *countRule) bool { return !r.admits(c.sample) })
+		if admitted != c.running {
+			c.running = admitted
+			p.spread.offerClass(c)
+		}
+		if c.running {
+			p.running = append(p.running, c)
+			feasible += c.size
+		}
+	}
+	if feasible > 1 && p.q.invalidPreference() != nil {
+		return 0
+	}
+
+	p.spread.weighDomains()
+	scale := newScale()
+	for _, c := range p.running {
+		c.raw.podAffinity = 0
+		for _, t := range p.podAffinity {
+			c.raw.podAffinity += t.at(c.sample)
+		}
+		c.raw.spread = p.spread.crowding(c.sample)
+		scale.include(c.raw)
+	}
+	// With the most promising class first, others may lose before their nodes are scored.
+	for i, c := range p.running {
+		c.score = int32(scale.score(c.raw) + c.images)
+		if c.score > p.running[0].score {
+			p.running[0], p.running[i] = c, p.running[0]
+		}
+	}
+	var top member
+	for _, c := range p.running {
+		if top.node != 0 && c.score+2*maxScore < top.score {
+			continue
+		}
+		m := *p.best(c)
+		m.score += c.score
+		if top.node == 0 || p.before(&m, &top) {
+			top = m
+		}
+	}
+	return top.node
+}
