@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/cow"
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/nilness"
-	"github.com/hwfit/hwfit/internal/trim"
 )
 
 // ErrUnsupported is the error for an object of a type that a [Cluster] does not
@@ -128,7 +128,7 @@ func Trim(obj runtime.Object) runtime.Object {
 	if nilness.IsNil(obj) {
 		return obj
 	}
-	trimmed := trim.Object(obj)
+	trimmed := kinds.Trim(obj)
 	if pod, ok := obj.(*corev1.Pod); ok && pod.Spec.NodeName == "" {
 		trimmed.(*corev1.Pod).Spec = pod.Spec
 	}

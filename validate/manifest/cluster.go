@@ -2,15 +2,15 @@ package manifest
 
 import (
 	"iter"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/nodepool"
 )
 
 var (
@@ -31,7 +31,7 @@ var (
 // do not keep their text, and Locate returns where they start.
 func ReadCluster(inputs ...Input) iter.Seq[Document] {
 	return func(yield func(Document) bool) {
-		room := maxPooled
+		room := nodepool.MaxNodes
 		for d := range inParallel(inputs, (*piece).clusterDocuments) {
 			if !expandPool(d, &room, yield) {
 				return
@@ -78,24 +78,18 @@ func (p *piece) decodeAll() []Document {
 	return documents
 }
 
-// spellings has each kind that hwfit reads, as Kind.group, by its lower case.
-var spellings = sync.OnceValue(func() map[string]string {
-	byLower := map[string]string{}
-	for _, kind := range slices.Concat([]string{"Node", "Pod"}, slices.Collect(maps.Keys(policies)), slices.Collect(maps.Keys(trimmed))) {
-		byLower[strings.ToLower(kind)] = kind
-	}
-	return byLower
-})
-
 // misspelt returns an error for a type that is nearly one that hwfit reads, and
 // would otherwise be passed over like all the kinds that it does not.
 func misspelt(typ metav1.TypeMeta) error {
 	if typ.Kind == nodeType.Kind && (!strings.Contains(typ.APIVersion, "/") || strings.HasPrefix(typ.APIVersion, "core/")) {
 		return field.NotSupported(field.NewPath("apiVersion"), typ.APIVersion, []string{nodeType.APIVersion})
 	}
-	written := typ.GroupVersionKind().GroupKind().String()
-	if right, _, _ := strings.Cut(spellings()[strings.ToLower(written)], "."); right != "" && right != typ.Kind {
-		return field.NotSupported(field.NewPath("kind"), typ.Kind, []string{right})
+	written := typ.GroupVersionKind()
+	for _, kind := range kinds.All {
+		nearly := strings.EqualFold(kind.Kind, written.Kind) && strings.EqualFold(kind.Group, written.Group)
+		if nearly && kind.Kind != written.Kind {
+			return field.NotSupported(field.NewPath("kind"), typ.Kind, []string{kind.Kind})
+		}
 	}
 	return nil
 }

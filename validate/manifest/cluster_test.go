@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/hwfit/hwfit/internal/trim"
+	"github.com/hwfit/hwfit/internal/kinds"
 )
 
 // fill sets every field below v, so that a new field of Kubernetes' is covered too.
@@ -70,7 +70,7 @@ func TestLeanPodHasWhatTrimKeeps(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := slices.Collect(ReadCluster(text(string(data))))[0]
-	if diff := cmp.Diff(trim.Object(full), got.Object, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(kinds.Trim(full), got.Object, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("error %v; pod (-trim +lean):\n%s", got.Err, diff)
 	}
 }

@@ -1,88 +1,33 @@
 package manifest
 
 import (
-	"maps"
 	"regexp"
-	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/resources"
-	"github.com/hwfit/hwfit/internal/trim"
 )
-
-// A policy says what a snapshot keeps of a kind that seldom changes, besides
-// its name and labels.
-type policy struct {
-	fields      []string // as dotted paths
-	changing    []string // more of them, for a snapshot that need not be stable
-	annotations []string // prefixes of keys
-	runs        bool     // it holds containers
-}
-
-var (
-	profilePolicy = policy{fields: []string{"spec", "metadata.uid"}, annotations: []string{"opendatahub.io/", "hwfit.io/"}}
-	runtimePolicy = policy{fields: []string{"spec", "metadata.creationTimestamp"}, runs: true}
-)
-
-// policies are by Kind.group. A kind that is not here, nor in trimmed, is dropped.
-var policies = map[string]policy{
-	"Namespace":                       {annotations: []string{"scheduler.alpha.kubernetes.io/", "openshift.io/node-selector"}},
-	"LimitRange":                      {fields: []string{"spec"}},
-	"ResourceQuota":                   {fields: []string{"spec"}, changing: []string{"status"}, annotations: []string{"hwfit.io/"}},
-	"RuntimeClass.node.k8s.io":        {fields: []string{"handler", "overhead", "scheduling"}},
-	"PriorityClass.scheduling.k8s.io": {fields: []string{"value", "globalDefault", "preemptionPolicy"}},
-	"DeviceClass.resource.k8s.io":     {fields: []string{"spec.extendedResourceName"}},
-	"NodePool.karpenter.sh":           {},
-
-	"HardwareProfile.hwfit.io":                      profilePolicy,
-	"HardwareProfile.infrastructure.opendatahub.io": profilePolicy,
-	"HardwareProfile.dashboard.opendatahub.io":      profilePolicy,
-	"AcceleratorProfile.dashboard.opendatahub.io":   profilePolicy,
-
-	"ServingRuntime.serving.kserve.io":              runtimePolicy,
-	"ClusterServingRuntime.serving.kserve.io":       runtimePolicy,
-	"LLMInferenceServiceConfig.serving.kserve.io":   runtimePolicy,
-	"RuntimeBase.odin.moreh.io":                     runtimePolicy,
-	"InferenceServiceTemplate.odin.moreh.io":        runtimePolicy,
-	"ClusterInferenceServiceTemplate.odin.moreh.io": runtimePolicy,
-	"TrainingRuntime.trainer.kubeflow.org":          runtimePolicy,
-	"ClusterTrainingRuntime.trainer.kubeflow.org":   runtimePolicy,
-}
-
-// trimmed are the kinds that come and go with workloads.
-var trimmed = map[string]func() runtime.Object{
-	"Service":               func() runtime.Object { return new(corev1.Service) },
-	"ReplicationController": func() runtime.Object { return new(corev1.ReplicationController) },
-	"PersistentVolume":      func() runtime.Object { return new(corev1.PersistentVolume) },
-	"PersistentVolumeClaim": func() runtime.Object { return new(corev1.PersistentVolumeClaim) },
-	"ReplicaSet.apps":       func() runtime.Object { return new(appsv1.ReplicaSet) },
-	"StatefulSet.apps":      func() runtime.Object { return new(appsv1.StatefulSet) },
-}
 
 // keep returns what a snapshot keeps of an object, or nil.
 func keep(d Document, stable bool) (metav1.Object, error) {
-	kind := d.GroupVersionKind().GroupKind().String()
-	if p, ok := policies[kind]; ok {
-		return p.keep(d, stable)
-	}
-	if create := trimmed[kind]; create != nil && !stable {
-		d.Object = create()
-		if err := decode.JSON(d.JSON, d.Object); err != nil {
+	kind := kinds.Named(d.GroupVersionKind().GroupKind())
+	switch {
+	case kind == nil || kind.Volatile && stable:
+		return nil, nil
+	case kind.Fields != nil:
+		return keepFields(d, kind, stable)
+	case d.Object == nil:
+		typed := kind.Type.DeepCopyObject()
+		if err := decode.JSON(d.JSON, typed); err != nil {
 			return nil, err
 		}
-		d.Object = trim.Object(d.Object)
+		d.Object = kinds.Trim(typed)
 	}
-	object, ok := d.Object.(metav1.Object)
-	if !ok {
-		return nil, nil
-	}
+	object := d.Object.(metav1.Object)
 	object.SetUID("")
 	object.SetResourceVersion("")
 	switch o := object.(type) {
@@ -115,41 +60,23 @@ func stabilize(pod *corev1.Pod) bool {
 	return true
 }
 
-func (p policy) keep(d Document, stable bool) (metav1.Object, error) {
+func keepFields(d Document, kind *kinds.Kind, stable bool) (metav1.Object, error) {
 	object, err := decode.Object(d.JSON)
 	if err != nil {
 		return nil, err
 	}
-	paths := slices.Concat([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.labels"}, p.fields)
+	var status []string
 	if !stable {
-		paths = append(paths, p.changing...)
+		status = kind.Fields.Status
 	}
-	kept := &unstructured.Unstructured{Object: map[string]any{}}
-	for _, path := range paths {
-		steps := strings.Split(path, ".")
-		value, _, err := unstructured.NestedFieldNoCopy(object, steps...)
-		if err == nil && value != nil {
-			err = unstructured.SetNestedField(kept.Object, value, steps...)
-		}
-		if err != nil {
-			return nil, err
-		}
+	kept, err := kind.Fields.Select(object, status...)
+	if err != nil {
+		return nil, err
 	}
-	if p.runs {
+	if kind.Role == kinds.Runtime {
 		scrub(kept.Object)
 	}
-
-	annotations := (&unstructured.Unstructured{Object: object}).GetAnnotations()
-	if keepPrefixed(annotations, p.annotations); len(annotations) > 0 {
-		kept.SetAnnotations(annotations)
-	}
 	return kept, nil
-}
-
-func keepPrefixed[V any](annotations map[string]V, prefixes []string) {
-	maps.DeleteFunc(annotations, func(key string, _ V) bool {
-		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-	})
 }
 
 // runtimeAnnotations are the prefixes of those inside a runtime that shape its pods.
@@ -175,7 +102,7 @@ func scrub(value any) {
 			case "annotations":
 				// Agents that inject secrets or scrape metrics take commands and passwords from these.
 				annotations, _ := field.(map[string]any)
-				keepPrefixed(annotations, runtimeAnnotations)
+				kinds.KeepPrefixed(annotations, runtimeAnnotations)
 			case "env", "envFrom", "args", "command", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe", "imagePullSecrets",
 				"volumeAttributes", "flexVolume", "gitRepo", "route", "parameters":
 				delete(v, key)

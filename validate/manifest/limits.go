@@ -10,7 +10,6 @@ const (
 	maxSize   = 8 << 20   // bytes of one document or list item, as written and as JSON
 	maxValues = 1_000_000 // in one of those, where each takes some 200 bytes once parsed
 	maxDepth  = 200       // levels of nesting
-	maxPooled = 50_000    // nodes in all pools together
 
 	// Aliases may make a text this many times larger, on top of an allowance.
 	maxExpansion       = 100

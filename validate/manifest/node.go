@@ -9,20 +9,18 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/decode"
-	"github.com/hwfit/hwfit/internal/trim"
+	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/nodepool"
 )
 
 // CountAnnotation makes one Node stand for a pool of that many, such as one
 // that scales from zero and so is missing from a dump. The nodes of a pool
 // named gpu are gpu-1, gpu-2 and so on, each with its own host name label.
-const CountAnnotation = "hwfit.io/count"
-
-const defaultPods = 110 // the kubelet's
+const CountAnnotation = nodepool.CountAnnotation
 
 // nodeFields says where the fields that decide placement belong.
 var nodeFields = []string{
@@ -38,23 +36,15 @@ func decodeNode(data []byte) (runtime.Object, error) {
 	if node.Name == "" {
 		return nil, field.Required(field.NewPath("metadata", "name"), "")
 	}
-	if _, err := poolSize(node); err != nil {
+	if _, err := nodepool.Size(node, nodepool.MaxNodes); err != nil {
 		return nil, err
 	}
-	if node.Status.Allocatable == nil {
-		node.Status.Allocatable = maps.Clone(node.Status.Capacity) // as the API server does
-	}
-	if node.Status.Allocatable == nil {
-		node.Status.Allocatable = corev1.ResourceList{}
-	}
-	if _, ok := node.Status.Allocatable[corev1.ResourcePods]; !ok {
-		node.Status.Allocatable[corev1.ResourcePods] = *resource.NewQuantity(defaultPods, resource.DecimalSI)
-	}
+	nodepool.SetDefaults(node)
 	// Other annotations can be large, and some distributions put the kubelet's environment there.
 	maps.DeleteFunc(node.Annotations, func(key, _ string) bool {
 		return !strings.HasPrefix(key, "hwfit.io/") && key != "hami.io/node-nvidia-register"
 	})
-	return trim.Object(node), nil
+	return kinds.Trim(node), nil
 }
 
 // decodeStrictly accepts the fields of a later Kubernetes, but does not let a
@@ -99,21 +89,6 @@ func misplaced(u decode.Unknown) string {
 	return ""
 }
 
-func countPath() *field.Path { return field.NewPath("metadata", "annotations").Key(CountAnnotation) }
-
-// poolSize returns how many nodes a pool has, or 0 if the node is no pool.
-func poolSize(node *corev1.Node) (int, error) {
-	text, ok := node.Annotations[CountAnnotation]
-	if !ok {
-		return 0, nil
-	}
-	count, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || count < 1 || count > maxPooled {
-		return 0, field.Invalid(countPath(), text, fmt.Sprintf("must be the most nodes that the pool may have, from 1 to %d", maxPooled))
-	}
-	return count, nil
-}
-
 // expandPool yields d, or each node of the pool that it stands for, which it
 // takes from the number that pools have room for.
 func expandPool(d Document, room *int, yield func(Document) bool) bool {
@@ -121,22 +96,17 @@ func expandPool(d Document, room *int, yield func(Document) bool) bool {
 	if !ok {
 		return yield(d)
 	}
-	count, _ := poolSize(pool) // checked when it was decoded
+	size, err := nodepool.Size(pool, *room)
 	switch {
-	case count == 0:
+	case err != nil:
+		return yield(d.refused(err))
+	case size == 0:
 		return yield(d)
-	case count > *room:
-		return yield(d.refused(field.Invalid(countPath(), count, fmt.Sprintf("pools must have at most %d nodes together", maxPooled))))
 	}
-	*room -= count
-	for i := range count {
-		node := pool.DeepCopy()
-		node.Name = pool.Name + "-" + strconv.Itoa(i+1)
-		if node.Labels == nil {
-			node.Labels = map[string]string{}
-		}
-		node.Labels[corev1.LabelHostname] = node.Name
-		if d.Object = node; !yield(d) {
+	*room -= size
+	for i := range size {
+		d.Object = nodepool.Member(pool, i)
+		if !yield(d) {
 			return false
 		}
 	}

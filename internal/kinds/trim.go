@@ -1,5 +1,4 @@
-// Package trim cuts cluster objects down to the fields that hwfit reads.
-package trim
+package kinds
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
@@ -8,31 +7,27 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Object returns an object with only the fields of obj that bear on placement.
-// It shares memory with obj and does not change it. Other types are returned
-// as they are.
-func Object(obj runtime.Object) runtime.Object {
+// Trim returns a typed object of one of the numerous kinds with only the fields
+// that hwfit reads. It shares memory with obj and does not change it. Other
+// objects are returned as they are.
+func Trim(obj runtime.Object) runtime.Object {
 	switch o := obj.(type) {
 	case *corev1.Pod:
 		return pod(o)
 	case *corev1.Node:
-		return &corev1.Node{
-			TypeMeta: o.TypeMeta, ObjectMeta: annotated(&o.ObjectMeta),
-			Spec: corev1.NodeSpec{Taints: o.Spec.Taints, Unschedulable: o.Spec.Unschedulable, ProviderID: o.Spec.ProviderID},
-			Status: corev1.NodeStatus{
-				Capacity: o.Status.Capacity, Allocatable: o.Status.Allocatable,
-				Images: o.Status.Images, DeclaredFeatures: o.Status.DeclaredFeatures,
-				NodeInfo: corev1.NodeSystemInfo{KubeletVersion: o.Status.NodeInfo.KubeletVersion},
-			},
-		}
+		return node(o)
 	case *corev1.Service:
-		return &corev1.Service{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: corev1.ServiceSpec{Selector: o.Spec.Selector}}
+		spec := corev1.ServiceSpec{Selector: o.Spec.Selector}
+		return &corev1.Service{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: spec}
 	case *corev1.ReplicationController:
-		return &corev1.ReplicationController{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: corev1.ReplicationControllerSpec{Selector: o.Spec.Selector}}
+		spec := corev1.ReplicationControllerSpec{Selector: o.Spec.Selector}
+		return &corev1.ReplicationController{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: spec}
 	case *appsv1.ReplicaSet:
-		return &appsv1.ReplicaSet{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: appsv1.ReplicaSetSpec{Selector: o.Spec.Selector}}
+		spec := appsv1.ReplicaSetSpec{Selector: o.Spec.Selector}
+		return &appsv1.ReplicaSet{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: spec}
 	case *appsv1.StatefulSet:
-		return &appsv1.StatefulSet{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: appsv1.StatefulSetSpec{Selector: o.Spec.Selector}}
+		spec := appsv1.StatefulSetSpec{Selector: o.Spec.Selector}
+		return &appsv1.StatefulSet{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: spec}
 	case *corev1.PersistentVolumeClaim:
 		return &corev1.PersistentVolumeClaim{
 			TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta),
@@ -58,10 +53,19 @@ func meta(m *metav1.ObjectMeta) metav1.ObjectMeta {
 	}
 }
 
-// annotated keeps a node's annotations too: some device plugins name the GPU there.
-func annotated(m *metav1.ObjectMeta) metav1.ObjectMeta {
-	kept := meta(m)
-	kept.Annotations = m.Annotations
+func node(n *corev1.Node) *corev1.Node {
+	kept := &corev1.Node{
+		TypeMeta: n.TypeMeta, ObjectMeta: meta(&n.ObjectMeta),
+		Spec: corev1.NodeSpec{
+			Taints: n.Spec.Taints, Unschedulable: n.Spec.Unschedulable, ProviderID: n.Spec.ProviderID,
+		},
+		Status: corev1.NodeStatus{
+			Capacity: n.Status.Capacity, Allocatable: n.Status.Allocatable,
+			Images: n.Status.Images, DeclaredFeatures: n.Status.DeclaredFeatures,
+			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: n.Status.NodeInfo.KubeletVersion},
+		},
+	}
+	kept.Annotations = n.Annotations // some device plugins name the GPU there
 	return kept
 }
 
@@ -79,7 +83,8 @@ func pod(p *corev1.Pod) *corev1.Pod {
 		Status: corev1.PodStatus{
 			Phase: p.Status.Phase, NominatedNodeName: p.Status.NominatedNodeName,
 			Resources: p.Status.Resources, AllocatedResources: p.Status.AllocatedResources,
-			InitContainerStatuses: statuses(p.Status.InitContainerStatuses), ContainerStatuses: statuses(p.Status.ContainerStatuses),
+			InitContainerStatuses: statuses(p.Status.InitContainerStatuses),
+			ContainerStatuses:     statuses(p.Status.ContainerStatuses),
 		},
 	}
 	for i := range p.Spec.Volumes {
@@ -89,7 +94,8 @@ func pod(p *corev1.Pod) *corev1.Pod {
 	}
 	for _, c := range p.Status.Conditions {
 		if c.Type == corev1.PodResizePending {
-			kept.Status.Conditions = append(kept.Status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason})
+			condition := corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason}
+			kept.Status.Conditions = append(kept.Status.Conditions, condition)
 		}
 	}
 	return kept
@@ -98,7 +104,9 @@ func pod(p *corev1.Pod) *corev1.Pod {
 func containers(all []corev1.Container) (kept []corev1.Container) {
 	for i := range all {
 		c := &all[i]
-		kept = append(kept, corev1.Container{Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy})
+		kept = append(kept, corev1.Container{
+			Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
+		})
 	}
 	return kept
 }
@@ -106,7 +114,9 @@ func containers(all []corev1.Container) (kept []corev1.Container) {
 func statuses(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
 	for i := range all {
 		s := &all[i]
-		kept = append(kept, corev1.ContainerStatus{Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources})
+		kept = append(kept, corev1.ContainerStatus{
+			Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources,
+		})
 	}
 	return kept
 }
