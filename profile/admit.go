@@ -43,13 +43,12 @@ func (s *Set) Admit(old, obj runtime.Object) Result {
 		o.removeAnnotation(RecordAnnotation)
 		return Result{Object: o.Unstructured}
 	}
-	u := update{set: s, old: stored, obj: o}
-	p, err := s.lookup(o.ref)
-	var unreadable error
-	u.rec, unreadable = parseRecord(stored.record, p)
-	r := u.remember(u.admit(p, err))
+	rec, unreadable := parseRecord(stored.record)
+	u := update{set: s, old: stored, obj: o, rec: rec}
+	r := u.remember(u.admit())
 	if unreadable != nil {
-		return r.warn("the annotation %s cannot be read, so nothing can be taken back: %v", RecordAnnotation, unreadable)
+		return r.warn("the annotation %s cannot be read, so nothing can be taken back: %v",
+			RecordAnnotation, unreadable)
 	}
 	return r
 }
@@ -60,13 +59,16 @@ func (s *Set) Admit(old, obj runtime.Object) Result {
 func (s *Set) redeploy(o *object, p *Profile, hadBefore bool, stored *record) Result {
 	hasOwn := o.record != "" && (stored == nil || o.record != stored.text)
 	if submitted := o.claim(p); hasOwn && submitted != nil {
-		if r := s.deploy(o.clone(), p, hadBefore, submitted.pins(o), submitted, stored); r.Object != nil && sameButForRecord(o, &object{Unstructured: r.Object}) {
+		r := s.deploy(o.clone(), p, hadBefore, submitted.pins(o), submitted, stored)
+		if r.Object != nil && sameButForRecord(o, &object{Unstructured: r.Object}) {
 			return r
 		}
 	}
 	r := s.deploy(o, p, hadBefore, stored.pins(o), stored)
-	if hasOwn && !p.made(o.record) && len(r.Errors) > 0 && (r.Errors[0].Origin == OriginBounds || r.Errors[0].Origin == OriginConflict) {
-		r.Errors[0].Detail += "; the annotation " + RecordAnnotation + " is not of the profile as it now is, so the values count as your own: render the manifest again"
+	contradicts := len(r.Errors) > 0 && (r.Errors[0].Origin == OriginBounds || r.Errors[0].Origin == OriginConflict)
+	if contradicts && hasOwn && !p.made(o.record) {
+		r.Errors[0].Detail += "; the annotation " + RecordAnnotation +
+			" is not of the profile as it now is, so the values count as your own: render the manifest again"
 	}
 	return r
 }
@@ -76,9 +78,6 @@ func (o *object) claim(p *Profile) *record {
 	if !p.made(o.record) {
 		return nil
 	}
-	rec, err := parseRecord(o.record, p)
-	if err != nil {
-		return nil
-	}
+	rec, _ := parseRecord(o.record) // one that cannot be read claims nothing
 	return rec
 }

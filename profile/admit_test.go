@@ -102,6 +102,48 @@ func TestScalingIsNoEditWhateverElseIsWrongOrRespelt(t *testing.T) {
 	}
 }
 
+func TestWrongTypeInAnUntouchedFieldIsPassedOn(t *testing.T) {
+	const sized = `containers: [{name: kserve-container, resources: {limits: {nvidia.com/gpu: 3}}}]`
+	service := func(more string) string {
+		return inferenceService(`predictor: {model: {image: v1, ` + model + `, ` + more + `}}`)
+	}
+	for name, c := range map[string]struct{ text, fault, gpus string }{
+		"args":       {deployment(`containers: [{name: main, image: v1, args: text}]`), `"args":"text"`, "1"},
+		"a list":     {deployment(bare + `, volumes: [7, {name: 8}]`), `"volumes":[7,{"name":8}]`, "1"},
+		"a quantity": {deployment(bare + `, volumes: [{emptyDir: {sizeLimit: lots}}]`), `"sizeLimit":"lots"`, "1"},
+		"affinity":   {deployment(bare + `, affinity: {podAffinity: []}`), `"podAffinity":[]`, "1"},
+		"in a merge": {service(`env: [{name: A, value: 1}], ports: 80`), `"ports":80`, "3"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantAdmitted := func(r profile.Result, pool string) {
+				text, _ := withRecord(t, accepted(t, r), "").MarshalJSON()
+				wantWords(t, string(text), c.fault, `"pool":"`+pool+`"`, `"nvidia.com/gpu":"`+c.gpus+`"`)
+			}
+			first := newSet(t, green, servingRuntime(sized)).Admit(nil, naming(t, "green", c.text))
+			wantAdmitted(first, "green")
+
+			later, running := newSet(t, greenLater, servingRuntime(sized)), first.Object
+			wantAdmitted(later.Admit(running, with(t, running, int64(3), "spec", "replicas")), "green")
+			wantAdmitted(later.Admit(running, naming(t, "green", c.text)), "green")
+			wantAdmitted(later.Admit(running, replacing(t, running, `"image":"v1"`, `"image":"v2"`)), "jade")
+		})
+	}
+}
+
+func TestWrongTypeInATouchedFieldIsRefused(t *testing.T) {
+	set, running := newSet(t, green), created(t, naming(t, "green", deployment(bare)))
+	for pod, want := range map[string]string{
+		`containers: [{name: main, args: text, resources: 7}]`: ".containers[0].resources: object",
+		`containers: text`:                      ".containers: list",
+		bare + `, nodeSelector: {image: true}`:  ".nodeSelector[image]: string",
+		bare + `, affinity: {nodeAffinity: []}`: ".affinity.nodeAffinity: object",
+	} {
+		obj := naming(t, "green", deployment(pod))
+		wantRefused(t, set.Admit(nil, obj), profile.OriginMalformed, podPath+want)
+		wantRefused(t, set.Admit(running, obj), profile.OriginMalformed, podPath+want)
+	}
+}
+
 func TestRenderingAgainRedeploys(t *testing.T) {
 	manifest := naming(t, "green", deployment(bare))
 	running := created(t, manifest)

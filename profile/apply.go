@@ -36,12 +36,7 @@ type Result struct {
 }
 
 // Err returns the errors as one, or nil.
-func (r Result) Err() error {
-	if len(r.Errors) == 0 {
-		return nil
-	}
-	return r.Errors.ToAggregate()
-}
+func (r Result) Err() error { return r.Errors.ToAggregate() }
 
 func (r Result) warn(format string, args ...any) Result {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
@@ -55,8 +50,8 @@ func (r Result) warn(format string, args ...any) Result {
 // A disabled profile is refused, unless obj has had it injected, or names it
 // and has a UID, as an object from a cluster does.
 //
-// Of the pods, only the fields that a profile bears on are checked for their
-// types. The others are passed on as they are.
+// A wrong type in a field that no profile touches, such as a container's args,
+// is passed on as it is.
 //
 // An object that is no workload comes back as it is, and so does a child that
 // inherits the annotations from its controller.
@@ -68,11 +63,11 @@ func (s *Set) Apply(obj runtime.Object) Result {
 	if r, done := s.passOver(o); done {
 		return r
 	}
-	p, err := s.lookup(o.ref)
-	rec, errs := o.parseRecord(p)
+	rec, errs := o.parseRecord()
 	if len(errs) > 0 {
 		return Result{Errors: errs}
 	}
+	p, err := s.lookup(o.ref)
 	if err != nil {
 		return unavailable(o, err)
 	}
@@ -98,7 +93,7 @@ func (s *Set) ApplyNamed(obj runtime.Object, name string) Result {
 		}
 		return r
 	}
-	rec, errs := o.parseRecord(nil)
+	rec, errs := o.parseRecord()
 	if len(errs) > 0 {
 		return Result{Errors: errs}
 	}
@@ -119,7 +114,8 @@ func (s *Set) ApplyNamed(obj runtime.Object, name string) Result {
 	if chosen.named != o.ref.named {
 		pinned = &pin{Replaced: o.ref.named}
 	}
-	if err := cmp.Or(o.annotate(NamespaceAnnotation, chosen.named), o.annotate(NameAnnotation, chosen.name)); err != nil {
+	err = cmp.Or(o.annotate(NamespaceAnnotation, chosen.named), o.annotate(NameAnnotation, chosen.name))
+	if err != nil {
 		return Result{Errors: malformed(err)}
 	}
 	hadBefore := rec.isOf(p)
@@ -148,7 +144,7 @@ func (s *Set) lookupTyped(ref reference, rec *record) (*Profile, error) {
 // passOver handles the objects into which nothing is injected.
 func (s *Set) passOver(o *object) (r Result, done bool) {
 	r = Result{Object: o.Unstructured}
-	if o.known {
+	if s.options.Workloads.Knows(o.kind) {
 		return r, s.parent(o) != ""
 	}
 	if o.ref.name != "" && workload.FindContainers(o.Unstructured) != nil {
@@ -168,7 +164,8 @@ func (s *Set) deploy(o *object, p *Profile, hadBefore bool, pinned *pin, records
 		s.takeBack(o, rec)
 	}
 	if p != nil {
-		return (&injection{set: s, obj: o, rules: p.rules, profile: p, pinned: pinned, prior: cmp.Or(records...)}).run()
+		in := injection{set: s, obj: o, rules: p.rules, profile: p, pinned: pinned, prior: cmp.Or(records...)}
+		return in.run()
 	}
 	if pinned != nil {
 		if err := o.annotate(NamespaceAnnotation, pinned.Replaced); err != nil {
@@ -189,8 +186,8 @@ func unavailable(o *object, err error) Result {
 	return Result{Errors: field.ErrorList{refusal(origin, annotationPath(NameAnnotation), o.ref.name, "%v", err)}}
 }
 
-func (o *object) parseRecord(likely *Profile) (*record, field.ErrorList) {
-	rec, err := parseRecord(o.record, likely)
+func (o *object) parseRecord() (*record, field.ErrorList) {
+	rec, err := parseRecord(o.record)
 	if err != nil {
 		return nil, field.ErrorList{refusal(OriginMalformed, annotationPath(RecordAnnotation), field.OmitValueType{},
 			"cannot be read: %v; remove the annotation to keep the injected values as your own", err)}

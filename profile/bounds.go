@@ -2,7 +2,6 @@ package profile
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -25,20 +24,8 @@ func (id Identifier) Range() string {
 	return "exactly " + id.MinCount.String()
 }
 
-// A bound is the range of one identifier, in thousandths.
-type bound struct {
-	Identifier
-	name     corev1.ResourceName
-	min, max int64
-}
-
-func newBound(id Identifier) bound {
-	b := bound{Identifier: id, name: id.Identifier, min: milli(id.MinCount), max: math.MaxInt64}
-	if id.MaxCount != nil {
-		b.max = milli(*id.MaxCount)
-	}
-	return b
-}
+// exceeds reports whether an amount, in thousandths, is above the maximum.
+func (id Identifier) exceeds(n int64) bool { return id.MaxCount != nil && n > milli(*id.MaxCount) }
 
 func milli(q resource.Quantity) int64 { return quantity.Saturated(q) }
 
@@ -71,44 +58,44 @@ const (
 // check holds the main container to the whole range, and any other holder of
 // resources to the maximum.
 func (p *Profile) check(r *corev1.ResourceRequirements, isMain bool, at locator) field.ErrorList {
-	if len(r.Requests)+len(r.Limits) == 0 {
-		return nil
-	}
 	var errs field.ErrorList
-	for i := range p.bounds {
-		b, before := &p.bounds[i], len(errs)
-		request, hasRequest := r.Requests[b.name]
-		limit, hasLimit := r.Limits[b.name]
+	for _, id := range p.doc.Spec.Identifiers {
+		name, before := id.Identifier, len(errs)
+		request, hasRequest := r.Requests[name]
+		limit, hasLimit := r.Limits[name]
 		if hasRequest {
-			errs = append(errs, p.checkAmount(b, request, isMain, requests, at)...)
+			errs = append(errs, p.checkAmount(id, request, isMain, requests, at)...)
 		}
 		if hasLimit {
-			errs = append(errs, p.checkAmount(b, limit, isMain, limits, at)...)
+			errs = append(errs, p.checkAmount(id, limit, isMain, limits, at)...)
 		}
 		if !hasRequest || !hasLimit || len(errs) > before {
 			continue
 		}
-		if isExact(b.name) && milli(request) != milli(limit) {
-			errs = append(errs, refusal(OriginMalformed, at(requests, b.name), request.String(), "must equal the limit, %s", limit.String()))
-		} else if milli(request) > milli(limit) {
-			errs = append(errs, refusal(OriginMalformed, at(requests, b.name), request.String(), "must be at most the limit, %s", limit.String()))
+		must := "equal"
+		if !isExact(name) {
+			must = "be at most"
+		}
+		if milli(request) > milli(limit) || isExact(name) && milli(request) < milli(limit) {
+			errs = append(errs, refusal(OriginMalformed, at(requests, name), request.String(),
+				"must %s the limit, %s", must, limit.String()))
 		}
 	}
 	return slices.Concat(errs, p.checkUnlisted(r.Requests, requests, at), p.checkUnlisted(r.Limits, limits, at))
 }
 
-func (p *Profile) checkAmount(b *bound, q resource.Quantity, isMain bool, side string, at locator) field.ErrorList {
+func (p *Profile) checkAmount(id Identifier, q resource.Quantity, main bool, side string, at locator) field.ErrorList {
 	one := func(origin string, value any, format string, args ...any) field.ErrorList {
-		return field.ErrorList{refusal(origin, at(side, b.name), value, format, args...)}
+		return field.ErrorList{refusal(origin, at(side, id.Identifier), value, format, args...)}
 	}
 	switch n, err := quantity.Milli(q); {
 	case err != nil:
-		return one(OriginBounds, field.OmitValueType{}, "%v; profile %s allows %s", err, p, b.Range())
-	case n > b.max:
-		return one(OriginBounds, q.String(), "is above the maximum: profile %s allows %s", p, b.Range())
-	case n < b.min && isMain:
-		return one(OriginBounds, q.String(), "is below the minimum: profile %s allows %s", p, b.Range())
-	case n%1000 != 0 && resources.IsExtended(b.name):
+		return one(OriginBounds, field.OmitValueType{}, "%v; profile %s allows %s", err, p, id.Range())
+	case id.exceeds(n):
+		return one(OriginBounds, q.String(), "is above the maximum: profile %s allows %s", p, id.Range())
+	case n < milli(id.MinCount) && main:
+		return one(OriginBounds, q.String(), "is below the minimum: profile %s allows %s", p, id.Range())
+	case n%1000 != 0 && resources.IsExtended(id.Identifier):
 		return one(OriginMalformed, q.String(), "must be a whole number")
 	}
 	return nil
@@ -121,7 +108,8 @@ func (p *Profile) checkUnlisted(list corev1.ResourceList, side string, at locato
 	}
 	var unlisted []corev1.ResourceName
 	for name, q := range list {
-		if _, listed := p.rules.Defaults[name]; !listed && milli(q) != 0 && p.platform.typeOf(name, "") == Accelerator {
+		_, listed := p.rules.Defaults[name]
+		if !listed && milli(q) != 0 && p.platform.typeOf(name, "") == Accelerator {
 			unlisted = append(unlisted, name)
 		}
 	}

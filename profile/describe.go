@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -36,9 +35,7 @@ func (p *Profile) Describe() string {
 	if spec.Accelerator != nil {
 		row("Accelerator:", spec.Accelerator.String())
 	}
-	row("Node selector:", each(slices.Sorted(maps.Keys(node.NodeSelector)), func(key string) string {
-		return key + "=" + node.NodeSelector[key]
-	})...)
+	row("Node selector:", pairs(node.NodeSelector).sorted()...)
 	own := &corev1.PodSpec{Affinity: &corev1.Affinity{NodeAffinity: node.NodeAffinity}}
 	row("Required nodes:", strings.Join(each(requiredTerms(own), describeTerm), "\nor "))
 	row("Preferred nodes:", each(preferredTerms(own), func(t corev1.PreferredSchedulingTerm) string {
@@ -68,8 +65,8 @@ func describeIdentifier(id Identifier) string {
 	return fmt.Sprintf("%s: default %s, %s", name, id.DefaultCount.String(), id.Range())
 }
 
-func describeTerm(term corev1.NodeSelectorTerm) string {
-	return strings.Join(each(slices.Concat(term.MatchExpressions, term.MatchFields), func(r corev1.NodeSelectorRequirement) string {
+func describeTerm(t term) string {
+	return strings.Join(each(slices.Concat(t.MatchExpressions, t.MatchFields), func(r requirement) string {
 		return strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Key, r.Operator, strings.Join(r.Values, ",")))
 	}), " and ")
 }

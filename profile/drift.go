@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -53,8 +54,7 @@ func (s *Set) Drift(obj runtime.Object) (Drift, error) {
 	if _, done := s.passOver(o); done || o.ref.name == "" && o.record == "" {
 		return Drift{State: Unmanaged}, nil
 	}
-	p, err := s.lookup(o.ref)
-	rec, errs := o.parseRecord(p)
+	rec, errs := o.parseRecord()
 	if len(errs) > 0 {
 		return Drift{}, errs.ToAggregate()
 	}
@@ -63,8 +63,10 @@ func (s *Set) Drift(obj runtime.Object) (Drift, error) {
 	if rec != nil && (o.ref.name == "" || o.ref.name == rec.Profile.Name) {
 		d.Profile = rec.Profile.String()
 	}
+	p, err := s.lookup(o.ref)
 	if err != nil {
-		if d.Errors = unavailable(o, err).Errors; errors.Is(err, ErrNotFound) {
+		d.Errors = unavailable(o, err).Errors
+		if errors.Is(err, ErrNotFound) {
 			d.State = Deleted
 		}
 		return d, nil
@@ -73,7 +75,8 @@ func (s *Set) Drift(obj runtime.Object) (Drift, error) {
 		d.Profile = p.String()
 	}
 	after := o.clone()
-	if d.Errors = s.deploy(after, p, true, rec.pins(o), rec).Errors; len(d.Errors) > 0 {
+	d.Errors = s.deploy(after, p, true, rec.pins(o), rec).Errors
+	if len(d.Errors) > 0 {
 		return d, nil
 	}
 	o.removeAnnotation(RecordAnnotation)
@@ -91,7 +94,7 @@ func (s *Set) Drift(obj runtime.Object) (Drift, error) {
 
 // diff lists the differences between two unstructured values, sorted by path.
 func diff(path *field.Path, from, to any) []Change {
-	if equal(from, to) {
+	if reflect.DeepEqual(from, to) {
 		return nil
 	}
 	var changes []Change

@@ -37,44 +37,23 @@ type injection struct {
 	// record: the workload then keeps what it had, and nothing is refused.
 	profile *Profile
 	pinned  *pin
-	prior   *record  // what was taken back, if anything
-	scratch *scratch // set while it runs
+	prior   *record // what was taken back, if anything
 
 	errs     field.ErrorList
 	warnings []string
 }
 
-// scratch is the memory that one injection after another works in. No result points into it.
-type scratch struct {
-	pods   workload.Scratch
-	record recordWriter
-}
-
-func (s *Set) borrow() *scratch {
-	if used, ok := s.scratch.Get().(*scratch); ok {
-		return used
-	}
-	return new(scratch)
-}
-
-func (s *Set) giveBack(used *scratch) {
-	used.pods.Reset()
-	s.scratch.Put(used)
-}
-
 func (in *injection) run() Result {
-	in.scratch = in.set.borrow()
-	defer in.set.giveBack(in.scratch)
-
-	w, errs := in.outline()
+	w, errs := in.readPods()
 	if len(errs) == 0 && in.dropBlanks(w) {
-		w, errs = in.outline()
+		w, errs = in.readPods()
 	}
 	if len(errs) > 0 {
 		return Result{Errors: errs}
 	}
 	if n := len(w.PodSets); n > maxPodSets {
-		return Result{Errors: malformed(fmt.Errorf("it has %d pod sets, and a profile goes into at most %d", n, maxPodSets))}
+		err := fmt.Errorf("it has %d pod sets, and a profile goes into at most %d", n, maxPodSets)
+		return Result{Errors: malformed(err)}
 	}
 	rec := record{Version: recordVersion, Kind: in.obj.kind.String(), Pinned: in.pinned, Profile: in.rules}
 	for set := range modelPods(w) {
@@ -86,26 +65,17 @@ func (in *injection) run() Result {
 		in.warnOfGaps(w, &rec)
 	}
 
-	text, err := in.scratch.record.write(&rec)
-	if err == nil {
-		err = in.obj.annotate(RecordAnnotation, text)
-	}
-	if err == nil {
-		err = in.obj.checkAnnotationsSize(len(text))
-	}
-	if err != nil {
-		in.fail(annotationPath(RecordAnnotation), err)
-	}
+	in.fail(annotationPath(RecordAnnotation), in.obj.writeRecord(rec))
 	if len(in.errs) > 0 {
 		return Result{Errors: in.errs, Warnings: in.warnings}
 	}
 	return Result{Object: in.obj.Unstructured, Profile: in.profile, Warnings: in.warnings}
 }
 
-// outline finds the pods. Where it is a guess which container is the main one,
+// readPods finds the pods. Where it is a guess which container is the main one,
 // the one that was before stays so.
-func (in *injection) outline() (*workload.Workload, field.ErrorList) {
-	w, errs := in.set.outline(in.obj, &in.scratch.pods)
+func (in *injection) readPods() (*workload.Workload, field.ErrorList) {
+	w, errs := in.set.readPods(in.obj)
 	if w == nil || in.prior == nil {
 		return w, errs
 	}
@@ -124,13 +94,11 @@ func (in *injection) outline() (*workload.Workload, field.ErrorList) {
 // for, and reports whether there were any. The API server would read them as 0.
 func (in *injection) dropBlanks(w *workload.Workload) (dropped bool) {
 	for set := range modelPods(w) {
-		value, _ := set.Resources.Get(in.obj.Object)
-		written, _ := value.(map[string]any)
 		for _, side := range [...]string{requests, limits} {
-			amounts, _ := written[side].(map[string]any)
-			for _, a := range in.rules.defaults {
-				if value, ok := amounts[string(a.name)]; ok && value == nil {
-					delete(amounts, string(a.name))
+			amounts := valueAt[map[string]any](in.obj.Object, set.Resources.Child(side))
+			for name := range in.rules.Defaults {
+				if value, ok := amounts[string(name)]; ok && value == nil {
+					delete(amounts, string(name))
 					dropped = true
 				}
 			}
@@ -154,27 +122,29 @@ func (in *injection) warn(format string, args ...any) {
 
 func (in *injection) warnOfGaps(w *workload.Workload, rec *record) {
 	for _, ref := range w.Missing {
-		in.warnings = append(in.warnings, ref.String()+" was not supplied, so profile "+in.rules.String()+
-			" may hide the resources, tolerations or affinity that it sets")
+		in.warn("%s was not supplied, so profile %s may hide the resources, tolerations or affinity that it sets",
+			ref, in.rules)
 	}
 	for set := range modelPods(w) {
 		if len(set.Rivals) > 0 && len(in.profile.accelerators) > 0 {
-			in.warn("profile %s goes into the container %s, though %s could as well be the main one: name that one in the pod's annotation "+
-				"kubectl.kubernetes.io/default-container", in.rules, set.Declared.Containers[set.Main].Name, set.Declared.Containers[set.Rivals[0]].Name)
+			main, rival := set.Declared.Containers[set.Main].Name, set.Declared.Containers[set.Rivals[0]].Name
+			in.warn("profile %s goes into the container %s, though %s could as well be the main one: "+
+				"name that one in the pod's annotation kubectl.kubernetes.io/default-container", in.rules, main, rival)
 		}
 	}
 	if len(rec.Edits) == 0 {
 		in.warn("this %s has no pod that takes profile %s", w.Kind.Kind, in.rules)
 	}
-	size := 0
+	size, termsSize := 0, in.rules.Required.size()
 	for _, edits := range rec.backward {
 		if edits.Required != nil {
-			size += in.rules.termsSize * max(len(edits.Required.Before), 1)
+			size += termsSize * max(len(edits.Required.Before), 1)
 		}
 	}
 	if size > maxRecordSize {
-		in.warn("profile %s adds about %d KiB of node affinity, too much for a client-side kubectl apply, and an API server stores "+
-			"about 1,500 KiB at most; to shorten a need's affinity, list the cluster's dialects in spec.accelerator", in.rules, size>>10)
+		in.warn("profile %s adds about %d KiB of node affinity, too much for a client-side kubectl apply, "+
+			"and an API server stores about 1,500 KiB at most; "+
+			"to shorten a need's affinity, list the cluster's dialects in spec.accelerator", in.rules, size>>10)
 	}
 }
 
@@ -198,43 +168,33 @@ func (in *injection) pod(set *workload.PodSet) (site, podEdits) {
 		in.checkPod(set, filled)
 		in.checkNodeRules(set)
 	}
-	if filled != (fill{}) {
+	if len(filled.requests)+len(filled.limits) > 0 {
 		where.Resources = set.Resources
-		edits.Requests, err = r.setKeys(slotAt(obj, set.Resources, requests), filled.requests)
+		edits.Requests, err = setKeys(obj, set.Resources.Child(requests), filled.requests)
 		check(set.Resources)
-		edits.Limits, err = r.setKeys(slotAt(obj, set.Resources, limits), filled.limits)
+		edits.Limits, err = setKeys(obj, set.Resources.Child(limits), filled.limits)
 		check(set.Resources)
 	}
 
-	edits.NodeSelector, err = r.setKeys(slotAt(obj, set.Spec, "nodeSelector"), lacking(pod.NodeSelector, r.selector))
+	selector := pairs(r.NodeSelector).without(func(key, _ string) bool {
+		_, taken := pod.NodeSelector[key]
+		return taken
+	})
+	edits.NodeSelector, err = setKeys(obj, set.Spec.Child("nodeSelector"), selector)
 	check(set.Spec)
-	edits.Tolerations, err = appendItems(slotAt(obj, set.Spec, "tolerations"), pod.Tolerations, r.Tolerations, r.raw.tolerations, sameToleration)
+	tolerationsAt := set.Spec.Child("tolerations")
+	edits.Tolerations, err = appendItems(obj, tolerationsAt, pod.Tolerations, r.Tolerations, sameToleration)
 	check(set.Spec)
 	if len(r.Required) > 0 {
-		terms := slotAt(obj, requiredAt(set.Spec), termsField)
-		edits.Required, err = requireTerms(terms, requiredTerms(pod), r)
-		check(terms.location())
+		edits.Required, err = requireTerms(obj, requiredAt(set.Spec), requiredTerms(pod), r)
+		check(requiredAt(set.Spec))
 	}
-	if len(r.Preferred) > 0 {
-		preferred := slotAt(obj, nodeAffinityAt(set.Spec), preferredField)
-		edits.Preferred, err = appendItems(preferred, preferredTerms(pod), r.Preferred, r.raw.preferred, samePreference)
-		check(set.Spec)
-	}
+	edits.Preferred, err = appendItems(obj, preferredAt(set.Spec), preferredTerms(pod), r.Preferred, samePreference)
+	check(set.Spec)
 	if edits.NodeSelector != nil || edits.Tolerations != nil || edits.Required != nil || edits.Preferred != nil {
 		where.Spec = set.Spec
 	}
 	return where, edits
-}
-
-// lacking returns the pairs of ours whose keys are not among theirs.
-func lacking(theirs map[string]string, ours pairs) pairs {
-	if len(theirs) == 0 {
-		return ours
-	}
-	return ours.filter(func(key, _ string) bool {
-		_, taken := theirs[key]
-		return !taken
-	})
 }
 
 // label sets the labels of a queue profile where Kueue reads them.
@@ -249,19 +209,15 @@ func (in *injection) label() []labelEdit {
 	var edits []labelEdit
 	for _, metadata := range places {
 		at := metadata.Child("labels")
-		wanted := pairsOf(in.rules.Labels).filter(func(key, value string) bool {
-			now, _ := at.Child(key).Get(in.obj.Object)
-			return !sameText(now, value)
-		})
-		edit, err := in.rules.setKeys(slotAt(in.obj.Object, metadata, "labels"), wanted)
-		if err != nil {
-			in.fail(at.Path(in.obj.Object), err)
-		}
+		labels := valueAt[map[string]any](in.obj.Object, at)
+		wanted := pairs(in.rules.Labels).without(func(key, value string) bool { return sameText(labels[key], value) })
+		edit, err := setKeys(in.obj.Object, at, wanted)
+		in.fail(at.Path(in.obj.Object), err)
 		if edit == nil {
 			continue
 		}
 		for _, key := range slices.Sorted(maps.Keys(edit.Replaced)) {
-			in.warn("profile %s changes the label %s from %q to %q", in.rules, key, edit.Replaced[key], in.rules.Labels[key])
+			in.warn("profile %s changes the label %s from %q to %q", in.rules, key, edit.Replaced[key], wanted[key])
 		}
 		edits = append(edits, labelEdit{At: at, mapEdit: *edit})
 	}

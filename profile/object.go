@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,7 +23,6 @@ import (
 type object struct {
 	*unstructured.Unstructured
 	kind   schema.GroupKind
-	known  bool // whether that is a kind of workload
 	ref    reference
 	record string // the annotation as it came
 }
@@ -39,7 +40,7 @@ func (s *Set) open(obj runtime.Object) (*object, field.ErrorList) {
 	}
 	o.kind = o.GroupVersionKind().GroupKind()
 	o.ref.own = o.GetNamespace()
-	if o.known = s.options.Workloads.Knows(o.kind); !o.known {
+	if !s.options.Workloads.Knows(o.kind) {
 		// It is none of our business whether this one is well formed.
 		o.ref.name, _ = o.annotations()[NameAnnotation].(string)
 		return o, nil
@@ -48,36 +49,28 @@ func (s *Set) open(obj runtime.Object) (*object, field.ErrorList) {
 	var errs field.ErrorList
 	annotations := o.annotations()
 	text := func(key string) (value string) {
-		switch v := annotations[key].(type) {
-		case nil:
-		case string:
-			value = v
-		default:
-			errs = append(errs, decode.Value(v, new(string), annotationPath(key))...)
-		}
+		errs = append(errs, decode.Value(annotations[key], &value, annotationPath(key))...)
 		return value
 	}
 	o.ref.name, o.ref.named, o.record = text(NameAnnotation), text(NamespaceAnnotation), text(RecordAnnotation)
 	if annotations == nil {
-		errs = append(errs, decode.Value(o.metadata()["annotations"], new(map[string]string), field.NewPath("metadata", "annotations"))...)
+		errs = decode.Value(o.metadata()["annotations"], new(map[string]string), annotationsAt.Path(nil))
 	}
-	return o, withOrigin(errs, OriginMalformed)
+	return o, errs.WithOrigin(OriginMalformed)
 }
 
 // convert makes a typed object unstructured.
 func (s *Set) convert(obj runtime.Object, o *object) error {
-	scratch := s.borrow()
-	defer s.giveBack(scratch)
-	w, err := s.options.Workloads.Outline(obj, "", &scratch.pods)
-	if err != nil && !errors.Is(err, workload.ErrUnknownKind) {
+	w, err := s.options.Workloads.Read(obj, "")
+	if w == nil && !errors.Is(err, workload.ErrUnknownKind) {
 		return err
 	}
-	// The way through JSON is quicker than apimachinery's converter.
-	text, err := json.Marshal(obj)
+	text, err := json.Marshal(obj) // of a runtime.Unknown, its content
 	if err != nil {
 		return err
 	}
-	if o.Object, err = decode.Object(text); err == nil && o.GetKind() == "" && w != nil {
+	o.Object, err = decode.Object(text)
+	if err == nil && o.GetKind() == "" && w != nil {
 		// Clients leave the kind out, and every built-in workload is at v1.
 		o.SetGroupVersionKind(w.Kind.WithVersion("v1"))
 	}
@@ -88,6 +81,30 @@ func (o *object) clone() *object {
 	out := *o
 	out.Unstructured = &unstructured.Unstructured{Object: cloneMap(o.Object)}
 	return &out
+}
+
+// clone copies the maps and lists of an unstructured value. Unlike
+// apimachinery's copy, it does not panic on an int.
+func clone(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		return cloneMap(v)
+	case []any:
+		out := slices.Clone(v)
+		for i, item := range v {
+			out[i] = clone(item)
+		}
+		return out
+	}
+	return value
+}
+
+func cloneMap(m map[string]any) map[string]any {
+	out := maps.Clone(m)
+	for key, value := range m {
+		out[key] = clone(value)
+	}
+	return out
 }
 
 func (o *object) metadata() map[string]any {
@@ -112,10 +129,6 @@ func (o *object) annotate(key, value string) error {
 		o.removeAnnotation(key)
 		return nil
 	}
-	if annotations := o.annotations(); annotations != nil {
-		annotations[key] = value
-		return nil
-	}
 	_, err := annotationsAt.Child(key).Set(o.Object, value)
 	return err
 }
@@ -129,7 +142,8 @@ func (o *object) checkAnnotationsSize(record int) error {
 		total += len(key) + len(text)
 	}
 	if total > maxRecordSize {
-		return fmt.Errorf("with the %d bytes that record what is injected, the annotations would take %d, and may take at most %d", record, total, maxRecordSize)
+		return fmt.Errorf("with the %d bytes that record what is injected, "+
+			"the annotations would take %d, and may take at most %d", record, total, maxRecordSize)
 	}
 	return nil
 }
@@ -140,37 +154,17 @@ func (o *object) removeAnnotation(key string) {
 	}
 }
 
-// outline finds the pods of o as it now is, and reads of them what a profile
-// bears on. Scratch may be nil.
-func (s *Set) outline(o *object, scratch *workload.Scratch) (*workload.Workload, field.ErrorList) {
-	w, err := s.options.Workloads.Outline(o.Unstructured, s.options.Namespace, scratch)
-	if err != nil {
-		return nil, malformed(err)
-	}
-	return w, nil
-}
-
 func malformed(err error) field.ErrorList {
 	if invalid, ok := errors.AsType[*workload.InvalidError](err); ok {
-		return withOrigin(invalid.Errors, OriginMalformed)
+		return invalid.Errors.WithOrigin(OriginMalformed)
 	}
 	return field.ErrorList{refusal(OriginMalformed, field.NewPath("object"), field.OmitValueType{}, "%v", err)}
-}
-
-func withOrigin(errs field.ErrorList, origin string) field.ErrorList {
-	for _, err := range errs {
-		err.Origin = origin
-	}
-	return errs
 }
 
 // parent returns the controller from which o only inherits its annotations, or
 // "". Injecting into such a child would set it against its controller: a
 // Deployment would make one ReplicaSet after another.
 func (s *Set) parent(o *object) string {
-	if o.metadata()["ownerReferences"] == nil {
-		return ""
-	}
 	owner := metav1.GetControllerOfNoCopy(o)
 	if owner == nil {
 		return ""
@@ -178,7 +172,7 @@ func (s *Set) parent(o *object) string {
 	if !s.options.Workloads.Knows(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) {
 		// An operator may name a profile on what it creates. But a record made
 		// for another kind was handed down, as through Knative's Revisions.
-		if rec, err := parseRecord(o.record, nil); err != nil || rec == nil || rec.Kind == o.kind.String() {
+		if rec, err := parseRecord(o.record); err != nil || rec == nil || rec.Kind == o.kind.String() {
 			return ""
 		}
 	}

@@ -18,7 +18,6 @@ type Profile struct {
 	doc      HardwareProfile
 	warnings []string
 	platform platform
-	bounds   []bound // one for each identifier
 	rules    *rules
 
 	accelerators []string // the names of those among the identifiers
@@ -59,7 +58,6 @@ func (s *source) load(pl platform) (*Profile, error) {
 	s.ManagedFields = nil
 	p := &Profile{doc: *s.HardwareProfile, warnings: s.warnings, platform: pl, rules: r}
 	for _, id := range s.Spec.Identifiers {
-		p.bounds = append(p.bounds, newBound(id))
 		if id.ResourceType == Accelerator {
 			p.accelerators = append(p.accelerators, string(id.Identifier))
 		}
@@ -73,10 +71,11 @@ func (s *source) nameIdentifiers(pl platform) {
 		id := &s.Spec.Identifiers[i]
 		actual := pl.typeOf(id.Identifier, id.ResourceType)
 		if id.ResourceType != "" && id.ResourceType != actual {
-			s.warnings = append(s.warnings, fmt.Sprintf("%s is ignored: %s is built in, with type %s",
-				s.identifierPath(i, "resourceType"), id.Identifier, actual))
+			path := s.identifierPath(i, "resourceType")
+			s.warn("%s is ignored: %s is built in, with type %s", path, id.Identifier, actual)
 		}
-		id.ResourceType, id.DisplayName = actual, cmp.Or(id.DisplayName, pl.builtin(id.Identifier).DisplayName, string(id.Identifier))
+		id.ResourceType = actual
+		id.DisplayName = cmp.Or(id.DisplayName, pl.builtin(id.Identifier).DisplayName, string(id.Identifier))
 	}
 }
 
@@ -132,7 +131,8 @@ func (p *Profile) Pod() *corev1.Pod {
 	if len(r.Required)+len(r.Preferred) > 0 {
 		affinity := &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: r.Preferred}
 		if len(r.Required) > 0 {
-			affinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: r.Required}
+			required := &corev1.NodeSelector{NodeSelectorTerms: r.Required}
+			affinity.RequiredDuringSchedulingIgnoredDuringExecution = required
 		}
 		pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: affinity}
 	}

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -68,9 +69,8 @@ type labelEdit struct {
 }
 
 func (r *record) add(at site, edits podEdits) {
-	r.Edits = append(r.Edits, podGroup{podEdits: edits})
-	if n := len(r.Edits) - 1; n > 0 && reflect.DeepEqual(&r.Edits[n-1].podEdits, &r.Edits[n].podEdits) {
-		r.Edits = r.Edits[:n]
+	if n := len(r.Edits); n == 0 || !reflect.DeepEqual(r.Edits[n-1].podEdits, edits) {
+		r.Edits = append(r.Edits, podGroup{podEdits: edits})
 	}
 	last := &r.Edits[len(r.Edits)-1]
 	last.Pods = append(last.Pods, at)
@@ -97,9 +97,23 @@ func (r *record) filled(set *workload.PodSet) bool {
 	return false
 }
 
-// parseRecord returns nil and no error for no text. If the record was made by
-// likely, which may be nil, it shares its rules. Any others are not yet compiled.
-func parseRecord(text string, likely *Profile) (*record, error) {
+// writeRecord stores r, whose rules are compiled, in o's annotation.
+func (o *object) writeRecord(r record) error {
+	ending := r.Profile.ending
+	r.Profile = nil
+	head, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	text := strings.TrimSuffix(string(head), "}") + ending
+	if err := o.annotate(RecordAnnotation, text); err != nil {
+		return err
+	}
+	return o.checkAnnotationsSize(len(text))
+}
+
+// parseRecord returns nil and no error for no text. The rules are not yet compiled.
+func parseRecord(text string) (*record, error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -107,13 +121,7 @@ func parseRecord(text string, likely *Profile) (*record, error) {
 		return nil, fmt.Errorf("it is longer than %d bytes", maxRecordSize)
 	}
 	r := record{text: text}
-	var err error
-	if likely.made(text) {
-		err = decode.JSON([]byte(strings.TrimSuffix(text, likely.rules.ending)+"}"), &r)
-		r.Profile = likely.rules
-	} else {
-		err = decode.JSON([]byte(text), &r)
-	}
+	err := decode.JSON([]byte(text), &r)
 	switch {
 	case r.Version > recordVersion:
 		return nil, fmt.Errorf("it has version %d, which takes a later release of hwfit", r.Version)
@@ -129,7 +137,8 @@ func parseRecord(text string, likely *Profile) (*record, error) {
 	}
 	pods := 0
 	for at, edits := range r.backward {
-		if pods++; pods > maxPodSets {
+		pods++
+		if pods > maxPodSets {
 			return nil, errors.New("it has too many pods")
 		}
 		if !edits.Tolerations.within(r.Profile.Tolerations) || !edits.Preferred.within(r.Profile.Preferred) {
@@ -164,10 +173,8 @@ func (s *Set) takeBack(o *object, r *record) {
 		for _, manifest := range manifests {
 			edits = edits.without(manifest, pod, r.Profile)
 		}
-		if edits.Preferred != nil || edits.Required != nil {
-			edits.Preferred.undo(o.Object, preferredAt(pod.Spec), r.Profile.Preferred, samePreference)
-			edits.Required.undo(o.Object, requiredAt(pod.Spec).Child(termsField), r.Profile.Required)
-		}
+		edits.Preferred.undo(o.Object, preferredAt(pod.Spec), r.Profile.Preferred, samePreference)
+		edits.Required.undo(o.Object, requiredAt(pod.Spec), r.Profile.Required)
 		edits.Tolerations.undo(o.Object, pod.Spec.Child("tolerations"), r.Profile.Tolerations, sameToleration)
 		edits.NodeSelector.undo(o.Object, pod.Spec.Child("nodeSelector"), sameText)
 		edits.Limits.undo(o.Object, pod.Resources.Child(limits), sameQuantity)
@@ -180,17 +187,14 @@ func (s *Set) takeBack(o *object, r *record) {
 func (s *Set) movedResources(o *object, r *record) map[string]workload.Location {
 	lost := map[string]bool{}
 	for pod := range r.backward {
-		if pod.Resources.IsZero() {
-			continue
-		}
-		if _, ok := pod.Resources.Get(o.Object); !ok {
+		if _, ok := pod.Resources.Get(o.Object); !ok && !pod.Resources.IsZero() {
 			lost[pod.Name] = true
 		}
 	}
 	if len(lost) == 0 {
 		return nil
 	}
-	w, errs := s.outline(o, nil)
+	w, errs := s.readPods(o)
 	if len(errs) > 0 {
 		return nil
 	}

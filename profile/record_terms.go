@@ -34,7 +34,8 @@ func (terms packedTerms) MarshalJSON() ([]byte, error) {
 	number := func(r requirement) int {
 		key := requirementKey(r)
 		if _, ok := known[key]; !ok {
-			known[key], table.Requirements = len(known), append(table.Requirements, r)
+			known[key] = len(table.Requirements)
+			table.Requirements = append(table.Requirements, r)
 		}
 		return known[key]
 	}
@@ -55,7 +56,8 @@ func (terms *packedTerms) UnmarshalJSON(data []byte) error {
 			return errors.New("a term refers to a requirement that is not there")
 		}
 		lookUp := func(i int) requirement { return table.Requirements[i] }
-		*terms = append(*terms, term{MatchExpressions: each(row.Expressions, lookUp), MatchFields: each(row.Fields, lookUp)})
+		t := term{MatchExpressions: each(row.Expressions, lookUp), MatchFields: each(row.Fields, lookUp)}
+		*terms = append(*terms, t)
 	}
 	if len(*terms) > maxTerms || terms.size() > maxTermsSize {
 		return fmt.Errorf("there are more than %d terms, or more than %d bytes in them", maxTerms, maxTermsSize)

@@ -41,7 +41,6 @@ type Options struct {
 // value is an empty set with the zero [Options].
 type Set struct {
 	options Options
-	scratch sync.Pool // of *scratch
 
 	mu     sync.RWMutex
 	byName map[string]map[string]versions // then by namespace
@@ -71,7 +70,8 @@ func (e entry) exists() bool { return e.profile != nil || e.err != nil }
 
 // NewSet returns an empty set.
 func NewSet(options Options) *Set {
-	options.ProfileNamespaces, options.Builtins = slices.Clone(options.ProfileNamespaces), slices.Clone(options.Builtins)
+	options.ProfileNamespaces = slices.Clone(options.ProfileNamespaces)
+	options.Builtins = slices.Clone(options.Builtins)
 	return &Set{options: options}
 }
 
@@ -171,9 +171,7 @@ func (s *Set) put(src *source, e entry) {
 
 // Get returns the valid profile of exactly this namespace and name, enabled or not.
 func (s *Set) Get(namespace, name string) (*Profile, bool) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	p := s.byName[name][namespace].current().profile
+	p, _ := s.exactly(namespace, name)
 	return p, p != nil
 }
 
@@ -208,9 +206,15 @@ func (s *Set) All() []*Profile {
 func (s *Set) List(namespace string) []*Profile {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	return s.selectable(reference{own: namespace})
+}
+
+// selectable returns the enabled profiles that ref finds under any name, sorted. It needs the lock held.
+func (s *Set) selectable(ref reference) []*Profile {
 	var list []*Profile
 	for name := range s.byName {
-		if p := s.find(reference{name: name, own: namespace}).profile; p != nil && p.Enabled() {
+		ref.name = name
+		if p := s.find(ref).profile; p != nil && p.Enabled() {
 			list = append(list, p)
 		}
 	}

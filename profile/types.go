@@ -130,13 +130,12 @@ func (s Spec) deepCopy() Spec {
 	if s.Enabled != nil {
 		s.Enabled = new(*s.Enabled)
 	}
-	s.Identifiers = copyEach(s.Identifiers, func(id *Identifier) *Identifier {
-		out := *id
-		out.MinCount, out.DefaultCount = id.MinCount.DeepCopy(), id.DefaultCount.DeepCopy()
+	s.Identifiers = each(s.Identifiers, func(id Identifier) Identifier {
+		id.MinCount, id.DefaultCount = id.MinCount.DeepCopy(), id.DefaultCount.DeepCopy()
 		if id.MaxCount != nil {
-			out.MaxCount = new(id.MaxCount.DeepCopy())
+			id.MaxCount = new(id.MaxCount.DeepCopy())
 		}
-		return &out
+		return id
 	})
 	s.Accelerator = s.Accelerator.DeepCopy()
 	if s.Scheduling == nil {
@@ -149,17 +148,9 @@ func (s Spec) deepCopy() Spec {
 	if node := s.Scheduling.Node; node != nil {
 		s.Scheduling.Node = &NodeRules{
 			NodeSelector: maps.Clone(node.NodeSelector),
-			Tolerations:  copyEach(node.Tolerations, (*corev1.Toleration).DeepCopy),
+			Tolerations:  each(node.Tolerations, func(t corev1.Toleration) corev1.Toleration { return *t.DeepCopy() }),
 			NodeAffinity: node.NodeAffinity.DeepCopy(),
 		}
 	}
 	return s
-}
-
-func copyEach[T any](list []T, deepCopy func(*T) *T) []T {
-	var out []T
-	for i := range list {
-		out = append(out, *deepCopy(&list[i]))
-	}
-	return out
 }

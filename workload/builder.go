@@ -32,8 +32,6 @@ type builder struct {
 	name      string         // the object's, or one that generateName could give
 	object    map[string]any // nil if the object was read in typed form
 	complete  bool           // whether the kind's Go type has every field
-	outline   bool           // whether to leave out what [Reader.Outline] does
-	arena     *decode.Arena  // nil unless the caller only borrows the workload
 	sets      []*PodSet
 	errs      field.ErrorList
 }
@@ -50,23 +48,21 @@ func (b *builder) begin(meta *metav1.ObjectMeta) {
 
 func (b *builder) finish() (*Workload, error) {
 	b.Queue = cmp.Or(b.Meta.Labels[queueLabel], b.Queue)
-	if len(b.PodSets) != len(b.sets) { // there were more than expected
-		b.expect(len(b.sets))
-		for _, s := range b.sets {
-			b.PodSets = append(b.PodSets, *s)
-		}
+	if len(b.sets) > 1 {
+		b.PodSets = make([]PodSet, len(b.sets))
 	}
 	all := make([]int, len(b.sets))
 	taken := make(map[string]bool, len(b.sets))
-	for i := range b.PodSets {
-		s := &b.PodSets[i]
+	for i, s := range b.sets {
 		for s.Name == "" || taken[s.Name] {
 			s.Name = cmp.Or(s.Name, "pods") + "-" + strconv.Itoa(i)
 		}
 		taken[s.Name] = true
 		b.Queue = cmp.Or(b.Queue, s.Template.Labels[queueLabel])
+		b.PodSets[i] = *s
 		all[i] = i
 	}
+	b.sets = nil // or the workload would keep both copies alive
 	if b.Stages == nil {
 		b.Stages = [][]int{all}
 	}
@@ -81,23 +77,13 @@ func (b *builder) finish() (*Workload, error) {
 
 func (b *builder) path(at Location) *field.Path { return at.Path(b.object) }
 
-func (b *builder) decoder() decode.Decoder {
-	if b.outline {
-		return decode.Decoder{Arena: b.arena, Subset: &outlineSubset}
-	}
-	return decode.Decoder{}
-}
-
 // decode reads a part of the object, and records what is wrong with it.
 func (b *builder) decode(at Location, into any) {
 	value, _ := at.Get(b.object)
-	d := b.decoder()
-	if !b.outline {
-		d.Unknown = func(in reflect.Type, name string) bool {
-			return b.complete || strings.HasPrefix(in.PkgPath(), "k8s.io/") || isPodField(name)
-		}
+	isMistake := func(in reflect.Type, name string) bool {
+		return b.complete || strings.HasPrefix(in.PkgPath(), "k8s.io/") || isPodField(name)
 	}
-	unknown, errs := d.Decode(value, into, func() *field.Path { return b.path(at) })
+	unknown, errs := decode.Filtered(value, into, func() *field.Path { return b.path(at) }, isMistake)
 	b.errs = append(b.errs, errs...)
 	for _, u := range unknown {
 		b.UnknownFields = append(b.UnknownFields, UnknownField(u))
@@ -137,27 +123,13 @@ func saturate(count int64) int { return int(min(count, math.MaxInt32)) }
 
 func times(a, b int) int { return saturate(int64(a) * int64(b)) }
 
-// expect makes room for the next sets, which are large. A wrong number only
-// costs a copy.
-func (b *builder) expect(sets int) { b.PodSets = decode.Slice[PodSet](b.arena, sets) }
-
-// howMany counts the conditions that hold.
-func howMany(conditions ...bool) (n int) {
-	for _, holds := range conditions {
-		if holds {
-			n++
-		}
-	}
-	return n
-}
-
 // addTemplate adds the set whose pod template is written at the location.
 func (b *builder) addTemplate(name string, t *corev1.PodTemplateSpec, at Location) *PodSet {
 	s := b.add(name, &t.Spec, at.Child("spec"))
 	s.metadata = at.Child("metadata")
-	labels := s.Template.Labels
-	s.Template.ObjectMeta = t.ObjectMeta
-	s.Template.Namespace, s.Template.Labels = b.namespace, labels
+	meta := t.ObjectMeta
+	meta.Namespace, meta.Labels = b.namespace, s.Template.Labels
+	s.Template.ObjectMeta = meta
 	s.labelAll(t.Labels)
 	return s
 }
@@ -165,23 +137,16 @@ func (b *builder) addTemplate(name string, t *corev1.PodTemplateSpec, at Locatio
 // add adds the set whose pod spec is written at the location. The caller goes
 // on to choose its main container.
 func (b *builder) add(name string, spec *corev1.PodSpec, at Location) *PodSet {
-	if len(b.PodSets) == cap(b.PodSets) {
-		b.expect(1) // growing the list would move the sets that callers hold
-	}
-	b.PodSets = b.PodSets[:len(b.PodSets)+1]
-	s := &b.PodSets[len(b.PodSets)-1]
-	s.Name, s.Declared, s.Main, s.Spec, s.object = name, spec, -1, at, b.object
-	s.Template.Namespace, s.Template.Spec = b.namespace, *spec
-	if !b.outline {
-		s.Template.Labels = map[string]string{}
-	}
+	// Sets are large and most workloads have one, so this is the final list unless another follows.
+	b.PodSets = []PodSet{{Name: name, Declared: spec, Main: -1, Spec: at, object: b.object}}
+	s := &b.PodSets[0]
+	s.Template.Namespace, s.Template.Labels = b.namespace, map[string]string{}
+	s.Template.Spec = *spec
 	b.sets = append(b.sets, s)
 	return s
 }
 
 // scale sets the number of pods, and the field that it comes from.
 func (b *builder) scale(s *PodSet, count int, at Location) {
-	if s.Count = count; !b.outline {
-		s.CountPath = b.path(at)
-	}
+	s.Count, s.CountPath = count, b.path(at)
 }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,8 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/hwfit/hwfit/internal/decode"
 )
 
 const (
@@ -27,9 +26,7 @@ const (
 var strategyAt = specAt.Child("strategy")
 
 func readPod(b *builder, spec *corev1.PodSpec) {
-	template := decode.New[corev1.PodTemplateSpec](b.arena)
-	template.ObjectMeta, template.Spec = b.Meta, *spec
-	s := b.addTemplate(mainSet, template, Location{})
+	s := b.addTemplate(mainSet, &corev1.PodTemplateSpec{ObjectMeta: b.Meta, Spec: *spec}, Location{})
 	b.chooseMain(s, "")
 	s.Count = 1
 	b.Immutable = true
@@ -38,10 +35,7 @@ func readPod(b *builder, spec *corev1.PodSpec) {
 }
 
 func readReplicationController(b *builder, spec *corev1.ReplicationControllerSpec) {
-	template := spec.Template
-	if template == nil {
-		template = new(corev1.PodTemplateSpec)
-	}
+	template := cmp.Or(spec.Template, &corev1.PodTemplateSpec{})
 	selector := &metav1.LabelSelector{MatchLabels: spec.Selector}
 	if len(spec.Selector) == 0 {
 		selector.MatchLabels = template.Labels
@@ -77,12 +71,14 @@ func readStatefulSet(b *builder, spec *appsv1.StatefulSetSpec) {
 		var volumes []corev1.Volume
 		for _, claim := range spec.VolumeClaimTemplates {
 			claimed[claim.Name] = true
-			volumes = append(volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
-				Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}},
-			}})
+			volume := corev1.Volume{Name: claim.Name}
+			volume.Ephemeral = &corev1.EphemeralVolumeSource{
+				VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec},
+			}
+			volumes = append(volumes, volume)
 		}
-		own := slices.DeleteFunc(slices.Clone(s.Declared.Volumes), func(v corev1.Volume) bool { return claimed[v.Name] })
-		s.Template.Spec.Volumes = slices.Concat(own, volumes)
+		isClaimed := func(v corev1.Volume) bool { return claimed[v.Name] }
+		s.Template.Spec.Volumes = append(slices.DeleteFunc(slices.Clone(s.Declared.Volumes), isClaimed), volumes...)
 	}
 
 	own := b.name
@@ -95,7 +91,8 @@ func readStatefulSet(b *builder, spec *appsv1.StatefulSetSpec) {
 func readDaemonSet(b *builder, spec *appsv1.DaemonSetSpec) {
 	s := b.selected(&spec.Template, spec.Selector)
 	s.PerNode = true
-	s.label(appsv1.ControllerRevisionHashLabelKey, b.standIn(s), "pod-template-generation", strconv.FormatInt(max(b.Meta.Generation, 1), 10))
+	s.label(appsv1.ControllerRevisionHashLabelKey, b.standIn(s))
+	s.label("pod-template-generation", strconv.FormatInt(max(b.Meta.Generation, 1), 10))
 }
 
 func readJob(b *builder, spec *batchv1.JobSpec) {
@@ -117,11 +114,8 @@ func readCronJob(b *builder, spec *batchv1.CronJobSpec) {
 
 func isTrue(p *bool) bool { return p != nil && *p }
 
-func jobOf(labels map[string]string) string {
-	if name, ok := labels[batchv1.JobNameLabel]; ok {
-		return name
-	}
-	return labels[legacyJobLabel]
+func jobOf(pod map[string]string) string {
+	return cmp.Or(pod[batchv1.JobNameLabel], pod[legacyJobLabel])
 }
 
 // job adds the pods of one Job, whose spec is written at the location.
@@ -142,11 +136,12 @@ func (b *builder) job(name string, spec *batchv1.JobSpec, at Location, jobName s
 
 func (b *builder) jobLabels(s *PodSet, jobName string) {
 	uid := b.standIn(s)
-	s.label(batchv1.JobNameLabel, jobName, legacyJobLabel, jobName, batchv1.ControllerUidLabel, uid, "controller-uid", uid)
+	s.label(batchv1.JobNameLabel, jobName, legacyJobLabel, jobName)
+	s.label(batchv1.ControllerUidLabel, uid, "controller-uid", uid)
 }
 
-func (b *builder) replicated(template *corev1.PodTemplateSpec, selector *metav1.LabelSelector, replicas *int32) *PodSet {
-	s := b.selected(template, selector)
+func (b *builder) replicated(t *corev1.PodTemplateSpec, selector *metav1.LabelSelector, replicas *int32) *PodSet {
+	s := b.selected(t, selector)
 	b.scale(s, b.count(replicas, 1, replicasAt), replicasAt)
 	s.Controller = b.Selector
 	return s
@@ -156,26 +151,22 @@ func (b *builder) replicated(template *corev1.PodTemplateSpec, selector *metav1.
 func (b *builder) selected(template *corev1.PodTemplateSpec, selector *metav1.LabelSelector) *PodSet {
 	s := b.addTemplate(mainSet, template, templateAt)
 	b.chooseMain(s, "")
-	if b.outline {
-		return s
-	}
 	if selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
 		b.refuse(field.Required(field.NewPath("spec", "selector"), "it must select the labels of the pod template"))
 		return s
 	}
 
 	// Labels that equal the template's are checked with the template.
-	parsed := labels.SelectorFromValidatedSet(nil)
-	if len(selector.MatchExpressions) > 0 {
-		var err error
-		if parsed, err = metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: selector.MatchExpressions}); err != nil {
-			b.refuse(field.Invalid(field.NewPath("spec", "selector", "matchExpressions"), field.OmitValueType{}, err.Error()))
-			return s
-		}
+	rest := &metav1.LabelSelector{MatchExpressions: selector.MatchExpressions}
+	expressions, err := metav1.LabelSelectorAsSelector(rest)
+	if err != nil {
+		path := field.NewPath("spec", "selector", "matchExpressions")
+		b.refuse(field.Invalid(path, field.OmitValueType{}, err.Error()))
+		return s
 	}
 	b.Selector = selector
 	b.owns = func(_ string, pod map[string]string) bool {
-		return labels.ValidatedSetSelector(selector.MatchLabels).Matches(labels.Set(pod)) && parsed.Matches(labels.Set(pod))
+		return hasLabels(pod, selector.MatchLabels) && expressions.Matches(labels.Set(pod))
 	}
 	if !b.owns("", template.Labels) {
 		b.refuse(field.Invalid(b.path(s.metadata.Child("labels")), labels.FormatLabels(template.Labels),
@@ -187,15 +178,12 @@ func (b *builder) selected(template *corev1.PodTemplateSpec, selector *metav1.La
 // disown narrows the running pods that count as the workload's.
 func (b *builder) disown(foreign func(name string, labels map[string]string) bool) {
 	if owns := b.owns; owns != nil {
-		b.owns = func(name string, labels map[string]string) bool { return owns(name, labels) && !foreign(name, labels) }
+		b.owns = func(name string, pod map[string]string) bool { return owns(name, pod) && !foreign(name, pod) }
 	}
 }
 
 // asDeployment says that a Deployment with the given selector makes the pods.
 func (b *builder) asDeployment(s *PodSet, selector *metav1.LabelSelector) {
-	if b.outline {
-		return
-	}
 	hash := b.standIn(s)
 	s.label(hashLabel, hash)
 	s.Controller = &metav1.LabelSelector{MatchLabels: map[string]string{hashLabel: hash}}
@@ -212,14 +200,7 @@ func (b *builder) asStatefulSet(s *PodSet) {
 
 // rollout resolves a Deployment's strategy, which is written at the location.
 func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at Location) *Rollout {
-	if b.outline {
-		return nil
-	}
 	r := &Rollout{Path: b.path(at)}
-	var limits appsv1.RollingUpdateDeployment
-	if strategy.RollingUpdate != nil {
-		limits = *strategy.RollingUpdate
-	}
 	switch strategy.Type {
 	case "", appsv1.RollingUpdateDeploymentStrategyType:
 	case appsv1.RecreateDeploymentStrategyType:
@@ -234,20 +215,11 @@ func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at 
 
 	zeros := 0
 	pods := func(limit *intstr.IntOrString, name string, roundUp int64) int {
-		n, percent := int64(25), true
-		if limit != nil {
-			n, percent = int64(limit.IntVal), limit.Type == intstr.String
-		}
-		if limit != nil && percent {
-			digits, ok := strings.CutSuffix(limit.StrVal, "%")
-			parsed, err := strconv.ParseUint(digits, 10, 31)
-			if n = int64(parsed); !ok || err != nil {
-				n = -1
-			}
-		}
+		n, percent := parseLimit(limit)
 		switch {
 		case n < 0:
-			b.refuse(field.Invalid(r.Path.Child("rollingUpdate", name), limit.String(), "must be a number of pods or a percentage, such as 25%"))
+			const detail = "must be a number of pods or a percentage, such as 25%"
+			b.refuse(field.Invalid(r.Path.Child("rollingUpdate", name), limit.String(), detail))
 			return 0
 		case n == 0:
 			zeros++
@@ -256,7 +228,9 @@ func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at 
 		}
 		return saturate(n)
 	}
-	r.MaxSurge, r.MaxUnavailable = pods(limits.MaxSurge, "maxSurge", 99), pods(limits.MaxUnavailable, "maxUnavailable", 0)
+	limits := cmp.Or(strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+	r.MaxSurge = pods(limits.MaxSurge, "maxSurge", 99)
+	r.MaxUnavailable = pods(limits.MaxUnavailable, "maxUnavailable", 0)
 	if zeros == 2 {
 		b.refuse(field.Invalid(r.Path.Child("rollingUpdate", "maxUnavailable"), 0, "must not be 0 when maxSurge is 0"))
 	}
@@ -264,4 +238,20 @@ func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at 
 		r.MaxUnavailable = 1
 	}
 	return r
+}
+
+// parseLimit returns a limit of a rolling update, which is negative if it is malformed.
+func parseLimit(limit *intstr.IntOrString) (n int64, percent bool) {
+	if limit == nil {
+		return 25, true
+	}
+	if limit.Type != intstr.String {
+		return int64(limit.IntVal), false
+	}
+	digits, ok := strings.CutSuffix(limit.StrVal, "%")
+	parsed, err := strconv.ParseUint(digits, 10, 31)
+	if !ok || err != nil {
+		return -1, true
+	}
+	return int64(parsed), true
 }

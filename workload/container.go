@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/resources"
 )
@@ -31,11 +30,9 @@ func (s *PodSet) setMain(i int) {
 		return
 	}
 	s.Main = i
-	containers, uses := s.Declared.Containers, 0
-	for j := range containers {
-		uses += howMany(containers[j].Name == containers[i].Name)
-	}
-	s.Resources = itemAt(s.Spec.Child("containers"), "name", containers[i].Name, i, uses == 1).Child("resources")
+	name := s.Declared.Containers[i].Name
+	unique := indexOf(s.Declared.Containers[:i], name) < 0 && indexOf(s.Declared.Containers[i+1:], name) < 0
+	s.Resources = itemAt(s.Spec.Child("containers"), "name", name, i, unique).Child("resources")
 }
 
 // WithMain returns s with one of its Rivals as the main container, for a caller
@@ -50,9 +47,9 @@ func (s *PodSet) WithMain(rival int) PodSet {
 // needMain makes the named container the main one, and adds it if the pod
 // leaves it to a runtime or preset that we do not have. The set must own its
 // Declared, as a merged one does, but need not own the containers.
-func (b *builder) needMain(s *PodSet, name string) {
+func (s *PodSet) needMain(name string) {
 	if indexOf(s.Declared.Containers, name) < 0 {
-		s.Declared.Containers = append(b.copyOf(s.Declared.Containers, 1), corev1.Container{Name: name})
+		s.Declared.Containers = with(s.Declared.Containers, corev1.Container{Name: name})
 		s.Template.Spec.Containers = s.Declared.Containers
 	}
 	s.Rivals = nil
@@ -74,7 +71,8 @@ func (b *builder) chooseMain(s *PodSet, name string) {
 		highest := -1
 		for i := range containers {
 			if rank := b.likelihood(&containers[i]); rank > highest {
-				best, highest, s.Rivals = i, rank, nil
+				best, highest = i, rank
+				s.Rivals = nil
 			} else if rank == highest {
 				s.Rivals = append(s.Rivals, i)
 			}
@@ -84,9 +82,11 @@ func (b *builder) chooseMain(s *PodSet, name string) {
 }
 
 var (
-	sidecarName = regexp.MustCompile(`proxy|sidecar|exporter|envoy|router|fluent|promtail|filebeat|^transformer-container$|modelcar|` +
+	sidecarName = regexp.MustCompile(`proxy|sidecar|exporter|envoy|router|fluent|promtail|filebeat|modelcar|` +
+		`^transformer-container$|` +
 		`(^|-)(logs?|logger|logging|metrics|otel|oauth2?|istio|linkerd|nginx|reloader|git-sync|vault|daprd)(-|$)`)
-	serverName    = regexp.MustCompile(`vllm|sglang|triton|ollama|jupyter|(^|-)(tgi|llm|inference|predictor|trainer|notebook|model-server)(-|$)`)
+	serverName = regexp.MustCompile(`vllm|sglang|triton|ollama|jupyter|` +
+		`(^|-)(tgi|llm|inference|predictor|trainer|notebook|model-server)(-|$)`)
 	networkDevice = regexp.MustCompile(`rdma|roce|hca|mlnx|mellanox|sriov|hostdev|infiniband|/efa$`)
 )
 
@@ -100,7 +100,10 @@ func (b *builder) likelihood(c *corev1.Container) (rank int) {
 		c.Name == b.name,
 		serverName.MatchString(c.Name),
 	} {
-		rank = 2*rank + howMany(sign)
+		rank *= 2
+		if sign {
+			rank++
+		}
 	}
 	return rank
 }
@@ -121,32 +124,28 @@ func asksFor(c *corev1.Container, matches func(corev1.ResourceName) bool) bool {
 	return false
 }
 
-// edit returns a container of Template to change, leaving Declared as it is.
-func (b *builder) edit(s *PodSet, i int) *corev1.Container {
+// editMain returns the resources of Template's main container to change, leaving Declared as it is.
+func (s *PodSet) editMain() corev1.ResourceRequirements {
 	spec := &s.Template.Spec
-	if &spec.Containers[0] == &s.Declared.Containers[0] {
-		spec.Containers = b.copyOf(spec.Containers, 0)
-	}
-	c := &spec.Containers[i]
-	for _, list := range [...]*corev1.ResourceList{&c.Resources.Requests, &c.Resources.Limits} {
-		private := decode.Map[corev1.ResourceList](b.arena, len(*list)+2)
-		maps.Copy(private, *list)
-		*list = private
-	}
-	return c
+	spec.Containers = slices.Clone(spec.Containers)
+	own := &spec.Containers[s.Main].Resources
+	own.Requests, own.Limits = cloned(own.Requests), cloned(own.Limits)
+	return *own
 }
 
-// copyOf returns a shallow copy of containers, with room for more.
-func (b *builder) copyOf(containers []corev1.Container, more int) []corev1.Container {
-	return append(decode.Slice[corev1.Container](b.arena, len(containers)+more), containers...)
+// cloned is [maps.Clone], but never returns nil.
+func cloned[M ~map[K]V, K comparable, V any](m M) M {
+	out := make(M, len(m)+1)
+	maps.Copy(out, m)
+	return out
 }
 
 // fillDefaults gives the main container in Template the cpu and memory that it
 // lacks, from a controller's stock configuration. It skips and returns those
 // that would put a request above its limit: many clusters change the defaults,
 // so that is no certain refusal.
-func (b *builder) fillDefaults(s *PodSet, requests, limits corev1.ResourceList) (skipped []corev1.ResourceName) {
-	have := b.edit(s, s.Main).Resources
+func (s *PodSet) fillDefaults(requests, limits corev1.ResourceList) (skipped []corev1.ResourceName) {
+	have := s.editMain()
 	for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 		request, requested := have.Requests[name]
 		limit, limited := have.Limits[name]
@@ -157,7 +156,8 @@ func (b *builder) fillDefaults(s *PodSet, requests, limits corev1.ResourceList) 
 			limit = limits[name]
 		}
 		low, _ := quantity.Milli(request)
-		if high, _ := quantity.Milli(limit); low > high && requested != limited {
+		high, _ := quantity.Milli(limit)
+		if low > high && requested != limited {
 			skipped = append(skipped, name)
 			continue
 		}
@@ -175,5 +175,5 @@ func sized(name string, requests, limits corev1.ResourceList) corev1.Container {
 }
 
 func cpuAndMemory(cpu, memory string) corev1.ResourceList {
-	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
+	return corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory)}
 }

@@ -10,9 +10,6 @@ import (
 // dropExpressions takes out of Template the scheduling fields and labels that
 // hold a Go template expression, which only the controller can expand.
 func (b *builder) dropExpressions(s *PodSet) {
-	if b.outline {
-		return
-	}
 	isExpression := func(text string) bool { return strings.Contains(text, "{{") }
 	drop := func(name string, value any) bool {
 		// JSON cannot hold two opening braces in a row outside a string.
@@ -25,7 +22,7 @@ func (b *builder) dropExpressions(s *PodSet) {
 	spec := &s.Template.Spec
 	if len(spec.NodeSelector) > 0 && drop("nodeSelector", spec.NodeSelector) {
 		spec.NodeSelector = maps.Clone(spec.NodeSelector)
-		maps.DeleteFunc(spec.NodeSelector, func(key, value string) bool { return isExpression(key) || isExpression(value) })
+		maps.DeleteFunc(spec.NodeSelector, func(k, v string) bool { return isExpression(k) || isExpression(v) })
 	}
 	if spec.Affinity != nil && drop("affinity", spec.Affinity) {
 		spec.Affinity = nil

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +35,6 @@ type replicatedJob struct {
 func readJobSet(b *builder, spec *jobSetSpec) {
 	list := specAt.Child("replicatedJobs")
 	at := itemsAt(list, "name", spec.Jobs, func(job *replicatedJob) string { return job.Name })
-	b.expect(len(spec.Jobs))
 	for i := range spec.Jobs {
 		job := &spec.Jobs[i]
 		s := b.replicatedJob(job, at[i], b.Meta.Annotations)
@@ -53,8 +51,8 @@ func (b *builder) replicatedJob(job *replicatedJob, at Location, annotations map
 	s := b.job(job.Name, &job.Template.Spec, at.Child("template", "spec"), jobName)
 	perJob, replicas := s.Count, b.count(job.Replicas, 1, at, "replicas")
 	s.Count = times(replicas, perJob)
-	s.label(jobSetPrefix+"jobset-name", b.name, jobSetPrefix+"replicatedjob-name", job.Name,
-		jobSetPrefix+"replicatedjob-replicas", strconv.Itoa(replicas), jobSetPrefix+"group-name", cmp.Or(job.GroupName, "default"),
+	s.label(jobSetPrefix+"jobset-name", b.name, jobSetPrefix+"group-name", cmp.Or(job.GroupName, "default"),
+		jobSetPrefix+"replicatedjob-name", job.Name, jobSetPrefix+"replicatedjob-replicas", strconv.Itoa(replicas),
 		jobSetPrefix+"restart-attempt", "0", jobSetPrefix+"job-index", "0", jobSetPrefix+"job-key", b.standIn(s))
 	s.vary(jobSetPrefix+"jobset-uid", jobSetPrefix+"job-global-index", jobSetPrefix+"global-replicas",
 		jobSetPrefix+"group-replicas", jobSetPrefix+"job-group-index", jobSetPrefix+"priority")
@@ -63,7 +61,8 @@ func (b *builder) replicatedJob(job *replicatedJob, at Location, annotations map
 	}
 	if replicas > 1 {
 		s.CountPath = b.path(at.Child("replicas"))
-		s.vary(jobSetPrefix+"job-index", jobSetPrefix+"job-key", batchv1.JobNameLabel, legacyJobLabel, batchv1.ControllerUidLabel, "controller-uid")
+		s.vary(jobSetPrefix+"job-index", jobSetPrefix+"job-key")
+		s.vary(batchv1.JobNameLabel, legacyJobLabel, batchv1.ControllerUidLabel, "controller-uid")
 	}
 
 	if own := job.Template.Annotations; own[jobSetAlphaPrefix+"exclusive-topology"] != "" {
@@ -74,19 +73,19 @@ func (b *builder) replicatedJob(job *replicatedJob, at Location, annotations map
 	switch spec := &s.Template.Spec; {
 	case topology == "" || s.Count == 0:
 	case !bySelector:
-		b.Groups = append(b.Groups, Group{
-			Replicas: replicas, Members: []Member{{len(b.sets) - 1, perJob}}, Topology: topology, Label: jobSetPrefix + "job-key",
-		})
+		group := Group{Replicas: replicas, Topology: topology, Label: jobSetPrefix + "job-key"}
+		group.Members = []Member{{len(b.sets) - 1, perJob}}
+		b.Groups = append(b.Groups, group)
 	default:
 		spec.Tolerations = with(spec.Tolerations, corev1.Toleration{
-			Key: jobSetAlphaPrefix + "no-schedule", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule,
+			Key: jobSetAlphaPrefix + "no-schedule", Operator: corev1.TolerationOpExists,
+			Effect: corev1.TaintEffectNoSchedule,
 		})
 		if replicas > 1 || b.Meta.Name == "" {
 			b.caveat(at, "each Job selects the nodes whose label "+jobSetAlphaPrefix+"namespaced-job names it")
 			break
 		}
-		spec.NodeSelector = map[string]string{}
-		maps.Copy(spec.NodeSelector, s.Declared.NodeSelector)
+		spec.NodeSelector = cloned(s.Declared.NodeSelector)
 		spec.NodeSelector[jobSetAlphaPrefix+"namespaced-job"] = b.namespace + "_" + jobName
 	}
 	return s
@@ -112,9 +111,11 @@ func (b *builder) jobSet(jobs []replicatedJob, list Location) {
 			j, ok := earlier[dependency.Name]
 			switch {
 			case !ok:
-				b.refuse(field.Invalid(b.path(list.index(i).Child("dependsOn").index(k).Child("name")), dependency.Name, "must name an earlier entry"))
+				at := list.index(i).Child("dependsOn").index(k).Child("name")
+				b.refuse(field.Invalid(b.path(at), dependency.Name, "must name an earlier entry"))
 			case dependency.Status == "Complete":
-				start[i], awaited = max(start[i], start[j]+1), append(awaited, j)
+				start[i] = max(start[i], start[j]+1)
+				awaited = append(awaited, j)
 			default:
 				start[i] = max(start[i], start[j])
 			}
@@ -122,7 +123,8 @@ func (b *builder) jobSet(jobs []replicatedJob, list Location) {
 		for _, j := range awaited {
 			end[j] = min(cmp.Or(end[j], start[i]), start[i])
 		}
-		earlier[job.Name], stages = i, max(stages, start[i]+1)
+		earlier[job.Name] = i
+		stages = max(stages, start[i]+1)
 	}
 	if stages > 1 && len(jobs) > maxDependentJobs {
 		b.errs = append(b.errs, field.TooMany(b.path(list), len(jobs), maxDependentJobs))

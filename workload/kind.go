@@ -9,8 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/hwfit/hwfit/internal/decode"
 )
 
 // A Kind declares where a custom kind keeps its pods.
@@ -55,7 +53,8 @@ func parseRoute(text string, path *field.Path) (route, field.ErrorList) {
 	for name := range strings.SplitSeq(strings.TrimPrefix(text, "."), ".") {
 		name, isList := strings.CutSuffix(name, "[]")
 		if name == "" || strings.ContainsAny(name, "[]*/ ") {
-			return nil, field.ErrorList{field.Invalid(path, text, "must be field names joined by dots, with [] after a list, such as spec.roles[].template")}
+			const detail = "must be field names joined by dots, with [] after a list, such as spec.roles[].template"
+			return nil, field.ErrorList{field.Invalid(path, text, detail)}
 		}
 		r[len(r)-1] = append(r[len(r)-1], name)
 		if isList {
@@ -112,11 +111,14 @@ func (d *declaredPods) parse(path *field.Path) (errs field.ErrorList) {
 	if d.Count == "" || errs != nil {
 		return errs
 	}
-	if d.count, errs = parseRoute(d.Count, path.Child("count")); errs != nil {
+	d.count, errs = parseRoute(d.Count, path.Child("count"))
+	if errs != nil {
 		return errs
 	}
-	if lists := len(d.count) - 1; lists >= len(d.pod) || !slices.EqualFunc(d.count[:lists], d.pod[:lists], slices.Equal) {
-		return field.ErrorList{field.Invalid(path.Child("count"), d.Count, "must go through no other lists than the template does")}
+	lists := len(d.count) - 1
+	if lists >= len(d.pod) || !slices.EqualFunc(d.count[:lists], d.pod[:lists], slices.Equal) {
+		const detail = "must go through no other lists than the template does"
+		return field.ErrorList{field.Invalid(path.Child("count"), d.Count, detail)}
 	}
 	return nil
 }
@@ -147,12 +149,12 @@ func (b *builder) declared(d *declaredPods, depth int, items []Location, name st
 
 	var s *PodSet
 	if d.Template != "" {
-		template := decode.New[corev1.PodTemplateSpec](b.arena)
+		template := new(corev1.PodTemplateSpec)
 		b.decode(at, template)
 		s = b.addTemplate(cmp.Or(name, mainSet), template, at)
 	} else {
 		// A bare spec is often inlined beside the kind's own fields.
-		inlined := decode.New[struct{ corev1.PodSpec }](b.arena)
+		inlined := new(struct{ corev1.PodSpec })
 		b.decode(at, inlined)
 		s = b.add(cmp.Or(name, mainSet), &inlined.PodSpec, at)
 	}

@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/quantity"
 )
 
@@ -66,7 +65,8 @@ type model struct {
 // modelFields are the fields of a predictor that can hold its model. Each but
 // the first is short for a model of that format.
 var modelFields = []string{
-	"model", "sklearn", "xgboost", "tensorflow", "pytorch", "triton", "onnx", "huggingface", "pmml", "lightgbm", "paddle",
+	"model", "sklearn", "xgboost", "tensorflow", "pytorch", "triton", "onnx", "huggingface",
+	"pmml", "lightgbm", "paddle",
 }
 
 func (b *builder) stoppedByKServe() bool {
@@ -76,15 +76,12 @@ func (b *builder) stoppedByKServe() bool {
 func readInferenceService(b *builder, spec *inferenceServiceSpec) {
 	b.Suspended = b.stoppedByKServe()
 	b.selectBy(kserveLabel, b.name)
-	b.expect(1 + len(spec.Canary) + howMany(spec.Predictor.WorkerSpec != nil, spec.Transformer != nil, spec.Explainer != nil))
 
 	if b.Meta.Annotations[kserveMode] == "ModelMesh" {
-		b.caveat(annotationsAt.Child(kserveMode), "ModelMesh serves the model from pods that it shares between services")
+		const reason = "ModelMesh serves the model from pods that it shares between services"
+		b.caveat(annotationsAt.Child(kserveMode), reason)
 	} else {
 		b.predictors(spec)
-	}
-	if b.outline {
-		return
 	}
 	if c := spec.Transformer; c != nil {
 		b.sideComponent("transformer", c, nil)
@@ -101,9 +98,9 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 	runtime := b.servingRuntime(m, p.WorkerSpec != nil)
 	pod := &p.PodSpec
 	if runtime != nil {
-		pod = &b.merge(at, b.runtimeLayer(runtime), b.predictorLayer(at, m)).Spec
+		pod = &b.merge(at, runtimeLayer(runtime), b.predictorLayer(at, m)).Spec
 	} else if m != nil {
-		b.prepend(&p.component, m)
+		p.prepend(m)
 	}
 	s := b.predictor("predictor", at, m, pod)
 	b.component(s, &p.component, "predictor", p.Name, runtime)
@@ -113,17 +110,18 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 
 	for i := range spec.Canary {
 		canary, canaryAt := &spec.Canary[i], specAt.Child("canary").index(i)
-		stable, at := b.predictorLayer(at, m), canaryAt.Child("predictor")
+		stable := b.predictorLayer(at, m)
+		at := canaryAt.Child("predictor")
 		overlay, runtime := b.modelOf(at), runtime
 		own := b.predictorLayer(at, overlay)
 		switch {
 		case overlay == nil && m != nil:
 			overlay = &model{StorageURI: m.StorageURI, at: at.Child(m.at.last.field)}
-		case overlay != nil && (m == nil || overlay.Runtime != "" || overlay.Format.Name != "" && overlay.Format != m.Format):
+		case overlay != nil && overlay.changesRuntime(m):
 			runtime = b.servingRuntime(overlay, false)
 		}
 		name := cmp.Or(canary.Predictor.Name, strconv.Itoa(i))
-		c := b.predictor("canary-"+name, at, overlay, &b.merge(at, b.runtimeLayer(runtime), stable, own).Spec)
+		c := b.predictor("canary-"+name, at, overlay, &b.merge(at, runtimeLayer(runtime), stable, own).Spec)
 		b.component(c, &canary.Predictor.component, "predictor", name, runtime)
 		if canary.Predictor.MinReplicas == nil {
 			percent := b.count(canary.TrafficPercent, 0, canaryAt, "trafficPercent")
@@ -133,6 +131,11 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 	}
 }
 
+// changesRuntime reports whether a canary's model needs another runtime than the stable one, which may be nil.
+func (m *model) changesRuntime(stable *model) bool {
+	return stable == nil || m.Runtime != "" || m.Format.Name != "" && m.Format != stable.Format
+}
+
 // modelOf returns the model of the predictor at the location, or nil.
 func (b *builder) modelOf(at Location) *model {
 	written := at.object(b.object)
@@ -140,8 +143,7 @@ func (b *builder) modelOf(at Location) *model {
 		if written[name] == nil {
 			continue
 		}
-		m := decode.New[model](b.arena)
-		m.at = at.Child(name)
+		m := &model{at: at.Child(name)}
 		b.decode(m.at, m)
 		if name != "model" {
 			m.Format.Name = name
@@ -157,23 +159,22 @@ func (b *builder) predictorLayer(at Location, m *model) layer {
 	spec := at.object(b.object)
 	if m != nil {
 		others, _ := spec["containers"].([]any)
-		container := b.withField(m.at.object(b.object), "name", kserveContainer)
-		spec = b.withField(spec, "containers", append([]any{container}, others...))
+		container := withField(m.at.object(b.object), "name", kserveContainer)
+		spec = withField(spec, "containers", append([]any{container}, others...))
 	}
 	return specLayer(spec)
 }
 
-func (b *builder) runtimeLayer(runtime *stored) layer {
+func runtimeLayer(runtime *stored) layer {
 	if runtime == nil {
 		return layer{}
 	}
-	return layerOf(b, runtime, specLayer(specAt.object(runtime.object)), func(s *runtimeSpec) *corev1.PodSpec { return &s.PodSpec })
+	return layer{spec: specAt.object(runtime.object), clean: true}
 }
 
 // prepend makes a model the component's first container.
-func (b *builder) prepend(c *component, m *model) {
-	all := decode.Slice[corev1.Container](b.arena, 1+len(c.Containers))
-	c.Containers = append(append(all, m.Container), c.Containers...)
+func (c *component) prepend(m *model) {
+	c.Containers = append([]corev1.Container{m.Container}, c.Containers...)
 	c.Containers[0].Name = kserveContainer
 }
 
@@ -185,9 +186,9 @@ func (b *builder) predictor(name string, at Location, m *model, pod *corev1.PodS
 		b.stockContainers(s)
 		return s
 	}
-	b.needMain(s, kserveContainer)
+	s.needMain(kserveContainer)
 	s.Resources = m.at.Child("resources")
-	b.downloadModel(s, m.StorageURI)
+	s.downloadModel(m.StorageURI)
 	return s
 }
 
@@ -195,7 +196,7 @@ func (b *builder) predictor(name string, at Location, m *model, pod *corev1.PodS
 func (b *builder) sideComponent(name string, c *component, art *model) {
 	at := specAt.Child(name)
 	if art != nil {
-		b.prepend(c, art)
+		c.prepend(art)
 	}
 	s := b.add(name, &c.PodSpec, at)
 	s.Auxiliary = true
@@ -210,11 +211,11 @@ func (b *builder) sideComponent(name string, c *component, art *model) {
 // stockContainers does to a custom component what KServe's webhook does under
 // its stock configuration.
 func (b *builder) stockContainers(s *PodSet) {
-	if s.Main < 0 || b.outline {
+	if s.Main < 0 {
 		return
 	}
 	stock := cpuAndMemory("1", "2Gi")
-	for _, name := range b.fillDefaults(s, stock, stock) {
+	for _, name := range s.fillDefaults(stock, stock) {
 		b.caveat(s.Resources, fmt.Sprintf("KServe fills in a missing %s request or limit, by default with %s, "+
 			"which would put the request above the limit; set both", name, quantity.Describe(stock[name])))
 	}
@@ -224,11 +225,12 @@ func (b *builder) stockContainers(s *PodSet) {
 }
 
 // downloadModel adds the init container that fetches a model that is not mounted.
-func (b *builder) downloadModel(s *PodSet, uri string) {
+func (s *PodSet) downloadModel(uri string) {
 	const name = "storage-initializer"
-	spec := &s.Template.Spec
-	if !b.outline && uri != "" && !strings.HasPrefix(uri, "pvc://") && !strings.HasPrefix(uri, "oci://") && indexOf(spec.InitContainers, name) < 0 {
-		spec.InitContainers = with(spec.InitContainers, sized(name, cpuAndMemory("100m", "100Mi"), cpuAndMemory("1", "1Gi")))
+	mounted := strings.HasPrefix(uri, "pvc://") || strings.HasPrefix(uri, "oci://")
+	if spec := &s.Template.Spec; uri != "" && !mounted && indexOf(spec.InitContainers, name) < 0 {
+		download := sized(name, cpuAndMemory("100m", "100Mi"), cpuAndMemory("1", "1Gi"))
+		spec.InitContainers = with(spec.InitContainers, download)
 	}
 }
 
@@ -243,27 +245,27 @@ func (b *builder) component(s *PodSet, c *component, kind, name string, runtime 
 	if runtime != nil {
 		inherited = runtime.spec.(*runtimeSpec).Labels
 	}
-	if b.componentLabels(s, c, kind, name, "", inherited) {
+	b.componentLabels(s, c, kind, name, "", inherited)
+	if b.isStandardMode() {
 		s.Rollout = b.rollout(&c.Strategy, s.Count, s.Spec.Child("deploymentStrategy"))
 	}
 }
 
-// componentLabels also reports whether the service is in Standard mode.
-func (b *builder) componentLabels(s *PodSet, c *component, kind, name, suffix string, inherited map[string]string) (standard bool) {
-	if b.outline {
-		return false
-	}
+func (b *builder) isStandardMode() bool {
+	mode := b.Meta.Annotations[kserveMode]
+	return mode == "Standard" || mode == "RawDeployment"
+}
+
+func (b *builder) componentLabels(s *PodSet, c *component, kind, name, suffix string, inherited map[string]string) {
 	s.labelAll(inherited)
 	s.labelAll(b.Meta.Labels)
 	s.labelAll(c.Labels)
 	s.label(kserveLabel, b.name, "component", kind)
-	mode := b.Meta.Annotations[kserveMode]
-	if standard = mode == "Standard" || mode == "RawDeployment"; standard {
+	if b.isStandardMode() {
 		if name != "" {
 			kind = name + "-" + kind
 		}
 		s.label("app", "isvc."+b.name+"-"+kind+suffix)
 	}
 	b.asDeployment(s, nil)
-	return standard
 }

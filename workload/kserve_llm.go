@@ -56,7 +56,7 @@ type llmScheduler struct {
 
 type llmService struct {
 	*builder
-	sources []*stored // the configs in order, and then the service
+	configs []*stored // in the order of their merge
 	uri     string
 }
 
@@ -70,16 +70,16 @@ func readLLMService(b *builder, own *llmSpec) {
 	service := llmService{builder: b}
 	for i, ref := range own.BaseRefs {
 		if config := service.config(ref.Name); config != nil {
-			service.sources = append(service.sources, config)
+			service.configs = append(service.configs, config)
 		} else {
-			b.Missing = append(b.Missing, Reference{llmConfig.Kind, b.namespace, ref.Name, b.path(specAt.Child("baseRefs").index(i))})
+			path := b.path(specAt.Child("baseRefs").index(i))
+			b.Missing = append(b.Missing, Reference{llmConfig.Kind, b.namespace, ref.Name, path})
 		}
 	}
-	service.sources = append(service.sources, &stored{object: b.object, spec: own})
 
 	var decoding, prefill []*llmWorkload
 	var schedulers []*llmScheduler
-	for _, source := range service.sources {
+	for _, source := range with(service.configs, &stored{spec: own}) {
 		spec := source.spec.(*llmSpec)
 		service.uri = cmp.Or(spec.Model.URI, service.uri)
 		decoding = append(decoding, &spec.llmWorkload)
@@ -90,16 +90,13 @@ func readLLMService(b *builder, own *llmSpec) {
 			schedulers = append(schedulers, spec.Router.Scheduler)
 		}
 	}
-	b.expect(1 + howMany(own.Worker != nil, prefill != nil, own.Prefill != nil && own.Prefill.Worker != nil, schedulers != nil))
 	if prefill == nil {
-		service.workload(decoding, "both", specAt)
+		service.workload(decoding, &own.llmWorkload, "both", specAt)
 	} else {
-		service.workload(decoding, "decode", specAt)
-		service.workload(prefill, "prefill", specAt.Child("prefill"))
+		service.workload(decoding, &own.llmWorkload, "decode", specAt)
+		service.workload(prefill, cmp.Or(own.Prefill, &llmWorkload{}), "prefill", specAt.Child("prefill"))
 	}
-	if !b.outline {
-		service.scheduler(schedulers)
-	}
+	service.scheduler(schedulers)
 }
 
 // config looks in the service's namespace, and then where KServe is installed.
@@ -109,24 +106,20 @@ func (l llmService) config(name string) *stored {
 
 // pod adds the set whose pod spec is at the location, over a stock preset. The
 // presets need not be supplied: as shipped, those of the model's pods decide
-// nothing but the name of the main container. Typed finds that pod spec in a
-// source, or returns nil.
-func (l llmService) pod(name string, at Location, typed func(*llmSpec) *corev1.PodSpec, preset, component string) *PodSet {
+// nothing but the name of the main container. Own is the service's own pod spec
+// at that location, or nil.
+func (l llmService) pod(name string, at Location, own *corev1.PodSpec, preset, component string) *PodSet {
 	layers := make([]layer, 0, 4)
-	lay := func(source *stored) {
-		if spec := at.object(source.object); spec != nil {
-			layers = append(layers, layerOf(l.builder, source, specLayer(spec), typed))
-		}
-	}
 	if config := l.config(presetPrefix + preset); config != nil {
-		lay(config)
+		layers = append(layers, layer{spec: at.object(config.object), clean: true})
 	}
-	for _, source := range l.sources {
-		lay(source)
+	for _, config := range l.configs {
+		layers = append(layers, layer{spec: at.object(config.object), clean: true})
 	}
+	layers = append(layers, layer{spec: at.object(l.object), typed: own})
 	s := l.add(name, &l.merge(at, layers...).Spec, at)
 	s.merged = true
-	l.needMain(s, "main")
+	s.needMain("main")
 	s.label(nameLabel, l.name, partOfLabel, llmPartOf, componentLabel, component)
 	for key, value := range l.Meta.Labels {
 		if strings.HasPrefix(key, "kueue.x-k8s.io") {
@@ -136,11 +129,11 @@ func (l llmService) pod(name string, at Location, typed func(*llmSpec) *corev1.P
 	return s
 }
 
-// workload adds the decode or the prefill pods.
-func (l llmService) workload(layers []*llmWorkload, role string, at Location) {
-	var w llmWorkload
-	labels := map[string]string{}
-	countAt := at.Child("replicas")
+// overlay merges all of the layers but their pod specs, of which it keeps the
+// last. It also returns the field that the number of replicas comes from.
+func (l llmService) overlay(layers []*llmWorkload, at Location) (w llmWorkload, countAt Location) {
+	w.Labels = map[string]string{}
+	countAt = at.Child("replicas")
 	for _, next := range layers {
 		w.Replicas = cmp.Or(next.Replicas, w.Replicas)
 		if next.Scaling != nil {
@@ -151,8 +144,14 @@ func (l llmService) workload(layers []*llmWorkload, role string, at Location) {
 		}
 		w.Parallelism = next.Parallelism.over(w.Parallelism)
 		w.Template, w.Worker = cmp.Or(next.Template, w.Template), cmp.Or(next.Worker, w.Worker)
-		maps.Copy(labels, next.Labels)
+		maps.Copy(w.Labels, next.Labels)
 	}
+	return w, countAt
+}
+
+// workload adds the decode or the prefill pods. Own is what the service itself says of them.
+func (l llmService) workload(layers []*llmWorkload, own *llmWorkload, role string, at Location) {
+	w, countAt := l.overlay(layers, at)
 	replicas := l.count(w.Replicas, 1, countAt)
 
 	var preset, prefix, suffix string
@@ -163,23 +162,17 @@ func (l llmService) workload(layers []*llmWorkload, role string, at Location) {
 		prefix, suffix = "prefill-", "-prefill"
 	}
 	add := func(name, field, shape, component string, serves bool) *PodSet {
-		typed := func(spec *llmSpec) *corev1.PodSpec {
-			in := &spec.llmWorkload
-			if role == "prefill" {
-				in = spec.Prefill
-			}
-			if field == "worker" {
-				return in.Worker
-			}
-			return in.Template
+		typed := own.Template
+		if field == "worker" {
+			typed = own.Worker
 		}
 		s := l.pod(name, at.Child(field), typed, preset+shape, llmPartOf+"-workload"+component+suffix)
 		if serves {
 			s.label("kserve.io/component", "workload", "llm-d.ai/role", role)
 		}
-		s.labelAll(labels)
+		s.labelAll(w.Labels)
 		s.metadata = at
-		l.downloadModel(s, l.uri)
+		s.downloadModel(l.uri)
 		l.dropExpressions(s)
 		return s
 	}
@@ -222,7 +215,8 @@ func (l llmService) scheduler(layers []*llmScheduler) {
 		if next.Pool.Ref != nil {
 			return // an existing pool has a scheduler of its own
 		}
-		replicas, tokenizer = cmp.Or(next.Replicas, replicas), tokenizer || next.Tokenizer != nil
+		replicas = cmp.Or(next.Replicas, replicas)
+		tokenizer = tokenizer || next.Tokenizer != nil
 		if next.Config != nil {
 			config = next.Config
 		}
@@ -231,9 +225,9 @@ func (l llmService) scheduler(layers []*llmScheduler) {
 		return
 	}
 	add := func(name string, at Location, component string, requests, limits [2]string) *PodSet {
-		s := l.pod(name, at.Child("template"), func(*llmSpec) *corev1.PodSpec { return nil }, name, component)
+		s := l.pod(name, at.Child("template"), nil, name, component)
 		if l.config(presetPrefix+name) == nil {
-			l.fillDefaults(s, cpuAndMemory(requests[0], requests[1]), cpuAndMemory(limits[0], limits[1]))
+			s.fillDefaults(cpuAndMemory(requests[0], requests[1]), cpuAndMemory(limits[0], limits[1]))
 		}
 		s.Auxiliary, s.Count = true, 1
 		l.dropExpressions(s)
@@ -245,7 +239,8 @@ func (l llmService) scheduler(layers []*llmScheduler) {
 	l.scale(s, l.count(replicas, 1, at, "replicas"), at.Child("replicas"))
 
 	text, _ := json.Marshal(config)
-	if plugins := string(text); tokenizer || strings.Contains(plugins, "token-producer") || strings.Contains(plugins, "precise-prefix-cache") {
+	plugins := string(text)
+	if tokenizer || strings.Contains(plugins, "token-producer") || strings.Contains(plugins, "precise-prefix-cache") {
 		add("tokenizer", at.Child("tokenizer"), "tokenizer", [2]string{"1", "4Gi"}, [2]string{"4", "12Gi"})
 	}
 }

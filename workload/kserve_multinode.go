@@ -28,21 +28,22 @@ func (b *builder) multiNode(head *PodSet, p *predictor, runtime *stored) {
 		if spec.WorkerSpec == nil {
 			b.refuse(field.Forbidden(b.path(at), "the runtime "+runtime.name+" has no workerSpec"))
 		} else {
-			inherited, base = spec.WorkerSpec, b.workerLayer(specAt.Child("workerSpec").object(runtime.object))
+			inherited, base = spec.WorkerSpec, workerLayer(specAt.Child("workerSpec").object(runtime.object))
 		}
 	}
 	if n := len(p.WorkerSpec.Containers); n > 1 {
 		b.refuse(field.TooMany(b.path(at.Child("containers")), n, 1))
 	}
-	worker := b.add("worker", &b.merge(at, base, b.workerLayer(at.object(b.object))).Spec, at)
+	worker := b.add("worker", &b.merge(at, base, workerLayer(at.object(b.object))).Spec, at)
 	worker.merged = true
-	b.needMain(worker, workerContainer)
+	worker.needMain(workerContainer)
 	if own := p.WorkerSpec.Containers; len(own) > 0 && own[0].Name != workerContainer {
 		worker.Resources = at.Child("containers").index(0).Child("resources")
 	}
 	b.scale(worker, 0, at.Child("pipelineParallelSize"))
 	b.componentLabels(worker, &p.component, "predictor", p.Name, "-worker", inherited.Labels)
-	head.Rollout, b.Whole = nil, true
+	head.Rollout = nil
+	b.Whole = true
 	if head.Main < 0 {
 		return
 	}
@@ -63,21 +64,22 @@ func (b *builder) multiNode(head *PodSet, p *predictor, runtime *stored) {
 		if rest := total - w*worker.Count; h == 0 {
 			h = rest
 		} else if h < rest {
-			b.refuse(field.Invalid(b.path(head.Resources.Child("requests", string(headName))), h,
-				fmt.Sprintf("the head and %d workers of %d GPUs must hold the %d GPUs of the parallelism", worker.Count, w, total)))
+			const format = "the head and %d workers of %d GPUs must hold the %d GPUs of the parallelism"
+			path := b.path(head.Resources.Child("requests", string(headName)))
+			b.refuse(field.Invalid(path, h, fmt.Sprintf(format, worker.Count, w, total)))
 		}
 	default:
 		h, w = max(h, 1), 1
 		worker.Count = max(total-h, 0)
 	}
-	b.setGPUs(head, headName, h)
-	b.setGPUs(worker, workerName, w)
+	head.setGPUs(headName, h)
+	worker.setGPUs(workerName, w)
 }
 
 // workerLayer makes a layer of a workerSpec, whose one container may have any name.
-func (b *builder) workerLayer(spec map[string]any) layer {
+func workerLayer(spec map[string]any) layer {
 	if first := firstContainerAt.object(spec); first != nil {
-		spec = b.withField(spec, "containers", []any{b.withField(first, "name", workerContainer)})
+		spec = withField(spec, "containers", []any{withField(first, "name", workerContainer)})
 	}
 	return specLayer(spec)
 }
@@ -109,7 +111,7 @@ func gpuRequest(s *PodSet, names []corev1.ResourceName) (corev1.ResourceName, in
 	return names[0], 0
 }
 
-func (b *builder) setGPUs(s *PodSet, name corev1.ResourceName, n int) {
-	c, q := b.edit(s, s.Main), *resource.NewQuantity(int64(n), resource.DecimalSI)
-	c.Resources.Requests[name], c.Resources.Limits[name] = q, q
+func (s *PodSet) setGPUs(name corev1.ResourceName, n int) {
+	own, q := s.editMain(), *resource.NewQuantity(int64(n), resource.DecimalSI)
+	own.Requests[name], own.Limits[name] = q, q
 }

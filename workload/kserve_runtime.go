@@ -40,26 +40,22 @@ func (b *builder) servingRuntime(m *model, multiNode bool) *stored {
 	if m == nil {
 		return nil
 	}
-	missing := Reference{Kind: servingRuntime.Kind, Namespace: b.namespace, Name: m.Runtime}
 	var found *stored
+	at := m.at
 	if m.Runtime == "" {
-		room := make([]*stored, 0, 32)
 		found = cmp.Or(
-			bestRuntime(b.reader.list(room, servingRuntime, b.namespace), m, multiNode),
-			bestRuntime(b.reader.list(room, clusterServingRuntime, ""), m, multiNode))
+			bestRuntime(b.reader.list(servingRuntime, b.namespace), m, multiNode),
+			bestRuntime(b.reader.list(clusterServingRuntime, ""), m, multiNode))
 	} else {
-		found = cmp.Or(b.reader.find(servingRuntime, m.Runtime, b.namespace), b.reader.find(clusterServingRuntime, m.Runtime))
-	}
-	switch {
-	case found == nil && m.Runtime == "":
-		missing.Path = b.path(m.at)
-	case found == nil:
-		missing.Path = b.path(m.at.Child("runtime"))
-	case found.spec.(*runtimeSpec).Disabled:
-		b.refuse(field.Invalid(b.path(m.at.Child("runtime")), m.Runtime, "the runtime is disabled"))
+		at = at.Child("runtime")
+		found = cmp.Or(
+			b.reader.find(servingRuntime, m.Runtime, b.namespace),
+			b.reader.find(clusterServingRuntime, m.Runtime))
 	}
 	if found == nil {
-		b.Missing = append(b.Missing, missing)
+		b.Missing = append(b.Missing, Reference{servingRuntime.Kind, b.namespace, m.Runtime, b.path(at)})
+	} else if found.spec.(*runtimeSpec).Disabled {
+		b.refuse(field.Invalid(b.path(at), m.Runtime, "the runtime is disabled"))
 	}
 	return found
 }
@@ -86,12 +82,14 @@ func bestRuntime(runtimes []*stored, m *model, multiNode bool) *stored {
 	var candidates []candidate
 	for _, r := range runtimes {
 		spec := r.spec.(*runtimeSpec)
-		if spec.Disabled || spec.MultiModel || (spec.WorkerSpec != nil) != multiNode ||
-			len(spec.Protocols) > 0 && !slices.Contains(spec.Protocols, protocol) {
+		speaksProtocol := len(spec.Protocols) == 0 || slices.Contains(spec.Protocols, protocol)
+		hasWorkers := spec.WorkerSpec != nil
+		if spec.Disabled || spec.MultiModel || hasWorkers != multiNode || !speaksProtocol {
 			continue
 		}
 		for _, format := range spec.Formats {
-			if format.AutoSelect && format.Name == m.Format.Name && (m.Format.Version == "" || format.Version == m.Format.Version) {
+			hasVersion := m.Format.Version == "" || format.Version == m.Format.Version
+			if format.AutoSelect && format.Name == m.Format.Name && hasVersion {
 				candidates = append(candidates, candidate{r, format.Priority, protocolRank(spec.Protocols)})
 			}
 		}

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -44,8 +45,7 @@ func readPyTorchJob(b *builder, spec *pyTorchJobSpec) {
 
 	rolesAt := specAt.Child("pytorchReplicaSpecs")
 	keys := slices.Sorted(maps.Keys(spec.Roles))
-	slices.SortStableFunc(keys, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
-	b.expect(len(keys))
+	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(strings.ToLower(a), strings.ToLower(b)) })
 	for _, key := range keys {
 		role, name, at := spec.Roles[key], strings.ToLower(key), rolesAt.Child(key)
 		if role == nil {

@@ -12,21 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// labelled is false in an outline, whose pods take no labels.
-func (s *PodSet) labelled() bool { return s.Template.Labels != nil }
-
-func (s *PodSet) labelAll(labels map[string]string) {
-	if s.labelled() {
-		maps.Copy(s.Template.Labels, labels)
-	}
-}
+func (s *PodSet) labelAll(labels map[string]string) { maps.Copy(s.Template.Labels, labels) }
 
 // label adds the controller's labels, as keys and values in turn. Controllers
 // shorten a value that is too long, each in its own way.
 func (s *PodSet) label(pairs ...string) {
-	if !s.labelled() {
-		return
-	}
 	for pair := range slices.Chunk(pairs, 2) {
 		if len(pair[1]) > validation.LabelValueMaxLength {
 			s.vary(pair[0])
@@ -37,9 +27,6 @@ func (s *PodSet) label(pairs ...string) {
 }
 
 func (s *PodSet) vary(keys ...string) {
-	if !s.labelled() {
-		return
-	}
 	s.Varying = append(s.Varying, keys...)
 	for _, key := range keys {
 		delete(s.Template.Labels, key)
@@ -49,9 +36,6 @@ func (s *PodSet) vary(keys ...string) {
 // standIn returns a value for a hash or UID that the controller generates. It
 // differs between sets, and from the value on any running pod.
 func (b *builder) standIn(s *PodSet) string {
-	if b.outline {
-		return ""
-	}
 	sum := crc32.ChecksumIEEE([]byte(b.Kind.Kind + "/" + b.name + "/" + s.Name))
 	return string(strconv.AppendUint(append(make([]byte, 0, 16), "new-"...), uint64(sum), 36))
 }
@@ -59,24 +43,20 @@ func (b *builder) standIn(s *PodSet) string {
 // selectBy says that the workload's running pods have the given labels, as keys
 // and values in turn.
 func (b *builder) selectBy(pairs ...string) {
-	if b.outline {
-		return
-	}
 	match := map[string]string{}
 	for pair := range slices.Chunk(pairs, 2) {
 		match[pair[0]] = pair[1]
 	}
 	b.Selector = &metav1.LabelSelector{MatchLabels: match}
-	b.owns = func(_ string, pod map[string]string) bool {
-		return labels.ValidatedSetSelector(match).Matches(labels.Set(pod))
-	}
+	b.owns = func(_ string, pod map[string]string) bool { return hasLabels(pod, match) }
+}
+
+func hasLabels(pod labels.Set, wanted map[string]string) bool {
+	return labels.ValidatedSetSelector(wanted).Matches(pod)
 }
 
 // ownLabels returns a selector of the labels that the set has so far.
 func (s *PodSet) ownLabels() *metav1.LabelSelector {
-	if !s.labelled() {
-		return nil
-	}
 	return &metav1.LabelSelector{MatchLabels: maps.Clone(s.Template.Labels)}
 }
 

@@ -21,10 +21,7 @@ const (
 // "name=main" for an item with that name, or "key:JSON" for one with another
 // value. An item far into its list ends in a hint such as "@40". All else is
 // escaped as in a URL's query.
-func (l Location) MarshalText() ([]byte, error) { return l.AppendText(nil) }
-
-// AppendText is [Location.MarshalText] into the caller's memory. It never fails.
-func (l Location) AppendText(text []byte) ([]byte, error) { return l.appendSteps(text), nil }
+func (l Location) MarshalText() ([]byte, error) { return l.appendSteps(nil), nil }
 
 func (l Location) appendSteps(text []byte) []byte {
 	s := l.last
@@ -58,18 +55,17 @@ func (l *Location) UnmarshalText(text []byte) error {
 		return fmt.Errorf("a location must have at most %d steps, each after a slash", maxSteps)
 	}
 	var at Location
-	steps := make([]step, n)
-	for i := range steps {
+	for i := range n {
 		var part string
 		part, rest, _ = strings.Cut(rest, "/")
-		s := &steps[i]
+		s := &step{from: at}
 		if err := s.parse(part); err != nil {
 			return fmt.Errorf("step %d of a location: %w", i+1, err)
 		}
 		if i == 0 && s.inList() {
 			return errors.New("a location must start with a field")
 		}
-		s.from, at = at, Location{s}
+		at = Location{s}
 	}
 	*l = at
 	return nil
@@ -87,7 +83,8 @@ func (s *step) parse(text string) (err error) {
 		s.field, err = url.QueryUnescape(text)
 		return err
 	}
-	if s.field, err = url.QueryUnescape(text[:end]); err != nil {
+	s.field, err = url.QueryUnescape(text[:end])
+	if err != nil {
 		return err
 	}
 	value, hint, hinted := strings.Cut(text[end+1:], "@")
@@ -95,7 +92,8 @@ func (s *step) parse(text string) (err error) {
 		n, _ := strconv.ParseInt(hint, 10, 32) // a wrong hint only costs a search
 		s.hint = int32(n)
 	}
-	if value, err = url.QueryUnescape(value); err != nil || text[end] == '=' {
+	value, err = url.QueryUnescape(value)
+	if err != nil || text[end] == '=' {
 		s.value = value
 		return err
 	}

@@ -30,7 +30,6 @@ func readLeaderWorkerSet(b *builder, spec *lwsSpec) {
 		b.refuse(field.Invalid(b.path(at.Child("size")), 0, "must be at least 1, as it includes the leader"))
 		size = 1
 	}
-	b.expect(1 + howMany(spec.Group.LeaderTemplate != nil))
 	var leader *PodSet
 	if spec.Group.LeaderTemplate != nil {
 		leader = b.addTemplate("leader", spec.Group.LeaderTemplate, at.Child("leaderTemplate"))
@@ -46,9 +45,11 @@ func readLeaderWorkerSet(b *builder, spec *lwsSpec) {
 		return
 	}
 	part, excluded := int(*policy.Size), policy.Type == "LeaderExcluded"
-	if part < 1 || part > size || (size-1)%part != 0 && (excluded || size%part != 0) {
-		detail := fmt.Sprintf("must divide the number of workers, %d, or unless the leader is excluded the size, %d", size-1, size)
-		b.refuse(field.Invalid(b.path(at.Child("subGroupPolicy", "subGroupSize")), part, detail))
+	divides := func(pods int) bool { return part >= 1 && part <= size && pods%part == 0 }
+	if !divides(size-1) && (excluded || !divides(size)) {
+		const format = "must divide the number of workers, %d, or unless the leader is excluded the size, %d"
+		path := b.path(at.Child("subGroupPolicy", "subGroupSize"))
+		b.refuse(field.Invalid(path, part, fmt.Sprintf(format, size-1, size)))
 		return
 	}
 	for _, s := range b.sets {
@@ -62,7 +63,8 @@ func readLeaderWorkerSet(b *builder, spec *lwsSpec) {
 // leaderWorkers says that the sets last added make up a LeaderWorkerSet. Without
 // a leader set, each group's leader is made from the workers' template.
 func (b *builder) leaderWorkers(name string, leader, worker *PodSet, replicas, size int, replicasAt Location) *Group {
-	group := Group{Replicas: replicas, Topology: b.Meta.Annotations[lwsPrefix+"exclusive-topology"], Label: lwsPrefix + "group-key"}
+	topology := b.Meta.Annotations[lwsPrefix+"exclusive-topology"]
+	group := Group{Replicas: replicas, Topology: topology, Label: lwsPrefix + "group-key"}
 	join := func(s *PodSet, index, count int) {
 		b.scale(s, times(replicas, count), replicasAt)
 		s.label(lwsPrefix+"name", name, lwsPrefix+"template-revision-hash", b.standIn(cmp.Or(leader, worker)))
@@ -88,10 +90,11 @@ func (b *builder) leaderWorkers(name string, leader, worker *PodSet, replicas, s
 // first part, as an extra pod where only the workers divide evenly.
 func subgroups(group *Group, size, part int, leaderExcluded bool, topology string) []Group {
 	leader, worker := group.Members[0].Set, group.Members[len(group.Members)-1].Set
+	const label = lwsPrefix + "subgroup-key"
 	var parts []Group
 	add := func(replicas int, members ...Member) {
 		if replicas > 0 {
-			parts = append(parts, Group{Replicas: replicas, Members: members, Topology: topology, Label: lwsPrefix + "subgroup-key"})
+			parts = append(parts, Group{Replicas: replicas, Members: members, Topology: topology, Label: label})
 		}
 	}
 	if leaderExcluded {

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,26 +28,18 @@ func templateLayer(template map[string]any) layer {
 	return layer{metadata: metadata, spec: spec}
 }
 
-func specLayer(spec map[string]any) layer { return layer{spec: spec} }
-
-// layerOf completes a layer that comes from a source whose spec has the type S.
-// Pod finds the same pod in such a spec, or returns nil.
-func layerOf[S any](b *builder, source *stored, l layer, pod func(*S) *corev1.PodSpec) layer {
-	isReference := source.outline != nil
-	switch l.clean = isReference; {
-	case !isReference:
-		l.typed = pod(source.spec.(*S))
-	case b.outline:
-		// The whole of a stored pod is not for sharing: printing a volume's size writes to it.
-		l.typed = pod(source.outline.(*S))
+func (l layer) part(name string) map[string]any {
+	if name == "metadata" {
+		return l.metadata
 	}
-	return l
+	return l.spec
 }
 
+func specLayer(spec map[string]any) layer { return layer{spec: spec} }
+
 // withField returns an object with one field set, and leaves the original as it is.
-func (b *builder) withField(object map[string]any, name string, value any) map[string]any {
-	out := decode.Map[map[string]any](b.arena, len(object)+1)
-	maps.Copy(out, object)
+func withField(object map[string]any, name string, value any) map[string]any {
+	out := cloned(object)
 	out[name] = value
 	return out
 }
@@ -56,18 +47,18 @@ func (b *builder) withField(object map[string]any, name string, value any) map[s
 // merge returns the strategic merge of the layers, of which later ones win. It
 // reports a failure as an error at the given location.
 func (b *builder) merge(at Location, layers ...layer) *corev1.PodTemplateSpec {
-	template := decode.New[corev1.PodTemplateSpec](b.arena)
+	template := new(corev1.PodTemplateSpec)
 	if len(b.errs) > 0 {
 		return template // the merge trusts the types of its input
 	}
 	decodePart := func(name string, part map[string]any, into any) {
-		_, errs := b.decoder().Decode(part, into, func() *field.Path { return b.path(at).Child(name) })
+		_, errs := decode.Filtered(part, into, func() *field.Path { return b.path(at).Child(name) }, nil)
 		b.errs = append(b.errs, errs...)
 	}
-	if metadata, _ := b.mergePart(at, "metadata", layers, func(l layer) map[string]any { return l.metadata }); metadata != nil {
+	if metadata, _ := b.mergePart(at, "metadata", layers); metadata != nil {
 		decodePart("metadata", metadata, &template.ObjectMeta)
 	}
-	if spec, only := b.mergePart(at, "spec", layers, func(l layer) map[string]any { return l.spec }); only.typed != nil {
+	if spec, only := b.mergePart(at, "spec", layers); only.typed != nil {
 		template.Spec = *only.typed
 	} else if spec != nil {
 		decodePart("spec", spec, &template.Spec)
@@ -77,20 +68,19 @@ func (b *builder) merge(at Location, layers ...layer) *corev1.PodTemplateSpec {
 
 // mergePart merges one part of each layer. Where a single layer has it all, it
 // returns that layer too.
-func (b *builder) mergePart(at Location, name string, layers []layer, partOf func(layer) map[string]any) (merged map[string]any, only layer) {
-	private, copier := false, copier{arena: b.arena}
-	if b.outline {
-		copier.drop = beyondOutline
-	}
-	present, schema := 0, templateSchema.field(name)
+func (b *builder) mergePart(at Location, name string, layers []layer) (merged map[string]any, only layer) {
+	schema := templateSchema.field(name)
+	present, private := 0, false
 	for _, l := range layers {
-		present += howMany(l.metadata != nil || l.spec != nil)
-		next := partOf(l)
-		switch {
-		case len(next) == 0 || b.outline && covers(merged, next, name, false):
+		if l.metadata != nil || l.spec != nil {
+			present++
+		}
+		next := l.part(name)
+		if len(next) == 0 {
 			continue
-		case merged == nil || b.outline && covers(next, merged, name, true):
-			merged, only, private = next, l, false
+		}
+		if merged == nil {
+			merged, only = next, l
 			continue
 		}
 		if n := max(longestMergedList(merged, schema), longestMergedList(next, schema)); n > maxMergedItems {
@@ -99,18 +89,20 @@ func (b *builder) mergePart(at Location, name string, layers []layer, partOf fun
 		}
 		// The merge changes both its arguments.
 		if !private {
-			merged, only, private = copier.object(merged, name), layer{}, true
+			merged, only, private = copier{}.object(merged, name), layer{}, true
 		}
+		patch := copier{}.object(next, name)
 		var err error
-		merged, err = strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(merged, copier.object(next, name), schema)
+		merged, err = strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(merged, patch, schema)
 		if err != nil {
-			detail := "cannot be merged with what it refers to: every container, volume, port and spread constraint needs its name or key"
+			const detail = "cannot be merged with what it refers to: " +
+				"every container, volume, port and spread constraint needs its name or key"
 			b.errs = append(b.errs, field.Invalid(b.path(at), field.OmitValueType{}, detail))
 			return nil, layer{}
 		}
 	}
 	if present > 1 && merged != nil && !private && !only.clean {
-		return copier.object(merged, name), layer{} // as the merge would have left it
+		return copier{}.object(merged, name), layer{} // as the merge would have left it
 	}
 	return merged, only
 }
@@ -118,19 +110,19 @@ func (b *builder) mergePart(at Location, name string, layers []layer, partOf fun
 // A copier copies an unstructured value as a controller's Go types would pass
 // it on: without nulls, empty lists and patch directives.
 type copier struct {
-	arena *decode.Arena
 	// drop, if any, says whether to leave out a field, given the name of the field above.
 	drop func(above, name string) bool
 }
 
 func (c copier) object(object map[string]any, above string) map[string]any {
-	out := decode.Map[map[string]any](c.arena, len(object))
+	out := make(map[string]any, len(object))
 	for name, item := range object {
-		if list, isList := item.([]any); item == nil || isList && len(list) == 0 ||
-			strings.HasPrefix(name, "$") || c.drop != nil && c.drop(above, name) {
-			continue
+		list, isList := item.([]any)
+		blank := item == nil || isList && len(list) == 0
+		dropped := strings.HasPrefix(name, "$") || c.drop != nil && c.drop(above, name)
+		if !blank && !dropped {
+			out[name] = c.value(item, name)
 		}
-		out[name] = c.value(item, name)
 	}
 	return out
 }

@@ -11,19 +11,22 @@ import (
 	"github.com/hwfit/hwfit/internal/decode"
 )
 
-var templateSchema = newMergeSchema(strategicpatch.PatchMetaFromStruct{T: reflect.TypeFor[corev1.PodTemplateSpec]()}, strategicpatch.PatchMeta{})
+type patchMeta = strategicpatch.PatchMeta
+
+var templateSchema = newMergeSchema(reflect.TypeFor[corev1.PodTemplateSpec](), patchMeta{})
 
 // A mergeSchema is apimachinery's schema of a Go type, with two differences. It
 // reads each field's tags once, and it merges a field that the type lacks as
 // plain JSON, where apimachinery's would fail.
 type mergeSchema struct {
-	meta   strategicpatch.PatchMeta // of the field that has this type
+	meta   patchMeta // of the field that has this type
 	fields func() map[string]*mergeSchema
 }
 
 var plainJSON = &mergeSchema{fields: func() map[string]*mergeSchema { return nil }}
 
-func newMergeSchema(of strategicpatch.PatchMetaFromStruct, meta strategicpatch.PatchMeta) *mergeSchema {
+func newMergeSchema(t reflect.Type, meta patchMeta) *mergeSchema {
+	of := strategicpatch.PatchMetaFromStruct{T: t}
 	return &mergeSchema{meta, sync.OnceValue(func() map[string]*mergeSchema {
 		fields := map[string]*mergeSchema{}
 		for name, t := range decode.Fields(of.T) {
@@ -32,7 +35,7 @@ func newMergeSchema(of strategicpatch.PatchMetaFromStruct, meta strategicpatch.P
 				lookUp = of.LookupPatchMetadataForSlice
 			}
 			if inner, meta, err := lookUp(name); err == nil {
-				fields[name] = newMergeSchema(inner.(strategicpatch.PatchMetaFromStruct), meta)
+				fields[name] = newMergeSchema(inner.(strategicpatch.PatchMetaFromStruct).T, meta)
 			}
 		}
 		return fields
@@ -41,12 +44,12 @@ func newMergeSchema(of strategicpatch.PatchMetaFromStruct, meta strategicpatch.P
 
 func (s *mergeSchema) field(name string) *mergeSchema { return cmp.Or(s.fields()[name], plainJSON) }
 
-func (s *mergeSchema) LookupPatchMetadataForStruct(name string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (s *mergeSchema) LookupPatchMetadataForStruct(name string) (strategicpatch.LookupPatchMeta, patchMeta, error) {
 	field := s.field(name)
 	return field, field.meta, nil
 }
 
-func (s *mergeSchema) LookupPatchMetadataForSlice(name string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (s *mergeSchema) LookupPatchMetadataForSlice(name string) (strategicpatch.LookupPatchMeta, patchMeta, error) {
 	return s.LookupPatchMetadataForStruct(name)
 }
 

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,13 +28,20 @@ func readOdinService(b *builder, own *odinSpec) {
 	for _, s := range append(b.odinReferences(own), &stored{object: b.object, spec: own}) {
 		next := s.spec.(*odinSpec)
 		p = next.Parallelism.over(p)
+		layerAt := func(at Location, typed *corev1.PodTemplateSpec) layer {
+			l := templateLayer(at.object(s.object))
+			if next == own {
+				l.typed = &typed.Spec
+			} else {
+				l.clean = true
+			}
+			return l
+		}
 		if next.Template != nil {
-			templates = append(templates, layerOf(b, s, templateLayer(templateAt.object(s.object)),
-				func(spec *odinSpec) *corev1.PodSpec { return &spec.Template.Spec }))
+			templates = append(templates, layerAt(templateAt, next.Template))
 		}
 		if next.WorkerTemplate != nil {
-			workerTemplates = append(workerTemplates, layerOf(b, s, templateLayer(workerAt.object(s.object)),
-				func(spec *odinSpec) *corev1.PodSpec { return &spec.WorkerTemplate.Spec }))
+			workerTemplates = append(workerTemplates, layerAt(workerAt, next.WorkerTemplate))
 		}
 	}
 	add := func(name string, at Location, layers []layer) *PodSet {
@@ -41,10 +49,11 @@ func readOdinService(b *builder, own *odinSpec) {
 		s.merged = true
 		switch {
 		case len(b.Missing) > 0:
-			b.needMain(s, "main")
+			s.needMain("main")
 		case len(s.Declared.Containers) == 0:
-			b.refuse(field.Required(b.path(s.Spec.Child("containers")), "neither the service nor its templates have a container"))
-			b.needMain(s, "main")
+			const detail = "neither the service nor its templates have a container"
+			b.refuse(field.Required(b.path(s.Spec.Child("containers")), detail))
+			s.needMain("main")
 		default:
 			b.chooseMain(s, "main")
 		}
@@ -64,7 +73,6 @@ func readOdinService(b *builder, own *odinSpec) {
 		b.asDeployment(s, nil)
 		return
 	}
-	b.expect(1 + howMany(templates != nil))
 	var leader *PodSet
 	if templates != nil {
 		leader = add("leader", templateAt, templates)
@@ -80,12 +88,9 @@ func readOdinService(b *builder, own *odinSpec) {
 // impliesWorkers reports whether the references that are missing would bring a
 // workerTemplate, as the stock bases for parallelism do.
 func impliesWorkers(missing []Reference, p parallelism) bool {
-	for _, ref := range missing {
-		if p.isData() || p.isPipeline() || strings.HasSuffix(ref.Name, "-dp") || strings.HasSuffix(ref.Name, "-pp") {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(missing, func(ref Reference) bool {
+		return p.isData() || p.isPipeline() || strings.HasSuffix(ref.Name, "-dp") || strings.HasSuffix(ref.Name, "-pp")
+	})
 }
 
 // odinReferences returns the base and the templates of a service, in the order
@@ -114,7 +119,8 @@ func (b *builder) odinReferences(own *odinSpec) []*stored {
 		case base == nil:
 			base, baseAt = another, at
 		default:
-			b.refuse(field.Forbidden(missing.Path, "the template has a runtimeBaseRef, and a service and its templates may have only one"))
+			const detail = "the template has a runtimeBaseRef, and a service and its templates may have only one"
+			b.refuse(field.Forbidden(missing.Path, detail))
 		}
 	}
 	if base == nil {

@@ -20,7 +20,9 @@ type parallelism struct {
 }
 
 func (p parallelism) over(base parallelism) parallelism {
-	return parallelism{cmp.Or(p.Data, base.Data), cmp.Or(p.DataLocal, base.DataLocal), cmp.Or(p.Pipeline, base.Pipeline)}
+	p.Data, p.DataLocal = cmp.Or(p.Data, base.Data), cmp.Or(p.DataLocal, base.DataLocal)
+	p.Pipeline = cmp.Or(p.Pipeline, base.Pipeline)
+	return p
 }
 
 func (p parallelism) isData() bool     { return p.Data != nil || p.DataLocal != nil }

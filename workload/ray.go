@@ -102,7 +102,6 @@ func (b *builder) generatedRayCluster(spec *rayClusterSpec, at Location) {
 
 func (b *builder) rayCluster(spec *rayClusterSpec, at Location, cluster string) {
 	b.Suspended = spec.Suspend
-	b.expect(1 + len(spec.Workers) + howMany(b.Kind.Kind == "RayJob"))
 	add := func(name string, group *rayGroup, at Location, nodeType, groupName string) *PodSet {
 		s := b.addTemplate(name, &group.Template, at.Child("template"))
 		s.setMain(0)
@@ -117,7 +116,7 @@ func (b *builder) rayCluster(spec *rayClusterSpec, at Location, cluster string) 
 	head := add("head", &spec.Head, at.Child("headGroupSpec"), "head", "headgroup")
 	head.Count = 1
 	head.Auxiliary = len(spec.Workers) > 0 && !slices.ContainsFunc(head.Declared.Containers, asksForDevice)
-	if spec.Autoscaling && !b.outline {
+	if spec.Autoscaling {
 		autoscaler := sized("autoscaler", cpuAndMemory("500m", "512Mi"), cpuAndMemory("500m", "512Mi"))
 		if own := spec.Autoscaler.Resources; own != nil {
 			autoscaler.Resources = *own
@@ -125,21 +124,20 @@ func (b *builder) rayCluster(spec *rayClusterSpec, at Location, cluster string) 
 		head.Template.Spec.Containers = with(head.Template.Spec.Containers, autoscaler)
 	}
 
-	groupsAt := itemsAt(at.Child("workerGroupSpecs"), "groupName", spec.Workers, func(g *rayWorkerGroup) string { return g.Name })
-	var wait corev1.Container
-	if !b.outline {
-		wait = sized("wait-gcs-ready", cpuAndMemory("200m", "256Mi"), cpuAndMemory("200m", "256Mi"))
-	}
+	nameOf := func(g *rayWorkerGroup) string { return g.Name }
+	groupsAt := itemsAt(at.Child("workerGroupSpecs"), "groupName", spec.Workers, nameOf)
+	wait := sized("wait-gcs-ready", cpuAndMemory("200m", "256Mi"), cpuAndMemory("200m", "256Mi"))
 	for i := range spec.Workers {
 		group, at := &spec.Workers[i], groupsAt[i]
 		s := add(group.Name, &group.rayGroup, at, "worker", group.Name)
 		s.vary("ray.io/worker-group-replica-index")
-		if !b.outline && indexOf(s.Declared.InitContainers, wait.Name) < 0 {
+		if indexOf(s.Declared.InitContainers, wait.Name) < 0 {
 			s.Template.Spec.InitContainers = with(s.Template.Spec.InitContainers, wait)
 		}
 
 		countAt := at.Child("replicas")
-		replicas := min(b.count(group.Replicas, 0, countAt), b.count(group.MaxReplicas, math.MaxInt32, at, "maxReplicas"))
+		replicas := b.count(group.Replicas, 0, countAt)
+		replicas = min(replicas, b.count(group.MaxReplicas, math.MaxInt32, at, "maxReplicas"))
 		if least := b.count(group.MinReplicas, 0, at, "minReplicas"); least > replicas {
 			replicas, countAt = least, at.Child("minReplicas")
 		}
@@ -151,7 +149,8 @@ func (b *builder) rayCluster(spec *rayClusterSpec, at Location, cluster string) 
 		if hosts > 1 {
 			const replicaLabel = "ray.io/worker-group-replica-name"
 			s.vary(replicaLabel, "ray.io/replica-host-index")
-			b.Groups = append(b.Groups, Group{Replicas: replicas, Members: []Member{{len(b.sets) - 1, hosts}}, Label: replicaLabel})
+			members := []Member{{len(b.sets) - 1, hosts}}
+			b.Groups = append(b.Groups, Group{Replicas: replicas, Members: members, Label: replicaLabel})
 		}
 	}
 }

@@ -57,7 +57,7 @@ func builtin[S any](read func(*builder, *S)) readFunc {
 			read(b, spec)
 			return nil
 		}
-		if src.json != nil {
+		if src.json != nil { // a sound document need not be made unstructured first
 			if doc := new(document[S]); decode.Exact(src.json, doc) {
 				b.begin(&doc.Metadata.ObjectMeta)
 				read(b, &doc.Spec)
@@ -72,10 +72,11 @@ func builtin[S any](read func(*builder, *S)) readFunc {
 // custom reads a kind whose Go type has only the fields that decide the pods.
 func custom[S any](read func(*builder, *S)) readFunc {
 	return func(b *builder, src source) (err error) {
-		if b.object, err = src.content(); err != nil {
+		b.object, err = src.content()
+		if err != nil {
 			return err
 		}
-		doc := decode.New[document[S]](b.arena)
+		doc := new(document[S])
 		b.decode(Location{}, doc)
 		b.begin(&doc.Metadata.ObjectMeta)
 		read(b, &doc.Spec)
@@ -90,7 +91,7 @@ type Reader struct {
 	declared map[schema.GroupKind]readFunc // never changed
 
 	mu     sync.RWMutex
-	stored map[shelf]map[string]*stored // then by name
+	stored map[scope]map[string]*stored // then by name
 }
 
 // NewReader returns a reader that also knows the given kinds. One that has the
@@ -142,10 +143,6 @@ func compareKinds(a, b schema.GroupKind) int {
 // the workload is returned too, but only its Kind, Meta and UnknownFields can
 // be relied on.
 func (r *Reader) Read(obj runtime.Object, namespace string) (*Workload, error) {
-	return r.read(obj, namespace, false, nil)
-}
-
-func (r *Reader) read(obj runtime.Object, namespace string, outline bool, arena *decode.Arena) (*Workload, error) {
 	src, err := open(obj)
 	if err != nil {
 		return nil, err
@@ -154,9 +151,8 @@ func (r *Reader) read(obj runtime.Object, namespace string, outline bool, arena 
 	if read == nil {
 		return nil, ErrUnknownKind
 	}
-	b := decode.New[builder](arena)
-	b.Kind, b.namespace = src.kind, cmp.Or(namespace, metav1.NamespaceDefault)
-	b.reader, b.outline, b.arena = r, outline, arena
+	b := &builder{reader: r, namespace: cmp.Or(namespace, metav1.NamespaceDefault)}
+	b.Kind = src.kind
 	if err := read(b, src); err != nil {
 		return nil, err
 	}

@@ -47,14 +47,14 @@ func ReferenceKinds() []schema.GroupKind {
 	return slices.SortedFunc(maps.Keys(referenceKinds), compareKinds)
 }
 
-// A shelf is the objects of one kind in one namespace.
-type shelf struct {
+// A scope is the objects of one kind in one namespace.
+type scope struct {
 	kind      schema.GroupKind
 	namespace string
 }
 
 type storeKey struct {
-	shelf
+	scope
 	name string
 }
 
@@ -64,7 +64,6 @@ type stored struct {
 	created time.Time
 	object  map[string]any // holds only the spec
 	spec    any            // a pointer to the typed spec
-	outline any            // the same with only what an outline reads; nil for the workload itself
 }
 
 // Set adds or replaces a runtime, template or config, and ignores an object of
@@ -81,8 +80,6 @@ func (r *Reader) Set(obj runtime.Object) error {
 	if errs := decode.Value(s.object["spec"], s.spec, field.NewPath("spec")); len(errs) > 0 {
 		return errors.Join(&InvalidError{errs}, r.store(s.storeKey, nil))
 	}
-	s.outline = referenceKinds[s.kind].newSpec()
-	_, _ = decode.Decoder{Subset: &outlineSubset}.Decode(s.object["spec"], s.outline, nil) // a part of what has just been decoded
 	return r.store(s.storeKey, s)
 }
 
@@ -121,7 +118,8 @@ func identify(obj runtime.Object) (*stored, map[string]any, error) {
 	if !kind.namespaced {
 		meta.Namespace = ""
 	}
-	return &stored{storeKey: storeKey{shelf{src.kind, meta.Namespace}, meta.Name}, created: meta.Created.Time}, content, nil
+	key := storeKey{scope{src.kind, meta.Namespace}, meta.Name}
+	return &stored{storeKey: key, created: meta.Created.Time}, content, nil
 }
 
 func (r *Reader) store(key storeKey, s *stored) error {
@@ -131,18 +129,19 @@ func (r *Reader) store(key storeKey, s *stored) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s == nil {
-		if delete(r.stored[key.shelf], key.name); len(r.stored[key.shelf]) == 0 {
-			delete(r.stored, key.shelf)
+		delete(r.stored[key.scope], key.name)
+		if len(r.stored[key.scope]) == 0 {
+			delete(r.stored, key.scope)
 		}
 		return nil
 	}
 	if r.stored == nil {
-		r.stored = map[shelf]map[string]*stored{}
+		r.stored = map[scope]map[string]*stored{}
 	}
-	if r.stored[key.shelf] == nil {
-		r.stored[key.shelf] = map[string]*stored{}
+	if r.stored[key.scope] == nil {
+		r.stored[key.scope] = map[string]*stored{}
 	}
-	r.stored[key.shelf][key.name] = s
+	r.stored[key.scope][key.name] = s
 	return nil
 }
 
@@ -169,26 +168,25 @@ func (r *Reader) find(kind schema.GroupKind, name string, namespaces ...string) 
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	for _, namespace := range namespaces {
-		if s := r.stored[shelf{kind, namespace}][name]; s != nil {
+		if s := r.stored[scope{kind, namespace}][name]; s != nil {
 			return s
 		}
 	}
-	return r.stored[shelf{kind, ""}][name]
+	return r.stored[scope{kind, ""}][name]
 }
 
-// list appends the objects of a kind that a namespace sees, in no order.
-func (r *Reader) list(found []*stored, kind schema.GroupKind, namespace string) []*stored {
+// list returns the objects of a kind that a namespace sees, in no order.
+func (r *Reader) list(kind schema.GroupKind, namespace string) []*stored {
 	if r == nil {
-		return found
+		return nil
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	for _, namespace := range slices.Compact([]string{namespace, ""}) {
-		for _, s := range r.stored[shelf{kind, namespace}] {
-			found = append(found, s)
-		}
+	found := slices.Collect(maps.Values(r.stored[scope{kind, ""}]))
+	if namespace == "" {
+		return found
 	}
-	return found
+	return slices.AppendSeq(found, maps.Values(r.stored[scope{kind, namespace}]))
 }
 
 // forScheduling copies a value, but for the parts of its containers that have

@@ -121,3 +121,20 @@ func TestWrittenZeroWinsAndNullDoesNot(t *testing.T) {
 	expect(t, "limits", fmt.Sprint(len(limits), " ", limits.Cpu()), "1 2")
 	expect(t, "the next service's pod", declared(inferenceService), before)
 }
+
+func TestReadSharesNothingWithAReference(t *testing.T) {
+	var reader workload.Reader
+	formats := strings.Repeat("{name: a}, ", 501) // no list of the pod, so past no limit
+	if err := reader.Set(parse(t, `{apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceServiceConfig, metadata: {name: base},
+		spec: {template: {nodeSelector: {pool: a}, future: [`+formats+`]}}}`)); err != nil {
+		t.Fatal(err)
+	}
+	for _, own := range []string{"", "", "template: {containers: [{name: main}]}"} {
+		w, err := reader.Read(parse(t, `{apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceService, spec: {baseRefs: [{name: base}], `+own+`}}`), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, "pool", w.PodSets[0].Declared.NodeSelector["pool"], "a")
+		w.PodSets[0].Declared.NodeSelector["pool"] = "changed"
+	}
+}

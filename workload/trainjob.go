@@ -7,8 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/hwfit/hwfit/internal/decode"
 )
 
 const (
@@ -77,8 +75,7 @@ func podIn(jobAt Location) Location { return jobAt.Child("template", "spec", "te
 
 func readTrainJob(b *builder, spec *trainJobSpec) {
 	runtime, object := b.trainingRuntime(spec)
-	annotations := map[string]string{}
-	maps.Copy(annotations, runtime.Template.Metadata.Annotations)
+	annotations := cloned(runtime.Template.Metadata.Annotations)
 	maps.Copy(annotations, spec.Annotations)
 	for _, patch := range spec.Patches {
 		maps.Copy(annotations, patch.Runtime.Template.Metadata.Annotations)
@@ -89,21 +86,18 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 	if mpi != nil && mpi.LauncherIsNode {
 		nodes = max(nodes-1, 1)
 	}
-	labelled := slices.ContainsFunc(jobs, func(job replicatedJob) bool { return job.Template.Labels[stepLabel] == "trainer" })
+	isTrainer := func(job replicatedJob) bool { return job.Template.Labels[stepLabel] == "trainer" }
+	labelled := slices.ContainsFunc(jobs, isTrainer)
 
-	b.expect(len(jobs))
-	for i := range jobs {
-		job := decode.New[replicatedJob](b.arena)
-		*job = jobs[i]
-		isTrainer := job.Template.Labels[stepLabel] == "trainer"
-		scaled := isTrainer
+	for i, job := range jobs {
+		scaled := isTrainer(job)
 		if mpi != nil || !labelled {
 			scaled = job.Name == trainerNode
 		}
-		trains := scaled || isTrainer && mpi != nil && mpi.LauncherIsNode
+		trains := scaled || isTrainer(job) && mpi != nil && mpi.LauncherIsNode
 
-		layers := append(make([]layer, 0, 4), templateLayer(podIn(runtimeJobsAt.index(i)).object(object)))
-		layers, podAt := b.trainJobLayers(layers, spec, job.Name)
+		base := templateLayer(podIn(runtimeJobsAt.index(i)).object(object))
+		layers, podAt := b.trainJobLayers([]layer{base}, spec, job.Name)
 		if resources := resourcesAt.object(b.object); trains && resources != nil {
 			node := map[string]any{"name": trainerNode, "resources": resources}
 			layers = append(layers, specLayer(map[string]any{"containers": []any{node}}))
@@ -111,15 +105,16 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 		job.Template.Spec.Template = *b.merge(podAt, layers...)
 		if scaled {
 			n := int32(nodes)
-			job.Replicas, job.Template.Spec.Parallelism, job.Template.Spec.Completions = nil, &n, &n
+			job.Replicas = nil
+			job.Template.Spec.Parallelism, job.Template.Spec.Completions = &n, &n
 		}
 
-		s := b.replicatedJob(job, runtimeRefAt, annotations)
+		s := b.replicatedJob(&job, runtimeRefAt, annotations)
 		s.Spec, s.metadata, s.CountPath = podAt, podAt.parent().Child("metadata"), nil
 		s.merged, s.Auxiliary = true, !trains
 		s.setMain(s.Main)
 		if trains {
-			b.needMain(s, trainerNode)
+			s.needMain(trainerNode)
 			s.Resources = resourcesAt
 		}
 		if scaled {
@@ -146,7 +141,7 @@ func (b *builder) trainingRuntime(spec *trainJobSpec) (*trainingRuntimeSpec, map
 	return least, nil
 }
 
-// trainJobLayers appends what a job lays over one entry of its runtime, and says
+// trainJobLayers appends the overrides of one entry of the runtime, and says
 // where that entry's pod spec is edited: in the style of the job's own overrides.
 func (b *builder) trainJobLayers(layers []layer, spec *trainJobSpec, entry string) (_ []layer, podAt Location) {
 	inPatch := func(patchAt Location) Location {

@@ -12,24 +12,26 @@ import (
 )
 
 // A codec stores an unstructured value, never nil, in a Go value of one type.
-type codec func(value any, out reflect.Value, d Decoder) problems
+type codec func(value any, out reflect.Value, unknown Filter) problems
 
-func (s *Subset) codecFor(t reflect.Type) codec {
-	if c, ok := s.codecs.Load(t); ok {
+var codecs sync.Map // reflect.Type to codec
+
+func codecFor(t reflect.Type) codec {
+	if c, ok := codecs.Load(t); ok {
 		return c.(codec)
 	}
-	c := s.newCodec(t)
-	s.codecs.Store(t, c)
+	c := newCodec(t)
+	codecs.Store(t, c)
 	return c
 }
 
 // lazily puts off making a codec until a value needs it. That lets types refer
 // to themselves, and spares a short run the many types that it never meets.
-func (s *Subset) lazily(t reflect.Type) func() codec {
-	return sync.OnceValue(func() codec { return s.codecFor(t) })
+func lazily(t reflect.Type) func() codec {
+	return sync.OnceValue(func() codec { return codecFor(t) })
 }
 
-func (s *Subset) newCodec(t reflect.Type) codec {
+func newCodec(t reflect.Type) codec {
 	switch t {
 	case reflect.TypeFor[resource.Quantity]():
 		return typed(toQuantity)
@@ -42,21 +44,23 @@ func (s *Subset) newCodec(t reflect.Type) codec {
 	case reflect.TypeFor[map[string]any]():
 		return typed(toObject)
 	}
-	if p := reflect.PointerTo(t); p.Implements(reflect.TypeFor[stdjson.Unmarshaler]()) || p.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
+	jsonReader, textReader := reflect.TypeFor[stdjson.Unmarshaler](), reflect.TypeFor[encoding.TextUnmarshaler]()
+	if p := reflect.PointerTo(t); p.Implements(jsonReader) || p.Implements(textReader) {
 		return decodeAsJSON
 	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return s.structCodec(t)
+		return structCodec(t)
 	case reflect.Pointer:
-		return s.pointerCodec(t)
+		return pointerCodec(t)
 	case reflect.Slice:
-		if t.Elem().Kind() == reflect.Uint8 {
-			return decodeBytes
+		if t.Elem().Kind() != reflect.Uint8 {
+			return sliceCodec(t)
 		}
-		return s.sliceCodec(t)
 	case reflect.Map:
-		return s.mapCodec(t)
+		if t.Key().Kind() == reflect.String {
+			return mapCodec(t)
+		}
 	case reflect.String:
 		return decodeString
 	case reflect.Bool:
@@ -73,7 +77,7 @@ func (s *Subset) newCodec(t reflect.Type) codec {
 
 // typed makes a codec of a conversion that needs no reflection.
 func typed[T any](convert func(any) (T, problems)) codec {
-	return func(value any, out reflect.Value, _ Decoder) (ps problems) {
+	return func(value any, out reflect.Value, _ Filter) (ps problems) {
 		*out.Addr().Interface().(*T), ps = convert(value)
 		return ps
 	}
@@ -81,51 +85,72 @@ func typed[T any](convert func(any) (T, problems)) codec {
 
 // mapOf is [typed] for a map of such values.
 func mapOf[M ~map[K]V, K ~string, V any](convert func(any) (V, problems)) codec {
-	return func(value any, out reflect.Value, d Decoder) problems {
+	return func(value any, out reflect.Value, _ Filter) problems {
 		object, all := toObject(value)
 		if all != nil {
 			return all
 		}
-		m := Map[M](d.Arena, len(object))
+		m := make(M, len(object))
 		*out.Addr().Interface().(*M) = m
 		for key, item := range object {
-			var v V
-			if item != nil {
-				var ps problems
-				if v, ps = convert(item); ps != nil {
-					all = append(all, ps.inKey(key)...)
-					continue
-				}
+			if item == nil {
+				m[K(key)] = *new(V)
+			} else if v, ps := convert(item); ps != nil {
+				all = append(all, ps.inKey(key)...)
+			} else {
+				m[K(key)] = v
 			}
-			m[K(key)] = v
 		}
 		return all
 	}
 }
 
-func (s *Subset) pointerCodec(t reflect.Type) codec {
-	elem := s.lazily(t.Elem())
-	return func(value any, out reflect.Value, d Decoder) problems {
-		p := d.Arena.alloc(t, 1)
-		out.Set(p)
-		return elem()(value, p.Elem(), d)
+func structCodec(t reflect.Type) codec {
+	type member struct {
+		index []int
+		codec func() codec
+	}
+	members := map[string]member{}
+	for name, f := range jsonFields(t) {
+		members[name] = member{f.Index, lazily(f.Type)}
+	}
+	return func(value any, out reflect.Value, unknown Filter) problems {
+		object, all := toObject(value)
+		for name, item := range object {
+			var ps problems
+			switch m, known := members[name]; {
+			case known && item != nil:
+				ps = m.codec()(item, out.FieldByIndex(m.index), unknown)
+			case !known && unknown != nil && unknown(t, name) && !isNewer(t, name):
+				ps = problems{{name: name, in: t}}
+			}
+			if ps != nil {
+				all = append(all, ps.inField(name)...)
+			}
+		}
+		return all
 	}
 }
 
-func (s *Subset) sliceCodec(t reflect.Type) codec {
-	elem := s.lazily(t.Elem())
+func pointerCodec(t reflect.Type) codec {
+	elem := lazily(t.Elem())
+	return func(value any, out reflect.Value, unknown Filter) problems {
+		p := reflect.New(t.Elem())
+		out.Set(p)
+		return elem()(value, p.Elem(), unknown)
+	}
+}
+
+func sliceCodec(t reflect.Type) codec {
+	elem := lazily(t.Elem())
 	empty := reflect.MakeSlice(t, 0, 0)
-	return func(value any, out reflect.Value, d Decoder) (all problems) {
+	return func(value any, out reflect.Value, unknown Filter) (all problems) {
 		items, ok := value.([]any)
 		if !ok {
 			return mismatch(value, "a list")
 		}
-		if d.Arena != nil {
-			out.Set(d.Arena.alloc(t, len(items)))
-		} else {
-			out.Set(empty)
-			out.Grow(len(items)) // one allocation fewer than making a slice
-		}
+		out.Set(empty)
+		out.Grow(len(items)) // one allocation fewer than making a slice
 		out.SetLen(len(items))
 		out.SetCap(len(items))
 		decode := elem()
@@ -133,7 +158,7 @@ func (s *Subset) sliceCodec(t reflect.Type) codec {
 			if item == nil {
 				continue
 			}
-			if ps := decode(item, out.Index(i), d); ps != nil {
+			if ps := decode(item, out.Index(i), unknown); ps != nil {
 				all = append(all, ps.inItem(i)...)
 			}
 		}
@@ -141,23 +166,20 @@ func (s *Subset) sliceCodec(t reflect.Type) codec {
 	}
 }
 
-func (s *Subset) mapCodec(t reflect.Type) codec {
-	if t.Key().Kind() != reflect.String {
-		return decodeAsJSON
-	}
-	elem := s.lazily(t.Elem())
-	return func(value any, out reflect.Value, d Decoder) problems {
+func mapCodec(t reflect.Type) codec {
+	elem := lazily(t.Elem())
+	return func(value any, out reflect.Value, unknown Filter) problems {
 		object, all := toObject(value)
 		if all != nil {
 			return all
 		}
-		out.Set(d.Arena.alloc(t, len(object)))
+		out.Set(reflect.MakeMapWithSize(t, len(object)))
 		k, v := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
 		for key, item := range object {
 			k.SetString(key)
 			v.SetZero()
 			if item != nil {
-				if ps := elem()(item, v, d); ps != nil {
+				if ps := elem()(item, v, unknown); ps != nil {
 					all = append(all, ps.inKey(key)...)
 				}
 			}

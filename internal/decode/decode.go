@@ -27,28 +27,22 @@ type Unknown struct {
 // is path. It goes on after an error, and returns the errors sorted by path.
 // Fields of type any or map[string]any share memory with value.
 func Value(value, into any, path *field.Path) field.ErrorList {
-	_, errs := Decoder{}.Decode(value, into, func() *field.Path { return path })
+	_, errs := Filtered(value, into, func() *field.Path { return path }, nil)
 	return errs
 }
 
 // Strict is [Value], and also lists the unknown fields, sorted by path. A field
 // that Kubernetes 1.37 added is not unknown.
 func Strict(value, into any, path *field.Path) ([]Unknown, field.ErrorList) {
-	return Decoder{Unknown: func(reflect.Type, string) bool { return true }}.Decode(value, into, func() *field.Path { return path })
+	every := func(reflect.Type, string) bool { return true }
+	return Filtered(value, into, func() *field.Path { return path }, every)
 }
 
-// A Decoder holds the choices that [Value] and [Strict] make for themselves.
-type Decoder struct {
-	// Unknown says whether to list a field that a struct lacks. Nil lists none.
-	Unknown func(in reflect.Type, name string) bool
-	// Arena, if any, lends the memory of the result.
-	Arena *Arena
-	// Subset, if any, says which fields to read. The others count as unknown.
-	Subset *Subset
-}
+// A Filter says whether to list a field that a struct lacks. Nil lists none.
+type Filter func(in reflect.Type, name string) bool
 
-// Decode is [Strict], with the choices of d. It calls path only for a problem.
-func (d Decoder) Decode(value, into any, path func() *field.Path) ([]Unknown, field.ErrorList) {
+// Filtered is [Strict] for only some unknown fields. It calls path only for a problem.
+func Filtered(value, into any, path func() *field.Path, filter Filter) ([]Unknown, field.ErrorList) {
 	out := reflect.ValueOf(into)
 	if out.Kind() != reflect.Pointer || out.IsNil() {
 		return nil, field.ErrorList{field.InternalError(path(), fmt.Errorf("cannot decode into %T", into))}
@@ -56,7 +50,7 @@ func (d Decoder) Decode(value, into any, path func() *field.Path) ([]Unknown, fi
 	if value == nil {
 		return nil, nil
 	}
-	problems := cmp.Or(d.Subset, &everything).codecFor(out.Type().Elem())(value, out.Elem(), d)
+	problems := codecFor(out.Type().Elem())(value, out.Elem(), filter)
 	if len(problems) == 0 {
 		return nil, nil
 	}
@@ -120,8 +114,8 @@ func invalid(value any, detail string) problems {
 }
 
 func mismatch(value any, want string) problems {
-	shown, got := value, ""
-	switch _, isNumber := numberText(value); value.(type) {
+	shown, got := value, "a number"
+	switch value.(type) {
 	case string:
 		got = "a string"
 	case bool:
@@ -131,7 +125,7 @@ func mismatch(value any, want string) problems {
 	case map[string]any:
 		shown, got = omitted, "an object"
 	default:
-		if got = "a number"; !isNumber {
+		if _, isNumber := numberText(value); !isNumber {
 			shown, got = omitted, fmt.Sprintf("a Go %T, which is not an unstructured value", value)
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // included, with pointers removed from their types. It returns nil for any
 // other type.
 func Fields(t reflect.Type) map[string]reflect.Type {
-	if t = indirect(t); t == nil || t.Kind() != reflect.Struct {
+	t = indirect(t)
+	if t == nil || t.Kind() != reflect.Struct {
 		return nil
 	}
 	fields := map[string]reflect.Type{}

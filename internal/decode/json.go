@@ -114,11 +114,13 @@ func readTree(dec *jsontext.Decoder) (any, error) {
 	case '{':
 		object := map[string]any{}
 		for {
-			if token, err = dec.ReadToken(); err != nil || token.Kind() == '}' {
+			name, err := dec.ReadToken()
+			if err != nil || name.Kind() == '}' {
 				return object, err
 			}
-			key := token.String()
-			if object[key], err = readTree(dec); err != nil {
+			key := name.String()
+			object[key], err = readTree(dec)
+			if err != nil {
 				return nil, err
 			}
 		}

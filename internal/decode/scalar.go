@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"encoding/base64"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +19,8 @@ var errQuantity = errors.New("must be a quantity, such as 2, 500m or 16Gi")
 
 func parseQuantity(text string) (resource.Quantity, error) {
 	q, err := quantity.Parse(strings.TrimSpace(text))
-	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrSuffix) || errors.Is(err, resource.ErrNumeric) {
+	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrSuffix) ||
+		errors.Is(err, resource.ErrNumeric) {
 		err = errQuantity
 	}
 	return q, err
@@ -29,9 +29,10 @@ func parseQuantity(text string) (resource.Quantity, error) {
 func toQuantity(value any) (resource.Quantity, problems) {
 	text, ok := value.(string)
 	if !ok {
-		if text, ok = numberText(value); !ok {
-			return resource.Quantity{}, mismatch(value, "a quantity")
-		}
+		text, ok = numberText(value)
+	}
+	if !ok {
+		return resource.Quantity{}, mismatch(value, "a quantity")
 	}
 	q, err := parseQuantity(text)
 	if err != nil {
@@ -63,16 +64,13 @@ func numberText(value any) (string, bool) {
 }
 
 func toInt(value any, bits int, want string) (int64, problems) {
-	n, ok := value.(int64)
-	var err error
+	text, ok := numberText(value)
 	if !ok {
-		text, ok := numberText(value)
-		if !ok {
-			return 0, mismatch(value, want)
-		}
-		n, err = strconv.ParseInt(text, 10, 64)
+		return 0, mismatch(value, want)
 	}
-	if most := int64(math.MaxInt64) >> (64 - bits); err != nil || n > most || n < -most-1 {
+	n, err := strconv.ParseInt(text, 10, bits)
+	if err != nil {
+		most := int64(math.MaxInt64) >> (64 - bits)
 		return 0, invalid(value, fmt.Sprintf("must be a whole number of at most %d", most))
 	}
 	return n, nil
@@ -100,19 +98,19 @@ func toObject(value any) (map[string]any, problems) {
 	return nil, mismatch(value, "an object")
 }
 
-func decodeString(value any, out reflect.Value, _ Decoder) problems {
+func decodeString(value any, out reflect.Value, _ Filter) problems {
 	s, ps := toString(value)
 	out.SetString(s)
 	return ps
 }
 
-func decodeInt(value any, out reflect.Value, _ Decoder) problems {
+func decodeInt(value any, out reflect.Value, _ Filter) problems {
 	n, ps := toInt(value, out.Type().Bits(), "an integer")
 	out.SetInt(n)
 	return ps
 }
 
-func decodeBool(value any, out reflect.Value, _ Decoder) problems {
+func decodeBool(value any, out reflect.Value, _ Filter) problems {
 	b, ok := value.(bool)
 	if !ok {
 		return mismatch(value, "true or false")
@@ -121,24 +119,14 @@ func decodeBool(value any, out reflect.Value, _ Decoder) problems {
 	return nil
 }
 
-func decodeBytes(value any, out reflect.Value, _ Decoder) problems {
-	s, ps := toString(value)
-	data, err := base64.StdEncoding.DecodeString(s)
-	if err != nil {
-		return invalid(omitted, "must be base64")
-	}
-	out.SetBytes(data)
-	return ps
-}
-
-func decodeAny(value any, out reflect.Value, _ Decoder) problems {
+func decodeAny(value any, out reflect.Value, _ Filter) problems {
 	out.Set(reflect.ValueOf(value))
 	return nil
 }
 
 // decodeAsJSON serves the types that read themselves, such as times, and the
 // kinds of value that Kubernetes objects seldom hold.
-func decodeAsJSON(value any, out reflect.Value, _ Decoder) problems {
+func decodeAsJSON(value any, out reflect.Value, _ Filter) problems {
 	data, err := stdjson.Marshal(value)
 	if err == nil {
 		err = stdjson.Unmarshal(data, out.Addr().Interface())

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"sync"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -14,10 +14,10 @@ import (
 // Valid reports whether data is one JSON value, in UTF-8 and with no duplicate key.
 func Valid(data []byte) bool { return jsontext.Value(data).IsValid() }
 
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // WellFormed reports whether data has the syntax of one JSON value.
-func WellFormed(data []byte) bool {
-	return jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-}
+func WellFormed(data []byte) bool { return jsontext.Value(data).IsValid(lenient) }
 
 // AppendString appends s as a JSON string, with invalid UTF-8 replaced.
 func AppendString(dst []byte, s string) []byte {
@@ -25,23 +25,10 @@ func AppendString(dst []byte, s string) []byte {
 	return dst
 }
 
-// A peeker is a decoder that reads from a byte slice without copying it.
-type peeker struct {
-	data    bytes.Buffer
-	decoder jsontext.Decoder
-}
-
-var peekers = sync.Pool{New: func() any { return new(peeker) }}
-
 // TypeMeta returns the apiVersion and kind of a JSON object, and reads no
 // further than it must. It returns neither if one of them is not a string.
 func TypeMeta(data []byte) (typ metav1.TypeMeta) {
-	p := peekers.Get().(*peeker)
-	defer peekers.Put(p)
-	p.data = *bytes.NewBuffer(data)
-	dec := &p.decoder
-	dec.Reset(&p.data, jsontext.AllowDuplicateNames(true))
-
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
 	if token, err := dec.ReadToken(); err != nil || token.Kind() != '{' {
 		return typ
 	}
@@ -82,7 +69,7 @@ type Token struct {
 // included. An error comes last, with the offset of the fault.
 func Tokens(data []byte) iter.Seq2[Token, error] {
 	return func(yield func(Token, error) bool) {
-		dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		dec := jsontext.NewDecoder(bytes.NewBuffer(data), lenient)
 		for {
 			offset := len(data) - len(bytes.TrimLeft(data[dec.InputOffset():], " \t\r\n,:"))
 			token, err := dec.ReadToken()

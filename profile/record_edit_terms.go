@@ -18,42 +18,38 @@ type termsEdit struct {
 }
 
 // requireTerms is [andTerms] on the object, whose unknown fields it keeps.
-func requireTerms(in slot, declared []term, r *rules) (*termsEdit, error) {
+func requireTerms(obj map[string]any, at workload.Location, declared []term, r *rules) (*termsEdit, error) {
 	if len(declared) > 0 && !slices.ContainsFunc(declared, func(t term) bool { return !implies(t, r.Required) }) {
 		return nil, nil
 	}
 	if n := len(declared) * len(r.Required); n > maxTerms {
-		return nil, refusal(OriginConflict, in.location().Path(in.obj), field.OmitValueType{}, "%s", tooManyTerms(n))
+		return nil, refusal(OriginConflict, at.Path(obj), field.OmitValueType{}, "%s", tooManyTerms(n))
 	}
-	before, inherited, err := effectiveList(in, declared)
-	if err != nil {
-		return nil, err
-	}
+	before, inherited := effectiveList(obj, at, declared)
 	if len(before) != len(declared) {
-		return nil, fmt.Errorf("the terms at %s are not those of the pod", in.location())
+		return nil, fmt.Errorf("the terms at %s are not those of the pod", at)
 	}
 	var after []any
 	if len(before) == 0 {
-		after = each(r.raw.required, stamp.value)
+		after = each(r.unstructuredTerms, clone)
 	}
 	for i, t := range before {
 		if implies(declared[i], r.Required) {
 			after = append(after, clone(t))
 			continue
 		}
-		for _, part := range r.raw.required {
-			after = append(after, join(t, part()))
+		for _, part := range r.unstructuredTerms {
+			after = append(after, join(t, part))
 		}
 	}
-	edit := &termsEdit{Before: before, Inherited: inherited}
-	edit.Created, err = in.set(after)
-	return edit, err
+	created, err := put(obj, at, after)
+	return &termsEdit{Before: before, Inherited: inherited, Created: created}, err
 }
 
-// join is [product] for unstructured terms. It uses part up.
-func join(t any, part map[string]any) map[string]any {
+// join is [product] for unstructured terms.
+func join(t, part any) map[string]any {
 	out, _ := clone(t).(map[string]any)
-	for name, value := range part {
+	for name, value := range clone(part).(map[string]any) {
 		list, _ := out[name].([]any)
 		more, _ := value.([]any)
 		out[name] = append(list, more...)
@@ -67,7 +63,8 @@ func (e *termsEdit) undo(obj map[string]any, at workload.Location, ours []term) 
 	}
 	var before []term
 	list, now, ok := typedList[term](obj, at)
-	if !ok || decode.Value(e.Before, &before, nil) != nil || len(before)*len(ours) > maxTerms || len(now) > 2*maxTerms {
+	readable := ok && decode.Value(e.Before, &before, nil) == nil
+	if !readable || len(before)*len(ours) > maxTerms || len(now) > 2*maxTerms {
 		return
 	}
 	if slices.EqualFunc(now, andTerms(before, ours), sameTerm) {
@@ -100,10 +97,11 @@ func subtract(list []any, now, before, ours []term) (rest []any, restTyped []ter
 		}
 		raw, _ := clone(list[i]).(map[string]any)
 		taken := keys[i : i+1]
-		if j := slices.IndexFunc(ours, func(part term) bool { return includes(t, part) }); j >= 0 && theirs[keys[i]] == 0 {
+		j := slices.IndexFunc(ours, func(part term) bool { return includes(t, part) })
+		if j >= 0 && theirs[keys[i]] == 0 {
 			stem, stemRaw := *t.DeepCopy(), cloneMap(raw)
-			stem.MatchExpressions = without(stemRaw, "matchExpressions", stem.MatchExpressions, ours[j].MatchExpressions)
-			stem.MatchFields = without(stemRaw, "matchFields", stem.MatchFields, ours[j].MatchFields)
+			stem.MatchExpressions = remove(stemRaw, "matchExpressions", stem.MatchExpressions, ours[j].MatchExpressions)
+			stem.MatchFields = remove(stemRaw, "matchFields", stem.MatchFields, ours[j].MatchFields)
 			productKey := func(part term) string { return keyOf(product(stem, part)) }
 			if !slices.ContainsFunc(ours, func(part term) bool { return left[productKey(part)] == 0 }) {
 				t, raw, taken = stem, stemRaw, each(ours, productKey)
@@ -129,8 +127,8 @@ func keyOf(t term) string {
 
 func requirementKey(r requirement) string { return fmt.Sprintf("%q%q%q", r.Key, r.Operator, r.Values) }
 
-// without removes ours from one list of a term, in both of its forms.
-func without(raw map[string]any, name string, typed, ours []requirement) []requirement {
+// remove takes ours out of one list of a term, in both of its forms.
+func remove(raw map[string]any, name string, typed, ours []requirement) []requirement {
 	for _, r := range ours {
 		list, _ := raw[name].([]any)
 		if i := indexOf(typed, r); i >= 0 {

@@ -2,9 +2,11 @@ package profile
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/admission"
@@ -23,11 +25,13 @@ func containerLocator(set *workload.PodSet, list string, i int) locator {
 	}
 }
 
+func (in *injection) refuse(errs ...*field.Error) { in.errs = append(in.errs, errs...) }
+
 // checkPod refuses a value out of bounds, and every way round the maximum.
 func (in *injection) checkPod(set *workload.PodSet, filled fill) {
 	p, pod, before := in.profile, set.Declared, len(in.errs)
-	if set.Main < 0 && len(p.bounds) > 0 {
-		in.errs = append(in.errs, refusal(OriginConflict, inPod(set, "spec.containers"), field.OmitValueType{},
+	if set.Main < 0 && len(p.rules.Defaults) > 0 {
+		in.refuse(refusal(OriginConflict, inPod(set, "spec.containers"), field.OmitValueType{},
 			"profile %s needs a main container, and the pod has none", p))
 		return
 	}
@@ -35,14 +39,14 @@ func (in *injection) checkPod(set *workload.PodSet, filled fill) {
 		if i == set.Main {
 			in.checkMain(set)
 		} else {
-			in.errs = append(in.errs, p.check(&pod.Containers[i].Resources, false, containerLocator(set, "containers", i))...)
+			in.refuse(p.check(&pod.Containers[i].Resources, false, containerLocator(set, "containers", i))...)
 		}
 	}
 	for i := range pod.InitContainers {
-		in.errs = append(in.errs, p.check(&pod.InitContainers[i].Resources, false, containerLocator(set, "initContainers", i))...)
+		in.refuse(p.check(&pod.InitContainers[i].Resources, false, containerLocator(set, "initContainers", i))...)
 	}
 	if pod.Resources != nil {
-		in.errs = append(in.errs, p.check(pod.Resources, false, func(side string, name corev1.ResourceName) *field.Path {
+		in.refuse(p.check(pod.Resources, false, func(side string, name corev1.ResourceName) *field.Path {
 			return inPod(set, "spec.resources.%s[%s]", side, name)
 		})...)
 	}
@@ -56,7 +60,8 @@ func (in *injection) checkPod(set *workload.PodSet, filled fill) {
 func (in *injection) checkMain(set *workload.PodSet) {
 	at := containerLocator(set, "containers", set.Main)
 	var inherited []string
-	errs := in.profile.check(&set.Declared.Containers[set.Main].Resources, true, func(side string, name corev1.ResourceName) *field.Path {
+	main := &set.Declared.Containers[set.Main].Resources
+	errs := in.profile.check(main, true, func(side string, name corev1.ResourceName) *field.Path {
 		path := at(side, name)
 		if _, own := set.Resources.Child(side, string(name)).Get(in.obj.Object); !own {
 			inherited = append(inherited, path.String())
@@ -68,22 +73,23 @@ func (in *injection) checkMain(set *workload.PodSet) {
 			err.Detail += "; the value comes from a runtime or template, so override it here"
 		}
 	}
-	in.errs = append(in.errs, errs...)
+	in.refuse(errs...)
 }
 
 // checkSums refuses accelerators that pass the maximum when the containers are added up.
 func (in *injection) checkSums(set *workload.PodSet, filled fill) {
-	for i := range in.profile.bounds {
-		b := &in.profile.bounds[i]
-		if b.ResourceType != Accelerator || b.MaxCount == nil || !isShared(set, b.name) {
+	for _, id := range in.profile.doc.Spec.Identifiers {
+		name := id.Identifier
+		if id.ResourceType != Accelerator || id.MaxCount == nil || !isShared(set, name) {
 			continue
 		}
 		totals, err := resources.Requests(&filled.into(set).Spec)
 		in.fail(inPod(set, "spec"), err)
-		if total, _ := totals.Get(b.name); total > b.max {
-			sum := resources.Quantity(b.name, total)
-			in.errs = append(in.errs, refusal(OriginBounds, inPod(set, "spec.containers"), sum.String(),
-				"the sum of %s over the pod's containers is above the maximum: profile %s allows %s", b.name, in.profile, b.Range()))
+		if total, _ := totals.Get(name); id.exceeds(total) {
+			sum := resources.Quantity(name, total)
+			in.refuse(refusal(OriginBounds, inPod(set, "spec.containers"), sum.String(),
+				"the sum of %s over the pod's containers is above the maximum: profile %s allows %s",
+				name, in.profile, id.Range()))
 		}
 	}
 }
@@ -96,22 +102,24 @@ func isShared(set *workload.PodSet, name corev1.ResourceName) bool {
 		return requested || limited
 	}
 	pod := set.Declared
-	return slices.ContainsFunc(pod.Containers[:set.Main], names) || slices.ContainsFunc(pod.Containers[set.Main+1:], names) ||
-		slices.ContainsFunc(pod.InitContainers, names)
+	others := slices.Concat(pod.Containers[:set.Main], pod.Containers[set.Main+1:], pod.InitContainers)
+	return slices.ContainsFunc(others, names)
 }
 
 // checkStillValid refuses defaults that would make a valid pod invalid. They can
 // exceed its pod-level resources, or be huge pages without cpu or memory.
 func (in *injection) checkStillValid(set *workload.PodSet, filled fill) {
-	if set.Declared.Resources == nil && !slices.ContainsFunc(in.rules.defaults, func(a amount) bool { return resources.IsHugePages(a.name) }) {
+	hugePages := slices.ContainsFunc(slices.Collect(maps.Keys(in.rules.Defaults)), resources.IsHugePages)
+	if set.Declared.Resources == nil && !hugePages {
 		return
 	}
 	already := admission.Validate(fill{}.into(set))
 	for _, err := range admission.Validate(filled.into(set)) {
-		if !slices.ContainsFunc(already, func(e *field.Error) bool { return e.Field == err.Field && e.Detail == err.Detail }) {
+		isSame := func(e *field.Error) bool { return e.Field == err.Field && e.Detail == err.Detail }
+		if !slices.ContainsFunc(already, isSame) {
 			err.Field, err.Origin = set.FieldPath(err.Field), OriginConflict
 			err.Detail += fmt.Sprintf(", once profile %s has filled in its defaults", in.profile)
-			in.errs = append(in.errs, err)
+			in.refuse(err)
 		}
 	}
 }
@@ -120,74 +128,50 @@ func (in *injection) checkStillValid(set *workload.PodSet, filled fill) {
 // for itself, as KServe does from tensorParallelSize. They depend on what was
 // injected, so it reads the object again.
 func (in *injection) checkComputed(w *workload.Workload) {
-	if len(in.errs) > 0 || !in.mayComputeTooMany(w) {
+	if len(in.errs) > 0 || !slices.ContainsFunc(w.PodSets, hasComputedContainers) {
 		return
 	}
-	if w, in.errs = in.outline(); w == nil {
+	w, in.errs = in.readPods()
+	if w == nil {
 		return
 	}
-	for set := range modelPods(w) {
-		for _, err := range in.checkTemplate(set) {
-			err.Detail += "; the controller sets this value from the parallelism"
-			in.errs = append(in.errs, err)
-		}
-	}
-}
-
-// mayComputeTooMany judges by the workload before injection. Filling in one
-// kind of accelerator raises no computed count above the value filled in, which
-// is in range. With several kinds, the controller may count another than before.
-func (in *injection) mayComputeTooMany(w *workload.Workload) bool {
 	for set := range modelPods(w) {
 		if set.Main < 0 {
 			continue
 		}
-		declared, computed := &set.Declared.Containers[set.Main], &set.Template.Spec.Containers[set.Main]
-		if declared == computed {
-			continue
-		}
-		for name, q := range computed.Resources.Requests {
-			if resources.IsExtended(name) && (len(in.profile.accelerators) > 1 ||
-				milli(q) != milli(declared.Resources.Requests[name]) && in.checkTemplate(set) != nil) {
-				return true
-			}
+		devices := maps.Clone(set.Template.Spec.Containers[set.Main].Resources.Limits)
+		maps.DeleteFunc(devices, func(name corev1.ResourceName, _ resource.Quantity) bool {
+			return !resources.IsExtended(name)
+		})
+		at := containerLocator(set, "containers", set.Main)
+		for _, err := range in.profile.check(&corev1.ResourceRequirements{Limits: devices}, false, at) {
+			err.Detail += "; the controller sets this value from the parallelism"
+			in.refuse(err)
 		}
 	}
-	return false
 }
 
-func (in *injection) checkTemplate(set *workload.PodSet) field.ErrorList {
-	if set.Main < 0 {
-		return nil
-	}
-	devices := corev1.ResourceList{}
-	for name, q := range set.Template.Spec.Containers[set.Main].Resources.Limits {
-		if resources.IsExtended(name) {
-			devices[name] = q
-		}
-	}
-	return in.profile.check(&corev1.ResourceRequirements{Limits: devices}, false, containerLocator(set, "containers", set.Main))
+// hasComputedContainers reports whether the controller changes the containers, which are shared if it does not.
+func hasComputedContainers(set workload.PodSet) bool {
+	return !set.Auxiliary && set.Main >= 0 && &set.Declared.Containers[0] != &set.Template.Spec.Containers[0]
 }
 
 // checkNodeRules refuses a selector key with another value, and warns where
 // one side's selector and the other's affinity leave no node.
 func (in *injection) checkNodeRules(set *workload.PodSet) {
 	pod, r := set.Declared, in.rules
-	var conflicts []string
-	for key, theirs := range pod.NodeSelector {
-		if ours, ok := r.NodeSelector[key]; ok && ours != theirs {
-			conflicts = append(conflicts, key)
+	for _, key := range slices.Sorted(maps.Keys(r.NodeSelector)) {
+		if theirs, ok := pod.NodeSelector[key]; ok && theirs != r.NodeSelector[key] {
+			in.refuse(refusal(OriginConflict, inPod(set, "spec.nodeSelector[%s]", key), theirs,
+				"profile %s selects %s=%s", r, key, r.NodeSelector[key]))
 		}
 	}
-	slices.Sort(conflicts)
-	for _, key := range conflicts {
-		in.errs = append(in.errs, refusal(OriginConflict, inPod(set, "spec.nodeSelector[%s]", key), pod.NodeSelector[key],
-			"profile %s selects %s=%s", r, key, r.NodeSelector[key]))
-	}
 	if label, ok := contradiction(r.NodeSelector, requiredTerms(pod)); ok {
-		in.warn("no node can match: profile %s selects %s, which %s rules out", r, label, inPod(set, "spec.affinity.nodeAffinity"))
+		path := inPod(set, "spec.affinity.nodeAffinity")
+		in.warn("no node can match: profile %s selects %s, which %s rules out", r, label, path)
 	}
 	if label, ok := contradiction(pod.NodeSelector, r.Required); ok {
-		in.warn("no node can match: %s selects %s, which profile %s rules out", inPod(set, "spec.nodeSelector"), label, r)
+		path := inPod(set, "spec.nodeSelector")
+		in.warn("no node can match: %s selects %s, which profile %s rules out", path, label, r)
 	}
 }

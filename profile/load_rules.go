@@ -3,15 +3,12 @@ package profile
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/accel"
-	"github.com/hwfit/hwfit/internal/decode"
 )
 
 const (
@@ -32,24 +29,8 @@ type rules struct {
 	Labels       map[string]string                `json:"labels,omitempty"`
 
 	// The rest is set by compile.
-	ending    string // of the text of a record: the above as its last field
-	defaults  []amount
-	amounts   pairs // the defaults again
-	selector  pairs
-	termsSize int
-	raw       struct{ tolerations, required, preferred []stamp } // the lists, unstructured
-	objects   map[pairs]stamp                                    // of amounts and selector
-}
-
-// An amount is a quantity of one resource, in the forms that injection needs.
-type amount struct {
-	name  corev1.ResourceName
-	milli int64
-	text  string
-}
-
-func amountOf(name corev1.ResourceName, q resource.Quantity) amount {
-	return amount{name: name, milli: milli(q), text: q.String()}
+	ending            string // of the text of a record: the above as its last field
+	unstructuredTerms []any  // Required, which a need can make long
 }
 
 // resolve works out the rules of the document.
@@ -64,11 +45,12 @@ func (s *source) resolve(pl platform) *rules {
 	if s.Spec.Accelerator != nil {
 		s.resolveNeed(pl, r)
 	}
+	termsPath := s.nodePath().Child("nodeAffinity", requiredField, termsField)
 	if n := len(r.Required); n > maxTerms {
-		s.errs = append(s.errs, field.TooMany(s.nodePath().Child("nodeAffinity", requiredField, termsField), n, maxTerms))
+		s.errs = append(s.errs, field.TooMany(termsPath, n, maxTerms))
 	}
 	if r.Required.size() > maxTermsSize {
-		s.errs = append(s.errs, field.TooLong(s.nodePath().Child("nodeAffinity", requiredField, termsField), nil, maxTermsSize))
+		s.errs = append(s.errs, field.TooLong(termsPath, nil, maxTermsSize))
 	}
 	for _, id := range s.Spec.Identifiers {
 		r.Defaults[id.Identifier] = id.DefaultCount
@@ -89,7 +71,8 @@ func (s *source) resolve(pl platform) *rules {
 func (s *source) resolveNeed(pl platform, r *rules) {
 	path := field.NewPath("spec", "accelerator")
 	need, errs := pl.catalog.Select(*s.Spec.Accelerator, path)
-	if s.errs = append(s.errs, errs...); len(errs) > 0 {
+	if len(errs) > 0 {
+		s.errs = append(s.errs, errs...)
 		return
 	}
 	if n := len(r.Required) * len(need.Terms); n > maxTerms {
@@ -99,13 +82,15 @@ func (s *source) resolveNeed(pl platform, r *rules) {
 	r.Required = andTerms(r.Required, need.Terms)
 	r.Tolerations = append(r.Tolerations, need.Toleration)
 
+	asked := s.Spec.Accelerator
+	wholeDevices := len(asked.Models) > 0 || asked.MinMemory != "" || asked.MinArchitecture != ""
 	listed := false
 	for i, id := range s.Spec.Identifiers {
 		listed = listed || id.ResourceType == Accelerator || id.Identifier == need.Resource
 		known := pl.catalog.Resource(id.Identifier)
-		if n := s.Spec.Accelerator; known.Kind == accel.Slice && (len(n.Models) > 0 || n.MinMemory+n.MinArchitecture != "") {
-			s.warnings = append(s.warnings, fmt.Sprintf("%s is a slice or a share, but %s selects nodes with whole devices: "+
-				"select the nodes by their labels instead", id.Identifier, path))
+		if known.Kind == accel.Slice && wholeDevices {
+			s.warn("%s is a slice or a share, but %s selects nodes with whole devices: "+
+				"select the nodes by their labels instead", id.Identifier, path)
 		}
 		if known.IsDevice() && known.Vendor != "" && known.Vendor != need.Vendor {
 			s.errs = append(s.errs, field.Invalid(s.identifierPath(i, "identifier"), string(id.Identifier),
@@ -118,39 +103,13 @@ func (s *source) resolveNeed(pl platform, r *rules) {
 	}
 }
 
-// compile does once what every injection of r would otherwise repeat.
+// compile does once what every injection of r would repeat. Stored digests hash
+// the ending, so its spelling must never change.
 func (r *rules) compile() error {
-	if r.ending != "" {
-		return nil
-	}
+	r.unstructuredTerms = toUnstructured(r.Required)
 	text, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
 	r.ending = `,"profile":` + string(text) + "}"
-	if text, err = json.Marshal(map[string]any{"tolerations": r.Tolerations, "required": []term(r.Required), "preferred": r.Preferred}); err != nil {
-		return err
-	}
-	raw, err := decode.Object(text)
-	if err != nil {
-		return err
-	}
-	r.raw.tolerations, r.raw.required, r.raw.preferred = stampsOf(raw["tolerations"]), stampsOf(raw["required"]), stampsOf(raw["preferred"])
-	r.selector, r.termsSize = pairsOf(r.NodeSelector), r.Required.size()
-	for _, name := range slices.Sorted(maps.Keys(r.Defaults)) {
-		a := amountOf(name, r.Defaults[name])
-		r.defaults, r.amounts = append(r.defaults, a), r.amounts.with(string(name), a.text)
-	}
-	r.objects = map[pairs]stamp{r.amounts: stampOf(r.amounts.object()), r.selector: stampOf(r.selector.object())}
-	return nil
-}
-
-// object returns a new object of the values, which are mostly all of r's.
-func (r *rules) object(values pairs) map[string]any {
-	if whole := r.objects[values]; whole != nil {
-		return whole()
-	}
-	return values.object()
+	return err
 }
 
 func (r *rules) String() string { return qualified(r.Namespace, r.Name) }

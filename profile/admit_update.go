@@ -3,8 +3,6 @@ package profile
 import (
 	"errors"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/hwfit/hwfit/workload"
 )
 
@@ -13,12 +11,11 @@ type update struct {
 	set      *Set
 	old, obj *object
 	rec      *record // of old; may be nil
-	bare     *object // see takenBack
 }
 
-// admit takes the outcome of looking up the profile that the new object names.
-func (u *update) admit(p *Profile, err error) Result {
+func (u *update) admit() Result {
 	s := u.set
+	p, err := s.lookup(u.obj.ref)
 	sameProfile := u.namesSameProfile(p)
 	stays := sameProfile && (u.obj.ref.name != "" || u.rec == nil)
 	if u.obj.GetDeletionTimestamp() != nil || stays && sameButForMetadata(u.old, u.obj) {
@@ -26,21 +23,21 @@ func (u *update) admit(p *Profile, err error) Result {
 	}
 
 	u.unrender(p)
-	scratch := s.borrow()
-	defer s.giveBack(scratch)
-	before, _ := s.outline(u.old, &scratch.pods)
-	after, errs := s.outline(u.obj, &scratch.pods)
+	before, _ := s.readPods(u.old)
+	after, errs := s.readPods(u.obj)
 	placedAlike := samePods(before, after, samePlacement)
+	newlyRendered := u.obj.record != u.old.record && u.obj.claim(p) != nil
 	switch {
 	case len(errs) > 0:
 		return Result{Errors: errs}
 	case after.Immutable:
 		return u.admitImmutable(before, after, sameProfile)
-	case stays && (placedAlike && s.sameSpecs(u.old, u.obj, nil) || u.isStartOrStop(before, after)):
+	case stays && (placedAlike && samePods(before, after, sameSpec) || u.isStartOrStop(before, after)):
 		return u.keep()
 	case stays && (errors.Is(err, ErrNotFound) || u.isShadow(p)):
-		return u.restore().warn("hardware profile %s no longer exists, so this %s keeps what it had", u.obj.ref.name, u.obj.kind.Kind)
-	case stays && !placedAlike && (u.obj.record == u.old.record || u.obj.claim(p) == nil) && u.isOriginal():
+		return u.restore().warn("hardware profile %s no longer exists, so this %s keeps what it had",
+			u.obj.ref.name, u.obj.kind.Kind)
+	case stays && !placedAlike && !newlyRendered && u.isOriginal():
 		return u.restore()
 	case err != nil:
 		return unavailable(u.obj, err)
@@ -93,29 +90,30 @@ func (u *update) isStartOrStop(before, after *workload.Workload) bool {
 	if u.rec != nil && !samePods(before, after, u.rec.Profile.keptBy) {
 		return false
 	}
-	return u.set.sameSpecs(u.old, u.obj, func(pod *corev1.PodSpec) {
-		pod.NodeSelector, pod.Tolerations, pod.SchedulingGates = nil, nil, nil
+	return samePods(before, after, func(a, b *workload.PodSet) bool {
+		pod := *b.Declared
+		pod.NodeSelector, pod.Tolerations = a.Declared.NodeSelector, a.Declared.Tolerations
+		pod.SchedulingGates = a.Declared.SchedulingGates
+		return alike(a.Declared, &pod) && sameComputed(a, b)
 	})
 }
 
 // isOriginal reports whether the pods differ only in what was injected, as
-// they do when a manifest is applied again and resets a list. It uses up the
-// content of the old object.
+// they do when a manifest is applied again and resets a list.
 func (u *update) isOriginal() bool {
 	if u.rec == nil {
 		return false
 	}
-	u.set.takeBack(u.old, u.rec)
-	return u.set.sameSpecs(u.old, u.takenBack(), nil)
+	before, _ := u.set.readPods(u.takenBack(u.old))
+	after, _ := u.set.readPods(u.takenBack(u.obj))
+	return samePods(before, after, sameSpec)
 }
 
-// takenBack returns the one copy of the new object without what was injected.
-func (u *update) takenBack() *object {
-	if u.bare == nil {
-		u.bare = u.obj.clone()
-		u.set.takeBack(u.bare, u.rec)
-	}
-	return u.bare
+// takenBack returns a copy of o without what the stored record lists.
+func (u *update) takenBack(o *object) *object {
+	o = o.clone()
+	u.set.takeBack(o, u.rec)
+	return o
 }
 
 // keep admits the pods as they are submitted, under the stored record.
@@ -125,13 +123,14 @@ func (u *update) keep() Result {
 		in.rules = u.rec.Profile
 		in.label()
 	}
-	if in.fail(annotationPath(RecordAnnotation), u.obj.annotate(RecordAnnotation, u.old.record)); len(in.errs) > 0 {
+	in.fail(annotationPath(RecordAnnotation), u.obj.annotate(RecordAnnotation, u.old.record))
+	if len(in.errs) > 0 {
 		return Result{Errors: in.errs}
 	}
 	return Result{Object: u.obj.Unstructured, Warnings: in.warnings}
 }
 
-// restore injects the version of the profile that the stored record holds, into a copy. It is called once.
+// restore injects the version of the profile that the stored record holds, into a copy.
 func (u *update) restore() Result {
 	if u.rec == nil {
 		return u.keep()
@@ -139,7 +138,7 @@ func (u *update) restore() Result {
 	if err := u.rec.Profile.compile(); err != nil {
 		return Result{Errors: malformed(err)}
 	}
-	o := u.takenBack()
+	o := u.takenBack(u.obj)
 	return (&injection{set: u.set, obj: o, rules: u.rec.Profile, pinned: u.rec.pins(o), prior: u.rec}).run()
 }
 
@@ -150,7 +149,7 @@ func (u *update) admitImmutable(before, after *workload.Workload, sameProfile bo
 		if r := u.restore(); r.Object != nil {
 			restored := *u.obj
 			restored.Unstructured = r.Object
-			if w, _ := u.set.outline(&restored, nil); samePods(before, w, samePlacement) {
+			if w, _ := u.set.readPods(&restored); samePods(before, w, samePlacement) {
 				u.obj, after = &restored, w
 			}
 		}
@@ -165,7 +164,8 @@ func (u *update) admitImmutable(before, after *workload.Workload, sameProfile bo
 		}
 	}
 	if !sameProfile {
-		return u.keep().warn("the pods of an existing %s cannot change: create it anew to change its hardware profile", u.obj.kind.Kind)
+		return u.keep().warn("the pods of an existing %s cannot change: create it anew to change its hardware profile",
+			u.obj.kind.Kind)
 	}
 	return u.keep()
 }

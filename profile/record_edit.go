@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,58 +24,41 @@ type mapEdit struct {
 	Created  int               `json:"created,omitempty"`
 }
 
-// A slot is a field of the object at a location, neither of which need exist.
-type slot struct {
-	obj    map[string]any
-	at     workload.Location
-	name   string
-	holder map[string]any // the object at that location, or nil
-}
-
-func slotAt(obj map[string]any, at workload.Location, name string) slot {
+// valueAt returns the value at a location, or the zero T if there is none of that type.
+func valueAt[T map[string]any | []any](obj map[string]any, at workload.Location) T {
 	value, _ := at.Get(obj)
-	holder, _ := value.(map[string]any)
-	return slot{obj, at, name, holder}
+	typed, _ := value.(T)
+	return typed
 }
 
-func (s slot) get() any { return s.holder[s.name] }
-
-func (s slot) location() workload.Location { return s.at.Child(s.name) }
-
-// set returns the number of fields that it created.
-func (s slot) set(value any) (created int, err error) {
-	if s.holder == nil {
-		parents, err := s.location().Set(s.obj, value)
-		return parents + 1, err
+// put stores a value at a location, and returns the number of fields that it created.
+func put(obj map[string]any, at workload.Location, value any) (created int, err error) {
+	_, existed := at.Get(obj)
+	created, err = at.Set(obj, value)
+	if !existed {
+		created++
 	}
-	if s.get() == nil {
-		created = 1
-	}
-	s.holder[s.name] = value
-	return created, nil
+	return created, err
 }
 
-// setKeys writes values into the map in a slot.
-func (r *rules) setKeys(in slot, values pairs) (edit *mapEdit, err error) {
-	if values == "" {
+// setKeys writes values into the map at a location.
+func setKeys(obj map[string]any, at workload.Location, values pairs) (edit *mapEdit, err error) {
+	if len(values) == 0 {
 		return nil, nil
 	}
-	edit = &mapEdit{Set: values}
-	m, _ := in.get().(map[string]any)
+	edit = &mapEdit{Set: values, Replaced: map[string]string{}}
+	m := valueAt[map[string]any](obj, at)
 	if m == nil {
-		edit.Created, err = in.set(r.object(values))
-		return edit, err
+		m = map[string]any{}
+		edit.Created, err = put(obj, at, m)
 	}
-	for key, text := range values.all {
+	for key, text := range values {
 		if before, ok := m[key].(string); ok {
-			if edit.Replaced == nil {
-				edit.Replaced = map[string]string{}
-			}
 			edit.Replaced[key] = before
 		}
 		m[key] = text
 	}
-	return edit, nil
+	return edit, err
 }
 
 func (e *mapEdit) undo(obj map[string]any, at workload.Location, same func(now any, written string) bool) {
@@ -83,7 +67,7 @@ func (e *mapEdit) undo(obj map[string]any, at workload.Location, same func(now a
 	}
 	value, _ := at.Get(obj)
 	m, _ := value.(map[string]any)
-	for key, written := range e.Set.all {
+	for key, written := range e.Set {
 		if !same(m[key], written) {
 			continue
 		}
@@ -93,7 +77,8 @@ func (e *mapEdit) undo(obj map[string]any, at workload.Location, same func(now a
 			delete(m, key)
 		}
 	}
-	if (value == nil || m != nil) && len(m) == 0 && e.Created > 0 {
+	nothingLeft := value == nil || m != nil && len(m) == 0
+	if nothingLeft && e.Created > 0 {
 		at.Remove(obj, e.Created-1)
 	}
 }
@@ -105,8 +90,8 @@ func sameText(now any, written string) bool {
 
 // sameQuantity sees through the API server's respelling of 1024Mi as 1Gi.
 func sameQuantity(now any, written string) bool {
-	if now == nil || sameText(now, written) {
-		return now != nil
+	if now == nil {
+		return false
 	}
 	var a, b resource.Quantity
 	return decode.Value(now, &a, nil) == nil && decode.Value(written, &b, nil) == nil && milli(a) == milli(b)
@@ -121,30 +106,28 @@ type listEdit[T any] struct {
 	Created   int `json:"created,omitempty"`
 }
 
-// appendItems adds those of ours that the pod does not yet have. Raw is ours, unstructured.
-func appendItems[T any](in slot, declared, ours []T, raw []stamp, same func(a, b T) bool) (*listEdit[T], error) {
-	var added []int
+// appendItems adds those of ours that the pod does not yet have.
+func appendItems[T any](
+	obj map[string]any, at workload.Location, declared, ours []T, same func(a, b T) bool,
+) (*listEdit[T], error) {
+	edit := &listEdit[T]{}
+	var added []T
 	for i, item := range ours {
 		isItem := func(other T) bool { return same(item, other) }
-		if !slices.ContainsFunc(declared, isItem) && !slices.ContainsFunc(ours[:i], isItem) {
-			added = append(added, i)
+		if !slices.ContainsFunc(declared, isItem) && !slices.ContainsFunc(added, isItem) {
+			edit.Added = append(edit.Added, i)
+			added = append(added, item)
 		}
 	}
 	if len(added) == 0 {
 		return nil, nil
 	}
-	list, inherited, err := effectiveList(in, declared)
-	if err != nil {
-		return nil, err
-	}
-	edit := &listEdit[T]{Added: added}
+	list, inherited := effectiveList(obj, at, declared)
 	if inherited {
 		edit.Inherited = declared
 	}
-	for _, i := range added {
-		list = append(list, raw[i]())
-	}
-	edit.Created, err = in.set(list)
+	var err error
+	edit.Created, err = put(obj, at, append(list, toUnstructured(added)...))
 	return edit, err
 }
 
@@ -175,18 +158,19 @@ func (e *listEdit[T]) undo(obj map[string]any, at workload.Location, ours []T, s
 }
 
 // effectiveList returns the object's own list or, if that is empty, what it inherits.
-func effectiveList[T any](in slot, declared []T) (list []any, inherited bool, err error) {
-	if list, _ = in.get().([]any); len(list) > 0 {
-		return list, false, nil
+func effectiveList[T any](obj map[string]any, at workload.Location, declared []T) (list []any, inherited bool) {
+	if own := valueAt[[]any](obj, at); len(own) > 0 {
+		return own, false
 	}
-	for i := range declared {
-		item, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&declared[i])
-		if err != nil {
-			return nil, false, err
-		}
-		list = append(list, item)
-	}
-	return list, len(list) > 0, nil
+	return toUnstructured(declared), len(declared) > 0
+}
+
+// toUnstructured converts tolerations or terms, which cannot fail: they hold only strings and integers.
+func toUnstructured[T any](items []T) []any {
+	return each(items, func(item T) any {
+		object, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&item)
+		return object
+	})
 }
 
 // typedList returns the list at a location in both forms. An absent list is
@@ -207,10 +191,8 @@ func restoreList(obj map[string]any, at workload.Location, list []any, created i
 }
 
 func sameToleration(a, b corev1.Toleration) bool {
-	seconds := a.TolerationSeconds == b.TolerationSeconds ||
-		a.TolerationSeconds != nil && b.TolerationSeconds != nil && *a.TolerationSeconds == *b.TolerationSeconds
-	return seconds && a.Key == b.Key && a.Value == b.Value && a.Effect == b.Effect &&
-		cmp.Or(a.Operator, corev1.TolerationOpEqual) == cmp.Or(b.Operator, corev1.TolerationOpEqual)
+	a.Operator, b.Operator = cmp.Or(a.Operator, corev1.TolerationOpEqual), cmp.Or(b.Operator, corev1.TolerationOpEqual)
+	return a.MatchToleration(&b) && reflect.DeepEqual(a.TolerationSeconds, b.TolerationSeconds)
 }
 
 func samePreference(a, b corev1.PreferredSchedulingTerm) bool {

@@ -14,24 +14,21 @@ import (
 type fill struct{ requests, limits pairs }
 
 func (r *rules) fill(have *corev1.ResourceRequirements) fill {
-	if len(have.Requests)+len(have.Limits) == 0 {
-		return fill{r.amounts, r.amounts}
-	}
-	var f fill
-	for _, value := range r.defaults {
-		request, hasRequest := have.Requests[value.name]
-		limit, hasLimit := have.Limits[value.name]
+	f := fill{pairs{}, pairs{}}
+	for name, value := range r.Defaults {
+		request, hasRequest := have.Requests[name]
+		limit, hasLimit := have.Limits[name]
 		switch {
-		case hasLimit && !hasRequest && (isExact(value.name) || milli(limit) < value.milli):
-			value = amountOf(value.name, limit)
-		case hasRequest && !hasLimit && (isExact(value.name) || milli(request) > value.milli):
-			value = amountOf(value.name, request)
+		case hasLimit && !hasRequest && (isExact(name) || milli(limit) < milli(value)):
+			value = limit
+		case hasRequest && !hasLimit && (isExact(name) || milli(request) > milli(value)):
+			value = request
 		}
 		if !hasRequest {
-			f.requests = f.requests.with(string(value.name), value.text)
+			f.requests[string(name)] = value.String()
 		}
 		if !hasLimit {
-			f.limits = f.limits.with(string(value.name), value.text)
+			f.limits[string(name)] = value.String()
 		}
 	}
 	return f
@@ -44,7 +41,7 @@ func (f fill) into(set *workload.PodSet) *corev1.Pod {
 	add := func(have corev1.ResourceList, more pairs) corev1.ResourceList {
 		out := corev1.ResourceList{}
 		maps.Copy(out, have)
-		for name, text := range more.all {
+		for name, text := range more {
 			out[corev1.ResourceName(name)], _ = quantity.Parse(text) // we printed it
 		}
 		return out

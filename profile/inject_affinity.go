@@ -23,30 +23,30 @@ type (
 	requirement = corev1.NodeSelectorRequirement
 )
 
-func nodeAffinityAt(spec workload.Location) workload.Location {
-	return spec.Child("affinity", "nodeAffinity")
-}
-
 func requiredAt(spec workload.Location) workload.Location {
-	return nodeAffinityAt(spec).Child(requiredField)
+	return spec.Child("affinity", "nodeAffinity", requiredField, termsField)
 }
 
 func preferredAt(spec workload.Location) workload.Location {
-	return nodeAffinityAt(spec).Child(preferredField)
+	return spec.Child("affinity", "nodeAffinity", preferredField)
+}
+
+func nodeAffinity(pod *corev1.PodSpec) *corev1.NodeAffinity {
+	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil {
+		return &corev1.NodeAffinity{}
+	}
+	return pod.Affinity.NodeAffinity
 }
 
 func requiredTerms(pod *corev1.PodSpec) []term {
-	if a := pod.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	if required := nodeAffinity(pod).RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
+		return required.NodeSelectorTerms
 	}
 	return nil
 }
 
 func preferredTerms(pod *corev1.PodSpec) []corev1.PreferredSchedulingTerm {
-	if a := pod.Affinity; a != nil && a.NodeAffinity != nil {
-		return a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
-	}
-	return nil
+	return nodeAffinity(pod).PreferredDuringSchedulingIgnoredDuringExecution
 }
 
 func isEmpty(t term) bool { return len(t.MatchExpressions)+len(t.MatchFields) == 0 }
@@ -98,11 +98,14 @@ func andTerms(theirs, ours []term) []term {
 }
 
 func product(a, b term) term {
-	return term{MatchExpressions: slices.Concat(a.MatchExpressions, b.MatchExpressions), MatchFields: slices.Concat(a.MatchFields, b.MatchFields)}
+	a.MatchExpressions = slices.Concat(a.MatchExpressions, b.MatchExpressions)
+	a.MatchFields = slices.Concat(a.MatchFields, b.MatchFields)
+	return a
 }
 
 func tooManyTerms(n int) string {
-	return fmt.Sprintf("ANDing the required node affinities would give %d terms, and at most %d are allowed", n, maxTerms)
+	return fmt.Sprintf("ANDing the required node affinities would give %d terms, and at most %d are allowed",
+		n, maxTerms)
 }
 
 // contradiction returns a label of selector that rules out one of the terms,

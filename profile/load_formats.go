@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/nilness"
 )
 
 // Open Data Hub keeps these on a profile, and we honour them in every format.
@@ -36,38 +37,26 @@ const (
 )
 
 var formats = [formatCount]struct {
-	kind     schema.GroupKind
-	versions []string // preferred first
+	group, kind string
+	versions    []string // preferred first
 }{
-	native:            {schema.GroupKind{Group: group, Kind: Kind}, []string{version}},
-	openDataHub:       {schema.GroupKind{Group: "infrastructure.opendatahub.io", Kind: Kind}, []string{"v1", "v1alpha1"}},
-	legacyHardware:    {schema.GroupKind{Group: "dashboard.opendatahub.io", Kind: Kind}, []string{"v1alpha1"}},
-	legacyAccelerator: {schema.GroupKind{Group: "dashboard.opendatahub.io", Kind: "AcceleratorProfile"}, []string{"v1", "v1alpha"}},
+	native:            {group, Kind, []string{version}},
+	openDataHub:       {"infrastructure.opendatahub.io", Kind, []string{"v1", "v1alpha1"}},
+	legacyHardware:    {"dashboard.opendatahub.io", Kind, []string{"v1alpha1"}},
+	legacyAccelerator: {"dashboard.opendatahub.io", "AcceleratorProfile", []string{"v1", "v1alpha"}},
 }
 
 // Kinds returns the kinds of document that [Load] reads.
 func Kinds() []schema.GroupKind {
-	var kinds []schema.GroupKind
+	kinds := make([]schema.GroupKind, 0, len(formats))
 	for _, f := range formats {
-		kinds = append(kinds, f.kind)
+		kinds = append(kinds, schema.GroupKind{Group: f.group, Kind: f.kind})
 	}
 	return kinds
 }
 
 // IsProfile reports whether gvk is among [Kinds], in any version.
-func IsProfile(gvk schema.GroupVersionKind) bool {
-	_, ok := formatOf(gvk.GroupKind())
-	return ok
-}
-
-func formatOf(kind schema.GroupKind) (format, bool) {
-	for i, f := range formats {
-		if f.kind == kind {
-			return format(i), true
-		}
-	}
-	return 0, false
-}
+func IsProfile(gvk schema.GroupVersionKind) bool { return slices.Contains(Kinds(), gvk.GroupKind()) }
 
 // A source is a document on its way to being a profile.
 type source struct {
@@ -75,6 +64,10 @@ type source struct {
 	format   format
 	errs     field.ErrorList
 	warnings []string
+}
+
+func (s *source) warn(format string, args ...any) {
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
 }
 
 // legacySpec holds the fields of both legacy kinds.
@@ -90,26 +83,22 @@ type legacySpec struct {
 
 // read converts obj to our format. It fails only if obj is no profile at all.
 func read(obj runtime.Object) (*source, error) {
+	if nilness.IsNil(obj) {
+		return nil, errors.New("the profile is nil")
+	}
 	switch obj := obj.(type) {
 	case *HardwareProfile:
-		if obj != nil {
-			return &source{HardwareProfile: obj.DeepCopy()}, nil
-		}
+		return &source{HardwareProfile: obj.DeepCopy()}, nil
 	case *unstructured.Unstructured:
-		if obj != nil {
-			return readUnstructured(obj)
-		}
-	case nil:
-	default:
-		return nil, fmt.Errorf("a profile must be a *HardwareProfile or an *Unstructured, not a %T", obj)
+		return readUnstructured(obj)
 	}
-	return nil, errors.New("the profile is nil")
+	return nil, fmt.Errorf("a profile must be a *HardwareProfile or an *Unstructured, not a %T", obj)
 }
 
 func readUnstructured(obj *unstructured.Unstructured) (*source, error) {
 	gvk := obj.GroupVersionKind()
-	f, ok := formatOf(gvk.GroupKind())
-	if !ok {
+	f := format(slices.Index(Kinds(), gvk.GroupKind()))
+	if f < 0 {
 		return nil, fmt.Errorf("kind %q of %q is not a hardware profile", obj.GetKind(), obj.GetAPIVersion())
 	}
 	s := &source{HardwareProfile: &HardwareProfile{}, format: f}
@@ -165,8 +154,8 @@ func (s *source) decode(spec, into any) {
 func (s *source) dropExtensions() {
 	const why = "needs apiVersion " + APIVersion
 	if s.Spec.Enabled != nil && !*s.Spec.Enabled {
-		s.warnings = append(s.warnings, fmt.Sprintf(
-			`spec.enabled disables nothing in this API group: annotate the profile with %s: "true"`, disabledAnnotation))
+		s.warn(`spec.enabled disables nothing in this API group: annotate the profile with %s: "true"`,
+			disabledAnnotation)
 	}
 	s.Spec.Enabled = nil
 	if s.Spec.Accelerator != nil {
@@ -180,12 +169,13 @@ func (s *source) dropExtensions() {
 }
 
 func (s *source) convert(legacy legacySpec, spec map[string]any) {
+	node := &NodeRules{NodeSelector: legacy.NodeSelector, Tolerations: legacy.Tolerations}
 	s.Spec = Spec{
 		DisplayName: legacy.DisplayName,
 		Description: legacy.Description,
 		Enabled:     legacy.Enabled,
 		Identifiers: legacy.Identifiers,
-		Scheduling:  &Scheduling{Type: ByNode, Node: &NodeRules{NodeSelector: legacy.NodeSelector, Tolerations: legacy.Tolerations}},
+		Scheduling:  &Scheduling{Type: ByNode, Node: node},
 	}
 	stray := func(name string, present bool) {
 		if present {
@@ -198,7 +188,7 @@ func (s *source) convert(legacy legacySpec, spec map[string]any) {
 	}
 	stray("identifiers", legacy.Identifiers != nil)
 	stray("nodeSelector", legacy.NodeSelector != nil)
-	s.Spec.Scheduling.Node.NodeSelector = nil
+	node.NodeSelector = nil
 	s.Spec.Identifiers = []Identifier{oneOrMore(legacy.Identifier)}
 }
 

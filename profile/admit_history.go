@@ -29,7 +29,7 @@ func (r *rules) digest() string {
 // history returns the digests of the versions that the stored object had before its present one.
 func (u *update) history() []string {
 	text, _ := u.old.annotations()[historyAnnotation].(string)
-	return strings.FieldsFunc(text, func(c rune) bool { return c == ',' })
+	return strings.FieldsFunc(text, isComma)
 }
 
 // remember gives the result of an update its history. That ends with the profile.
@@ -39,14 +39,17 @@ func (u *update) remember(r Result) Result {
 	}
 	result := &object{Unstructured: r.Object}
 	var history []string
-	if result.annotations()[RecordAnnotation] != nil && u.rec != nil && (r.Profile == nil || u.rec.isOf(r.Profile)) {
+	sameProfile := u.rec != nil && (r.Profile == nil || u.rec.isOf(r.Profile))
+	if sameProfile && result.annotations()[RecordAnnotation] != nil {
 		history = u.history()
 		if r.Profile != nil && !r.Profile.made(u.rec.text) {
 			replaced := u.rec.Profile.digest()
-			history = slices.Insert(slices.DeleteFunc(history, func(d string) bool { return d == replaced }), 0, replaced)
+			history = slices.DeleteFunc(history, func(d string) bool { return d == replaced })
+			history = slices.Insert(history, 0, replaced)
 		}
 	}
-	_ = result.annotate(historyAnnotation, strings.Join(history[:min(len(history), maxHistory)], ",")) // it goes beside the record
+	history = history[:min(len(history), maxHistory)]
+	_ = result.annotate(historyAnnotation, strings.Join(history, ",")) // there was a place for the record
 	return r
 }
 
@@ -56,17 +59,20 @@ func (u *update) unrender(p *Profile) {
 	if u.rec == nil || u.obj.record == "" || u.obj.record == u.old.record || p.made(u.obj.record) {
 		return
 	}
-	rec, err := parseRecord(u.obj.record, nil)
+	rec, err := parseRecord(u.obj.record)
 	if err != nil {
 		return
 	}
-	if d := rec.Profile.digest(); d == "" || d != u.rec.Profile.digest() && !slices.Contains(u.history(), d) {
+	digest := rec.Profile.digest()
+	hasHad := digest == u.rec.Profile.digest() || slices.Contains(u.history(), digest)
+	if digest == "" || !hasHad {
 		return
 	}
 	bare := u.obj.clone()
 	u.set.takeBack(bare, rec)
 	again := injection{set: u.set, obj: bare.clone(), rules: rec.Profile, pinned: rec.pins(bare), prior: rec}
 	if r := again.run(); r.Object != nil && sameButForRecord(u.obj, again.obj) {
-		u.obj, bare.record = bare, u.old.record // only the stored one is left to take back
+		bare.record = u.old.record // only the stored one is left to take back
+		u.obj = bare
 	}
 }

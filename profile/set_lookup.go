@@ -51,7 +51,8 @@ func (s *Set) Lookup(obj metav1.Object) (*Profile, error) {
 		return nil, errNilObject
 	}
 	annotations := obj.GetAnnotations()
-	return s.lookup(reference{name: annotations[NameAnnotation], named: annotations[NamespaceAnnotation], own: obj.GetNamespace()})
+	name, named := annotations[NameAnnotation], annotations[NamespaceAnnotation]
+	return s.lookup(reference{name: name, named: named, own: obj.GetNamespace()})
 }
 
 var errNilObject = errors.New("the object is nil")
@@ -68,10 +69,10 @@ func (s *Set) lookup(ref reference) (*Profile, error) {
 	return nil, s.notFound(ref)
 }
 
-// searched appends the namespaces in which to look for ref, in order.
-func (s *Set) searched(namespaces []string, ref reference) []string {
+// searched returns the namespaces in which to look for ref, in order.
+func (s *Set) searched(ref reference) []string {
 	own := cmp.Or(ref.own, s.options.Namespace, metav1.NamespaceDefault)
-	namespaces = append(namespaces, cmp.Or(ref.named, own))
+	namespaces := []string{cmp.Or(ref.named, own)}
 	if ref.typed {
 		namespaces = append(namespaces, own)
 	}
@@ -85,12 +86,13 @@ func (s *Set) searched(namespaces []string, ref reference) []string {
 // find needs the lock held.
 func (s *Set) find(ref reference) entry {
 	byNamespace := s.byName[ref.name]
-	for _, namespace := range s.searched(make([]string, 0, 8), ref) {
+	for _, namespace := range s.searched(ref) {
 		if v, ok := byNamespace[namespace]; ok {
 			return v.current()
 		}
 	}
-	if anywhere := ref.typed || cmp.Or(ref.named, ref.own, s.options.Namespace) == ""; anywhere && len(byNamespace) == 1 {
+	anywhere := ref.typed || cmp.Or(ref.named, ref.own, s.options.Namespace) == ""
+	if anywhere && len(byNamespace) == 1 {
 		for _, v := range byNamespace {
 			return v.current()
 		}
@@ -101,30 +103,23 @@ func (s *Set) find(ref reference) entry {
 // notFound says where ref was looked for, and what there is instead. It needs the lock held.
 func (s *Set) notFound(ref reference) error {
 	var tried []string
-	for _, namespace := range s.searched(nil, ref) {
+	for _, namespace := range s.searched(ref) {
 		if namespace != "" && !slices.Contains(tried, namespace) {
 			tried = append(tried, namespace)
 		}
 	}
 	err := fmt.Errorf("hardware profile %q %w in namespaces %s", ref.name, ErrNotFound, strings.Join(tried, ", "))
 	if elsewhere := slices.Sorted(maps.Keys(s.byName[ref.name])); len(elsewhere) > 0 {
+		advice := "name one in the annotation " + NamespaceAnnotation
 		if ref.typed {
-			return fmt.Errorf("%w; it exists in %s: choose one, as in %s", err, some(elsewhere), qualified(elsewhere[0], ref.name))
+			advice = "choose one, as in " + qualified(elsewhere[0], ref.name)
 		}
-		return fmt.Errorf("%w; it exists in %s: name one in the annotation %s", err, some(elsewhere), NamespaceAnnotation)
+		return fmt.Errorf("%w; it exists in %s: %s", err, some(elsewhere), advice)
 	}
-	var available []string
-	for name := range s.byName {
-		ref.name = name
-		if p := s.find(ref).profile; p != nil && p.Enabled() {
-			available = append(available, name)
-		}
+	if available := s.selectable(ref); len(available) > 0 {
+		return fmt.Errorf("%w; available: %s", err, some(each(available, (*Profile).Name)))
 	}
-	if len(available) == 0 {
-		return err
-	}
-	slices.Sort(available)
-	return fmt.Errorf("%w; available: %s", err, some(available))
+	return err
 }
 
 // some lists the first few of names.

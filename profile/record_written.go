@@ -30,7 +30,8 @@ func (o *object) manifests() (found []map[string]any) {
 	}
 	managers, _ := o.metadata()["managedFields"].([]any)
 	for _, manager := range managers {
-		if entry, _ := manager.(map[string]any); sameText(entry["operation"], string(metav1.ManagedFieldsOperationApply)) {
+		entry, _ := manager.(map[string]any)
+		if sameText(entry["operation"], string(metav1.ManagedFieldsOperationApply)) {
 			manifest, _ := skeleton(entry["fieldsV1"]).(map[string]any)
 			add(manifest)
 		}
@@ -67,24 +68,23 @@ func (e podEdits) without(manifest map[string]any, pod site, r *rules) podEdits 
 	e.Limits = e.Limits.without(manifest, pod.Resources.Child(limits))
 	e.NodeSelector = e.NodeSelector.without(manifest, pod.Spec.Child("nodeSelector"))
 	e.Tolerations = e.Tolerations.without(manifest, pod.Spec.Child("tolerations"), r.Tolerations, sameToleration)
-	if e.Preferred != nil {
-		e.Preferred = e.Preferred.without(manifest, preferredAt(pod.Spec), r.Preferred, samePreference)
-	}
+	e.Preferred = e.Preferred.without(manifest, preferredAt(pod.Spec), r.Preferred, samePreference)
 	return e
 }
 
 func (e *mapEdit) without(manifest map[string]any, at workload.Location) *mapEdit {
-	value, _ := at.Get(manifest)
-	written, _ := value.(map[string]any)
-	if e == nil || len(written) == 0 {
-		return e
+	if e == nil {
+		return nil
 	}
+	written := valueAt[map[string]any](manifest, at)
 	rest := *e
-	rest.Set = e.Set.filter(func(key, _ string) bool { return written[key] == nil })
+	rest.Set = e.Set.without(func(key, _ string) bool { return written[key] != nil })
 	return &rest
 }
 
-func (e *listEdit[T]) without(manifest map[string]any, at workload.Location, ours []T, same func(a, b T) bool) *listEdit[T] {
+func (e *listEdit[T]) without(
+	manifest map[string]any, at workload.Location, ours []T, same func(a, b T) bool,
+) *listEdit[T] {
 	if e == nil {
 		return nil
 	}
@@ -99,9 +99,9 @@ func (e *listEdit[T]) without(manifest map[string]any, at workload.Location, our
 // rewrote reports whether o has neither a record nor all the resources that e
 // filled in. Those that it has then come from a manifest, as by kubectl replace.
 func (o *object) rewrote(e *podEdits, resources workload.Location) bool {
-	lacks := func(edit *mapEdit, side string) bool {
-		amounts, _ := slotAt(o.Object, resources, side).get().(map[string]any)
-		return edit != nil && edit.Set.filter(func(key, _ string) bool { return amounts[key] == nil }) != ""
+	incomplete := func(edit *mapEdit, side string) bool {
+		rest := edit.without(o.Object, resources.Child(side))
+		return rest != nil && len(rest.Set) > 0
 	}
-	return o.record == "" && (lacks(e.Requests, requests) || lacks(e.Limits, limits))
+	return o.record == "" && (incomplete(e.Requests, requests) || incomplete(e.Limits, limits))
 }

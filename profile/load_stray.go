@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,7 +10,8 @@ import (
 
 // deciding matches the names, however they are misspelt or misplaced, of the
 // fields that decide a pod's resources or nodes.
-var deciding = regexp.MustCompile(`(?i)^(ident|min|max|sched|node|tol|affin|kueue|queue|local|prior|key|oper|val|eff)|(count|selector)s?$`)
+var deciding = regexp.MustCompile(`(?i)^(ident|min|max|sched|node|tol|affin|kueue|queue|local|prior|key|oper|val|eff)` +
+	`|(count|selector)s?$`)
 
 // stray handles a field that the document's format lacks. Files in the other
 // formats often carry some, which their API server drops. One that looks as if
@@ -19,15 +19,19 @@ var deciding = regexp.MustCompile(`(?i)^(ident|min|max|sched|node|tol|affin|kueu
 // ceiling.
 func (s *source) stray(spec map[string]any, path *field.Path, name string) {
 	const why = "unknown field"
-	switch atTop := path.String() == "spec."+name; {
+	atTop := path.String() == "spec."+name
+	isLegacyField := s.format == openDataHub && atTop && (name == "nodeSelector" || name == "tolerations")
+	switch {
 	case atTop && name == "dra" && !isBlank(spec[name]):
 		// Even in a stored profile: passing over it would leave workloads without their devices.
-		s.errs = append(s.errs, field.Forbidden(path, "resource claims cannot be injected: list the device as an identifier, or claim it in the workload"))
+		const detail = "resource claims cannot be injected: " +
+			"list the device as an identifier, or claim it in the workload"
+		s.errs = append(s.errs, field.Forbidden(path, detail))
 	case s.format == native:
 		s.refuseField(path, why)
 	case !deciding.MatchString(name), atTop && isBlank(spec[name]):
 		s.ignoreField(path, why)
-	case s.format != openDataHub || !atTop || name != "nodeSelector" && name != "tolerations":
+	case !isLegacyField:
 		s.refuseField(path, why)
 	case spec["scheduling"] != nil:
 		s.ignoreField(path, "it is left over from the legacy format, and spec.scheduling decides")
@@ -36,7 +40,7 @@ func (s *source) stray(spec map[string]any, path *field.Path, name string) {
 	}
 }
 
-// strayAtRoot handles the fields beside spec, which as a rule lost their indentation.
+// strayAtRoot handles the fields outside spec, which as a rule lost their indentation.
 func (s *source) strayAtRoot(document map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(document)) {
 		switch name {
@@ -65,6 +69,4 @@ func (s *source) refuseField(path *field.Path, why string) {
 	s.errs = append(s.errs, field.Forbidden(path, why))
 }
 
-func (s *source) ignoreField(path *field.Path, why string) {
-	s.warnings = append(s.warnings, fmt.Sprintf("%s is ignored: %s", path, why))
-}
+func (s *source) ignoreField(path *field.Path, why string) { s.warn("%s is ignored: %s", path, why) }

@@ -37,17 +37,14 @@ func (s *source) validateNames() field.ErrorList {
 	}
 	errs := invalidFor(path.Child("name"), s.Name, apivalidation.NameIsDNSSubdomain(s.Name, false))
 	if s.Namespace != "" {
-		errs = append(errs, invalidFor(path.Child("namespace"), s.Namespace, apivalidation.ValidateNamespaceName(s.Namespace, false))...)
+		reasons := apivalidation.ValidateNamespaceName(s.Namespace, false)
+		errs = append(errs, invalidFor(path.Child("namespace"), s.Namespace, reasons)...)
 	}
 	return errs
 }
 
 func invalidFor(path *field.Path, value string, reasons []string) field.ErrorList {
-	var errs field.ErrorList
-	for _, reason := range reasons {
-		errs = append(errs, field.Invalid(path, value, reason))
-	}
-	return errs
+	return each(reasons, func(reason string) *field.Error { return field.Invalid(path, value, reason) })
 }
 
 func (s *source) validateIdentifiers(undecoded map[string]bool) field.ErrorList {
@@ -65,7 +62,8 @@ func (s *source) validateIdentifiers(undecoded map[string]bool) field.ErrorList 
 		case seen[id.Identifier]:
 			errs = append(errs, field.Duplicate(at("identifier"), string(id.Identifier)))
 		default:
-			errs = append(errs, invalidFor(at("identifier"), string(id.Identifier), refusals(id.Identifier, resource.Quantity{}))...)
+			reasons := refusals(id.Identifier, resource.Quantity{})
+			errs = append(errs, invalidFor(at("identifier"), string(id.Identifier), reasons)...)
 		}
 		seen[id.Identifier] = true
 		if types := resourceTypes(); id.ResourceType != "" && !slices.Contains(types, id.ResourceType) {
@@ -73,7 +71,7 @@ func (s *source) validateIdentifiers(undecoded map[string]bool) field.ErrorList 
 		}
 		errs = append(errs, validateCounts(id, at, undecoded)...)
 		if means, meant := resources.WrongUnit(id.Identifier, id.DefaultCount); means != "" {
-			s.warnings = append(s.warnings, fmt.Sprintf("%s: %s; write the unit that was meant, such as %s", at("defaultCount"), means, meant))
+			s.warn("%s: %s; write the unit that was meant, such as %s", at("defaultCount"), means, meant)
 		}
 	}
 	return errs
@@ -90,7 +88,8 @@ func validateCounts(id Identifier, at func(string) *field.Path, undecoded map[st
 	var errs field.ErrorList
 	var greatest count
 	ofName := refusals(id.Identifier, resource.Quantity{})
-	for _, c := range []count{{"minCount", &id.MinCount}, {"defaultCount", &id.DefaultCount}, {"maxCount", id.MaxCount}} {
+	counts := []count{{"minCount", &id.MinCount}, {"defaultCount", &id.DefaultCount}, {"maxCount", id.MaxCount}}
+	for _, c := range counts {
 		path := at(c.name)
 		if c.value == nil || undecoded[path.String()] {
 			continue
@@ -103,7 +102,8 @@ func validateCounts(id Identifier, at func(string) *field.Path, undecoded map[st
 			errs = append(errs, invalidFor(path, c.value.String(), refusals(id.Identifier, *c.value))...)
 		}
 		if greatest.value != nil && milli(*c.value) < milli(*greatest.value) {
-			errs = append(errs, field.Invalid(path, c.value.String(), fmt.Sprintf("must be at least %s, which is %s", greatest.name, greatest.value)))
+			detail := fmt.Sprintf("must be at least %s, which is %s", greatest.name, greatest.value)
+			errs = append(errs, field.Invalid(path, c.value.String(), detail))
 		} else {
 			greatest = c
 		}
@@ -185,7 +185,8 @@ func (s *source) validateNodeRules() field.ErrorList {
 	}
 	for i, term := range requiredTerms(&pod.Spec) {
 		if isEmpty(term) {
-			errs = append(errs, field.Required(path.Child(requiredField, termsField).Index(i), "an empty term matches no node"))
+			termPath := path.Child(requiredField, termsField).Index(i)
+			errs = append(errs, field.Required(termPath, "an empty term matches no node"))
 		}
 	}
 	return errs
