@@ -56,7 +56,8 @@ func TestAdmit(t *testing.T) {
 	namespace := func(annotations string) *corev1.Namespace {
 		return parse[corev1.Namespace](t, "metadata: {name: ml, annotations: {"+annotations+"}}")
 	}
-	kata := parse[nodev1.RuntimeClass](t, "{metadata: {name: kata}, overhead: {podFixed: {cpu: 250m}}, scheduling: {nodeSelector: {vm: a}}}")
+	kata := parse[nodev1.RuntimeClass](t,
+		"{metadata: {name: kata}, overhead: {podFixed: {cpu: 250m}}, scheduling: {nodeSelector: {vm: a}}}")
 	for _, test := range []struct {
 		name    string
 		policy  runtime.Object
@@ -66,34 +67,56 @@ func TestAdmit(t *testing.T) {
 	}{
 		{
 			name: "a maximum becomes the default", policy: limitRange(t, "type: Container, max: {a.io/gpu: 4}"),
-			want: []string{"LimitRange ml/caps sets " + resources + ".limits[a.io/gpu] = 4", "LimitRange ml/caps sets " + resources + ".requests[a.io/gpu] = 4"},
-		},
-		{
-			name: "above the maximum", policy: limitRange(t, "type: Container, max: {memory: 8Gi}"), spec: withResources("limits: {memory: 16Gi}"),
-			want: []string{resources + ".limits[memory]: LimitRange ml/caps allows at most 8Gi memory for each container, but container main has a limit of 16Gi"},
-		},
-		{
-			name: "a pod without the limit", policy: limitRange(t, "type: Pod, max: {cpu: 2}"),
-			want: []string{"spec.containers: LimitRange ml/caps allows at most 2 cpu for each pod, but the pod has no limit"},
-		},
-		{
-			name: "a default limit below the request", policy: limitRange(t, "type: Container, default: {cpu: 1}"), spec: withResources("requests: {cpu: 4}"),
 			want: []string{
-				"LimitRange ml/caps sets " + resources + ".limits[cpu] = 1",
-				resources + `.requests[cpu]: LimitRange ml/caps sets limits[cpu] to 1 by default, which makes the pod invalid: Invalid value: "4": must be at most the limit of 1`,
+				"LimitRange ml/caps sets " + resources + ".limits[a.io/gpu] = 4",
+				"LimitRange ml/caps sets " + resources + ".requests[a.io/gpu] = 4",
 			},
 		},
 		{
-			name: "a quota needs a limit", policy: quota(t, "spec: {hard: {limits.cpu: 8, requests.cpu: 8}}"), spec: withResources("requests: {cpu: 1}"),
-			want: []string{resources + ".limits[cpu]: ResourceQuota ml/budget counts limits.cpu, so container main must have a cpu limit"},
+			name: "above the maximum", policy: limitRange(t, "type: Container, max: {memory: 8Gi}"),
+			spec: withResources("limits: {memory: 16Gi}"),
+			want: []string{
+				resources + ".limits[memory]: LimitRange ml/caps allows at most 8Gi memory for each container, " +
+					"but container main has a limit of 16Gi",
+			},
 		},
-		{name: "a quota of another scope is left alone", policy: quota(t, "spec: {hard: {cpu: 8}, scopes: [Terminating]}")},
+		{
+			name: "a pod without the limit", policy: limitRange(t, "type: Pod, max: {cpu: 2}"),
+			want: []string{
+				"spec.containers: LimitRange ml/caps allows at most 2 cpu for each pod, but the pod has no limit",
+			},
+		},
+		{
+			name: "a default limit below the request", policy: limitRange(t, "type: Container, default: {cpu: 1}"),
+			spec: withResources("requests: {cpu: 4}"),
+			want: []string{
+				"LimitRange ml/caps sets " + resources + ".limits[cpu] = 1",
+				resources + `.requests[cpu]: LimitRange ml/caps sets limits[cpu] to 1 by default, ` +
+					`which makes the pod invalid: Invalid value: "4": must be at most the limit of 1`,
+			},
+		},
+		{
+			name: "a quota needs a limit", policy: quota(t, "spec: {hard: {limits.cpu: 8, requests.cpu: 8}}"),
+			spec: withResources("requests: {cpu: 1}"),
+			want: []string{
+				resources + ".limits[cpu]: ResourceQuota ml/budget counts limits.cpu, " +
+					"so container main must have a cpu limit",
+			},
+		},
+		{
+			name:   "a quota of another scope is left alone",
+			policy: quota(t, "spec: {hard: {cpu: 8}, scopes: [Terminating]}"),
+		},
 		{
 			name: "a runtime class", policy: kata, spec: "runtimeClassName: kata, nodeSelector: {vm: b}",
-			want: []string{"RuntimeClass kata sets spec.overhead[cpu] = 250m", "spec.nodeSelector[vm]: RuntimeClass kata selects nodes with vm=a, but the pod selects vm=b"},
+			want: []string{
+				"RuntimeClass kata sets spec.overhead[cpu] = 250m",
+				"spec.nodeSelector[vm]: RuntimeClass kata selects nodes with vm=a, but the pod selects vm=b",
+			},
 		},
 		{
-			name: "a class is missing only beside others of its kind", policy: kata, spec: "runtimeClassName: nvidia, priorityClassName: high",
+			name: "a class is missing only among others of its kind", policy: kata,
+			spec: "runtimeClassName: nvidia, priorityClassName: high",
 			want: []string{
 				"spec.runtimeClassName: RuntimeClass nvidia does not exist; the cluster has kata",
 				"unknown: PriorityClass high may not exist: no PriorityClass was supplied",
@@ -104,26 +127,37 @@ func TestAdmit(t *testing.T) {
 			want: []string{"PriorityClass system-node-critical sets spec.priority = 2000001000"},
 		},
 		{
-			name: "the default priority", policy: parse[schedulingv1.PriorityClass](t, "{metadata: {name: usual}, value: 5, globalDefault: true}"),
-			want: []string{"PriorityClass usual sets spec.priority = 5"},
+			name:   "the default priority",
+			policy: parse[schedulingv1.PriorityClass](t, "{metadata: {name: usual}, value: 5, globalDefault: true}"),
+			want:   []string{"PriorityClass usual sets spec.priority = 5"},
 		},
 		{
-			name:   "OpenShift's project",
-			policy: namespace(`openshift.io/node-selector: pool=gpu, scheduler.alpha.kubernetes.io/defaultTolerations: '[{"key": "pool", "value": "gpu"}]'`),
-			want:   []string{"Namespace ml sets spec.nodeSelector[pool] = gpu", "Namespace ml sets spec.tolerations[2] = pool=gpu"},
+			name: "OpenShift's project",
+			policy: namespace(`openshift.io/node-selector: pool=gpu, ` +
+				`scheduler.alpha.kubernetes.io/defaultTolerations: '[{"key": "pool", "value": "gpu"}]'`),
+			want: []string{
+				"Namespace ml sets spec.nodeSelector[pool] = gpu",
+				"Namespace ml sets spec.tolerations[2] = pool=gpu",
+			},
 		},
 		{
 			name: "a toleration that is not allowed", spec: "tolerations: [{key: a}]",
-			policy: namespace(`scheduler.alpha.kubernetes.io/tolerationsWhitelist: '[{"operator": "Exists", "effect": "NoExecute"}]'`),
-			want:   []string{"spec.tolerations[0]: Namespace ml does not list the toleration a in its annotation scheduler.alpha.kubernetes.io/tolerationsWhitelist"},
+			policy: namespace(`scheduler.alpha.kubernetes.io/tolerationsWhitelist: ` +
+				`'[{"operator": "Exists", "effect": "NoExecute"}]'`),
+			want: []string{
+				"spec.tolerations[0]: Namespace ml does not list the toleration a in its annotation " +
+					"scheduler.alpha.kubernetes.io/tolerationsWhitelist",
+			},
 		},
 		{
-			name: "a toleration for each device", policy: namespace(""), spec: withResources("limits: {a.io/gpu: 1, cpu: 1}"),
+			name: "a toleration for each device", policy: namespace(""),
+			spec:    withResources("limits: {a.io/gpu: 1, cpu: 1}"),
 			options: admission.Options{ExtendedResourceTolerations: true},
 			want:    []string{"ExtendedResourceToleration sets spec.tolerations[2] = a.io/gpu:NoSchedule"},
 		},
 		{
-			name: "a DaemonSet", policy: namespace(""), spec: "tolerations: [{operator: Exists, effect: NoSchedule}]", options: admission.Options{DaemonSet: true},
+			name: "a DaemonSet", policy: namespace(""), spec: "tolerations: [{operator: Exists, effect: NoSchedule}]",
+			options: admission.Options{DaemonSet: true},
 			want: []string{
 				"DaemonSet controller sets spec.tolerations[1] = node.kubernetes.io/not-ready:NoExecute",
 				"DaemonSet controller sets spec.tolerations[2] = node.kubernetes.io/unreachable:NoExecute",
@@ -139,7 +173,8 @@ func TestAdmit(t *testing.T) {
 			if err := p.Delete(test.policy); err != nil {
 				t.Fatal(err)
 			}
-			expect(t, "after Delete", outcome(p.Admit(pod, test.options)), outcome(new(admission.Policies).Admit(pod, test.options)))
+			without := outcome(new(admission.Policies).Admit(pod, test.options))
+			expect(t, "after Delete", outcome(p.Admit(pod, test.options)), without)
 			expect(t, "in a clone", outcome(clone.Admit(pod, test.options)), test.want)
 		})
 	}
@@ -166,7 +201,8 @@ func TestLedger(t *testing.T) {
 		p.Name, p.Status.Phase = name, phase
 		return p
 	}
-	p := newPolicies(t, running("a", "Running"), running("b", "Running"), running("b", "Pending"), running("c", "Succeeded"),
+	p := newPolicies(t, running("a", "Running"), running("b", "Running"),
+		running("b", "Pending"), running("c", "Succeeded"),
 		quota(t, "spec: {hard: {requests.a.io/gpu: 8, limits.a.io/gpu: 0, pods: 100Ei}}"))
 	room := func(l *admission.Ledger) int { n, _ := l.Check(pod, math.MaxInt32); return n }
 
@@ -195,7 +231,8 @@ func TestLedger(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, "room after a pod is deleted", room(p.Ledger()), 3)
-	if err := p.Set(quota(t, "spec: {hard: {requests.a.io/gpu: 8}}, status: {used: {requests.a.io/gpu: 6}}")); err != nil {
+	reported := quota(t, "spec: {hard: {requests.a.io/gpu: 8}}, status: {used: {requests.a.io/gpu: 6}}")
+	if err := p.Set(reported); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, "room by the quota's status", room(p.Ledger()), 1)
@@ -217,9 +254,14 @@ func TestScopedQuota(t *testing.T) {
 }
 
 func TestIgnoredLimits(t *testing.T) {
-	q := quota(t, `spec: {hard: {limits.nvidia.com/gpu: 1, amd.com/gpu: 1, limits.hugepages-2Mi: 1, requests.nvidia.com/gpu: 1,
-		limits.cpu: 1, count/pods: 1, gold.storageclass.storage.k8s.io/requests.storage: 1}}`)
-	expect(t, "entries", admission.IgnoredLimits(q), []corev1.ResourceName{"amd.com/gpu", "limits.hugepages-2Mi", "limits.nvidia.com/gpu"})
+	q := quota(t, `spec: {hard: {limits.nvidia.com/gpu: 1, amd.com/gpu: 1, limits.hugepages-2Mi: 1,
+		requests.nvidia.com/gpu: 1, limits.cpu: 1, count/pods: 1,
+		gold.storageclass.storage.k8s.io/requests.storage: 1}}`)
+	expect(t, "entries", admission.IgnoredLimits(q), []corev1.ResourceName{
+		"amd.com/gpu",
+		"limits.hugepages-2Mi",
+		"limits.nvidia.com/gpu",
+	})
 }
 
 func TestConcurrentUse(t *testing.T) {
@@ -263,7 +305,8 @@ func BenchmarkSetPod(b *testing.B) {
 	p, pod := new(admission.Policies), newPod(b, gpuPod)
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		if pod.Name = strconv.Itoa(i % 150000); p.Set(pod) != nil {
+		pod.Name = strconv.Itoa(i % 150000)
+		if p.Set(pod) != nil {
 			b.Fatal("Set failed")
 		}
 	}

@@ -23,7 +23,10 @@ var systemClasses = map[string]*schedulingv1.PriorityClass{
 // lowestDefault returns the class of a pod that names none, or nil.
 func lowestDefault(classes map[string]*schedulingv1.PriorityClass) (lowest *schedulingv1.PriorityClass) {
 	for _, c := range classes {
-		if c.GlobalDefault && (lowest == nil || cmp.Or(cmp.Compare(c.Value, lowest.Value), strings.Compare(c.Name, lowest.Name)) < 0) {
+		if !c.GlobalDefault {
+			continue
+		}
+		if lowest == nil || cmp.Or(cmp.Compare(c.Value, lowest.Value), strings.Compare(c.Name, lowest.Name)) < 0 {
 			lowest = c
 		}
 	}
@@ -50,10 +53,11 @@ func (a *admitter) priority(p *Policies) {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	spec := a.spec
-	source, class := Source{Kind: "PriorityClass", Name: spec.PriorityClassName}, p.defaultPriority
+	source, class := Source{Kind: "PriorityClass", Name: spec.PriorityClassName}, lowestDefault(p.priorityClasses)
 	switch {
 	case source.Name != "":
-		if class = cmp.Or(p.priorityClasses[source.Name], systemClasses[source.Name]); class == nil {
+		class = cmp.Or(p.priorityClasses[source.Name], systemClasses[source.Name])
+		if class == nil {
 			missingClass(a, source, "spec.priorityClassName", p.priorityClasses)
 			return
 		}
@@ -75,7 +79,8 @@ func (a *admitter) priority(p *Policies) {
 		a.refuse(source, "spec.priority", "gives the priority %d, but the pod sets %d", value, *spec.Priority)
 	}
 	if spec.PreemptionPolicy != nil && *spec.PreemptionPolicy != policy {
-		a.refuse(source, "spec.preemptionPolicy", "gives the preemption policy %s, but the pod sets %s", policy, *spec.PreemptionPolicy)
+		a.refuse(source, "spec.preemptionPolicy", "gives the preemption policy %s, but the pod sets %s",
+			policy, *spec.PreemptionPolicy)
 	}
 	spec.Priority, spec.PreemptionPolicy = &value, &policy
 }
@@ -122,8 +127,5 @@ func sameAmount(a, b resource.Quantity) bool {
 }
 
 func sortedNames(list corev1.ResourceList) []corev1.ResourceName {
-	if len(list) == 0 {
-		return nil
-	}
 	return slices.Sorted(maps.Keys(list))
 }

@@ -33,7 +33,9 @@ type account struct {
 type podName struct{ namespace, name string }
 
 // Ledger returns a ledger on which nothing has been charged.
-func (p *Policies) Ledger() *Ledger { return &Ledger{policies: p} }
+func (p *Policies) Ledger() *Ledger {
+	return &Ledger{policies: p, charged: map[account]int64{}, released: map[podName]bool{}}
+}
 
 // Clone returns a ledger whose later changes are its own.
 func (l *Ledger) Clone() *Ledger {
@@ -53,13 +55,14 @@ type Shortfall struct {
 
 // String returns a sentence that names the quota and the amounts.
 func (s Shortfall) String() string {
-	return fmt.Sprintf("%s allows %s of %s, of which %s is used, and each pod needs %s", s.Source, &s.Hard, s.Resource, &s.Used, &s.PerPod)
+	return fmt.Sprintf("%s allows %s of %s, of which %s is used, and each pod needs %s",
+		s.Source, &s.Hard, s.Resource, &s.Used, &s.PerPod)
 }
 
 // Check returns how many of count admitted pods the quotas let in, and the
 // entries that keep the others out, the tightest first.
 func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortfall) {
-	quotas := l.quotasOf(pod)
+	quotas := l.policies.Quotas(pod.Namespace)
 	if len(quotas) == 0 {
 		return count, nil
 	}
@@ -85,8 +88,13 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 			name, _ := parseEntry(entry)
 			admitted = min(admitted, int(fit))
 			short = append(short, Shortfall{
-				Source: quotaSource(q), Resource: entry, Fit: int(fit), Never: hard/perPod < int64(count),
-				Hard: resources.Quantity(name, hard), Used: resources.Quantity(name, used), PerPod: resources.Quantity(name, perPod),
+				Source:   quotaSource(q),
+				Resource: entry,
+				Hard:     resources.Quantity(name, hard),
+				Used:     resources.Quantity(name, used),
+				PerPod:   resources.Quantity(name, perPod),
+				Fit:      int(fit),
+				Never:    hard/perPod < int64(count),
 			})
 		}
 	}
@@ -96,7 +104,7 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 
 // Charge counts admitted pods against the quotas of their namespace.
 func (l *Ledger) Charge(pod *corev1.Pod, count int) {
-	if quotas := l.quotasOf(pod); len(quotas) > 0 && count > 0 {
+	if quotas := l.policies.Quotas(pod.Namespace); len(quotas) > 0 && count > 0 {
 		needs := newUsage(pod)
 		for _, q := range quotas {
 			if counts(q, &pod.Spec) {
@@ -114,12 +122,9 @@ func (l *Ledger) Release(namespace, name string) {
 		return
 	}
 	if held := l.policies.pods().usageOf(key); held != nil {
-		if l.released == nil {
-			l.released = map[podName]bool{}
-		}
 		l.released[key] = true
 		for _, q := range quotas {
-			if !isScoped(q) || len(q.Status.Used) > 0 { // the doubt goes to the workload
+			if !isScoped(q) || len(q.Status.Used) > 0 { // if the pod may have counted, assume that it did
 				l.book(q, func(entry corev1.ResourceName) int64 { return -held.of(entry) })
 			}
 		}
@@ -137,21 +142,12 @@ func (l *Ledger) Users(namespace string, entry corev1.ResourceName) []string {
 		}
 	}
 	namespace = orDefault(namespace)
-	return l.policies.pods().largest(namespace, entry, func(name string) bool { return l.released[podName{namespace, name}] })
-}
-
-func (l *Ledger) quotasOf(pod *corev1.Pod) []*corev1.ResourceQuota {
-	if pod == nil {
-		return nil
-	}
-	return l.policies.Quotas(pod.Namespace)
+	isReleased := func(name string) bool { return l.released[podName{namespace, name}] }
+	return l.policies.pods().largest(namespace, entry, isReleased)
 }
 
 // book adds an amount to each entry of a quota.
 func (l *Ledger) book(q *corev1.ResourceQuota, amount func(corev1.ResourceName) int64) {
-	if l.charged == nil {
-		l.charged = map[account]int64{}
-	}
 	for entry := range q.Spec.Hard {
 		key := account{quotaSource(q), entry}
 		l.charged[key] = add(l.charged[key], amount(entry))

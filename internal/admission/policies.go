@@ -14,6 +14,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/nilness"
 )
@@ -22,14 +23,13 @@ import (
 // holds none. It is safe for concurrent use.
 type Policies struct {
 	mu              sync.RWMutex
-	namespaces      map[string]*namespace
+	namespaces      map[string]namespace
 	runtimeClasses  map[string]*nodev1.RuntimeClass
 	priorityClasses map[string]*schedulingv1.PriorityClass
-	defaultPriority *schedulingv1.PriorityClass
 	running         *runningPods
 }
 
-// A namespace holds the policies of one. It is replaced, never changed.
+// A namespace holds the policies of one. Its lists are replaced, never changed.
 type namespace struct {
 	rules       *namespaceRules // nil without annotations that matter
 	limitRanges []*corev1.LimitRange
@@ -52,11 +52,11 @@ func (p *Policies) update(obj runtime.Object, keep bool) error {
 	case *corev1.Pod:
 		return p.pods().update(o, keep)
 	case *corev1.Namespace:
-		p.editNamespace(o.Name, func(ns *namespace) {
-			if ns.rules = nil; keep {
-				ns.rules = parseNamespace(o)
-			}
-		})
+		var rules *namespaceRules
+		if keep {
+			rules = parseNamespace(o)
+		}
+		p.editNamespace(o.Name, func(ns *namespace) { ns.rules = rules })
 	case *corev1.LimitRange:
 		defaulted, err := defaultLimitRange(o)
 		if keep && err != nil {
@@ -70,7 +70,7 @@ func (p *Policies) update(obj runtime.Object, keep bool) error {
 		p.editNamespace(o.Namespace, func(ns *namespace) { ns.quotas = replace(ns.quotas, o.DeepCopy(), keep) })
 	case *nodev1.RuntimeClass:
 		if keep && o.Overhead != nil {
-			if err := checkAmounts(o.Overhead.PodFixed, root("overhead.podFixed")); err != nil {
+			if err := checkAmounts(o.Overhead.PodFixed, field.NewPath("overhead", "podFixed")); err != nil {
 				return fmt.Errorf("RuntimeClass %s: %w", o.Name, err)
 			}
 		}
@@ -81,9 +81,6 @@ func (p *Policies) update(obj runtime.Object, keep bool) error {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		put(&p.priorityClasses, o.Name, o.DeepCopy(), keep)
-		if o.GlobalDefault || p.defaultPriority != nil && p.defaultPriority.Name == o.Name {
-			p.defaultPriority = lowestDefault(p.priorityClasses)
-		}
 	}
 	return nil
 }
@@ -101,7 +98,9 @@ func put[V any](m *map[string]V, key string, value V, keep bool) {
 
 // replace returns a copy of a list sorted by name, with or without an object.
 func replace[T metav1.Object](list []T, obj T, keep bool) []T {
-	i, found := slices.BinarySearchFunc(list, obj.GetName(), func(item T, name string) int { return strings.Compare(item.GetName(), name) })
+	i, found := slices.BinarySearchFunc(list, obj.GetName(), func(item T, name string) int {
+		return strings.Compare(item.GetName(), name)
+	})
 	before, after := list[:i], list[i:]
 	if found {
 		after = after[1:]
@@ -117,21 +116,15 @@ func orDefault(namespace string) string { return cmp.Or(namespace, metav1.Namesp
 func (p *Policies) editNamespace(name string, edit func(*namespace)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var ns namespace
-	if old := p.namespaces[orDefault(name)]; old != nil {
-		ns = *old
-	}
+	ns := p.namespaces[orDefault(name)]
 	edit(&ns)
-	put(&p.namespaces, orDefault(name), &ns, ns.rules != nil || len(ns.limitRanges)+len(ns.quotas) > 0)
+	put(&p.namespaces, orDefault(name), ns, ns.rules != nil || len(ns.limitRanges)+len(ns.quotas) > 0)
 }
 
 func (p *Policies) namespace(name string) namespace {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	if ns := p.namespaces[orDefault(name)]; ns != nil {
-		return *ns
-	}
-	return namespace{}
+	return p.namespaces[orDefault(name)]
 }
 
 func (p *Policies) pods() *runningPods {
@@ -153,7 +146,6 @@ func (p *Policies) Clone() *Policies {
 		namespaces:      maps.Clone(p.namespaces),
 		runtimeClasses:  maps.Clone(p.runtimeClasses),
 		priorityClasses: maps.Clone(p.priorityClasses),
-		defaultPriority: p.defaultPriority,
 		running:         running,
 	}
 }

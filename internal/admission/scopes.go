@@ -13,7 +13,8 @@ func isScoped(q *corev1.ResourceQuota) bool {
 // counts reports whether a quota counts an admitted pod, which must be in all its scopes.
 func counts(q *corev1.ResourceQuota, spec *corev1.PodSpec) bool {
 	for _, name := range q.Spec.Scopes {
-		if !inScope(corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists}, spec) {
+		scope := corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists}
+		if !inScope(scope, spec) {
 			return false
 		}
 	}
@@ -52,9 +53,10 @@ func inScope(scope corev1.ScopedResourceSelectorRequirement, spec *corev1.PodSpe
 
 func crossesNamespaces(a *corev1.Affinity) bool {
 	crosses := func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }
+	weightedCrosses := func(t corev1.WeightedPodAffinityTerm) bool { return crosses(t.PodAffinityTerm) }
 	anyCrosses := func(p *corev1.PodAffinity) bool {
 		return p != nil && (slices.ContainsFunc(p.RequiredDuringSchedulingIgnoredDuringExecution, crosses) ||
-			slices.ContainsFunc(p.PreferredDuringSchedulingIgnoredDuringExecution, func(t corev1.WeightedPodAffinityTerm) bool { return crosses(t.PodAffinityTerm) }))
+			slices.ContainsFunc(p.PreferredDuringSchedulingIgnoredDuringExecution, weightedCrosses))
 	}
 	return a != nil && (anyCrosses(a.PodAffinity) || anyCrosses((*corev1.PodAffinity)(a.PodAntiAffinity)))
 }

@@ -112,6 +112,7 @@ func (a *admitter) checkTolerations(rules *namespaceRules) {
 		if j := slices.IndexFunc(a.Changes, func(c Change) bool { return c.Field == field }); j >= 0 {
 			origin = fmt.Sprintf(", which %s adds,", a.Changes[j].Source)
 		}
-		a.refuse(rules.source, field, "does not list the toleration %s%s in its annotation %s", describe(t), origin, allowedTolerations)
+		a.refuse(rules.source, field, "does not list the toleration %s%s in its annotation %s",
+			describe(t), origin, allowedTolerations)
 	}
 }

@@ -134,7 +134,7 @@ func (r *runningPods) total(namespace string, entry corev1.ResourceName) (milli 
 }
 
 // largest returns the names of the few pods that take the most of an entry.
-func (r *runningPods) largest(namespace string, entry corev1.ResourceName, skip func(name string) bool) (names []string) {
+func (r *runningPods) largest(namespace string, entry corev1.ResourceName, skip func(name string) bool) []string {
 	const few = 3
 	r.mu.RLock()
 	defer r.mu.RUnlock()
@@ -142,6 +142,7 @@ func (r *runningPods) largest(namespace string, entry corev1.ResourceName, skip 
 	if ns == nil {
 		return nil
 	}
+	var names []string
 	var amounts []int64
 	for name, shared := range ns.byName {
 		milli, i := shared.of(entry), len(names)
@@ -150,7 +151,8 @@ func (r *runningPods) largest(namespace string, entry corev1.ResourceName, skip 
 		}
 		if i < few && milli > 0 && !skip(name) {
 			keep := min(len(names)+1, few)
-			names, amounts = slices.Insert(names, i, name)[:keep], slices.Insert(amounts, i, milli)[:keep]
+			names = slices.Insert(names, i, name)[:keep]
+			amounts = slices.Insert(amounts, i, milli)[:keep]
 		}
 	}
 	return names

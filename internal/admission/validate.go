@@ -6,8 +6,8 @@ package admission
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,57 +42,53 @@ func Validate(pod *corev1.Pod) field.ErrorList {
 		return field.ErrorList{field.InternalError(nil, errors.New("the pod is nil"))}
 	}
 	v := validator{podLabels: pod.Labels}
-	spec, at := &pod.Spec, root("spec")
+	spec := &pod.Spec
 
 	v.origin = OriginLabels
-	v.labels(pod.Labels, root("metadata.labels"))
+	v.labels(pod.Labels, labelsPath)
 	v.origin = OriginSelector
-	v.labels(spec.NodeSelector, at.child("nodeSelector"))
+	v.labels(spec.NodeSelector, nodeSelectorPath)
 	v.origin = OriginToleration
 	for i := range spec.Tolerations {
-		v.toleration(&spec.Tolerations[i], at.child("tolerations").item(i))
+		v.toleration(&spec.Tolerations[i], tolerationsPath.Index(i))
 	}
 	v.origin = OriginAffinity
-	v.affinity(spec.Affinity, at.child("affinity"))
+	v.affinity(spec.Affinity)
 	v.origin = OriginSpread
-	v.spread(spec.TopologySpreadConstraints, at.child("topologySpreadConstraints"))
+	v.spread(spec.TopologySpreadConstraints)
 	v.origin = OriginPorts
-	v.ports(spec, at)
+	v.ports(spec)
 	v.origin = OriginPod
-	v.containerNames(spec, at)
-	v.references(spec, at)
-	v.claims(spec, at)
-	v.resources(spec, at)
+	v.containerNames(spec)
+	v.references(spec)
+	v.claims(spec)
+	v.resources(spec)
 	return v.sorted()
 }
 
-// A path is a field path that lives on the stack, so a valid pod costs none.
-type path struct {
-	parent *path
-	name   string
-	index  int // or asField or asKey
-}
+var (
+	labelsPath         = field.NewPath("metadata", "labels")
+	specPath           = field.NewPath("spec")
+	nodeSelectorPath   = specPath.Child("nodeSelector")
+	tolerationsPath    = specPath.Child("tolerations")
+	containersPath     = specPath.Child("containers")
+	initContainersPath = specPath.Child("initContainers")
+)
 
-const asField, asKey = -1, -2
-
-func root(name string) *path            { return &path{nil, name, asField} }
-func (p *path) child(name string) *path { return &path{p, name, asField} }
-func (p *path) key(key string) *path    { return &path{p, key, asKey} }
-func (p *path) item(i int) *path        { return &path{p, "", i} }
-
-func (p *path) String() string { return string(p.appendTo(nil)) }
-
-func (p *path) appendTo(text []byte) []byte {
-	if p.parent == nil {
-		return append(text, p.name...)
+// allContainers yields the containers and then the init containers, with their paths.
+func allContainers(spec *corev1.PodSpec) iter.Seq2[*corev1.Container, *field.Path] {
+	return func(yield func(*corev1.Container, *field.Path) bool) {
+		for i := range spec.Containers {
+			if !yield(&spec.Containers[i], containersPath.Index(i)) {
+				return
+			}
+		}
+		for i := range spec.InitContainers {
+			if !yield(&spec.InitContainers[i], initContainersPath.Index(i)) {
+				return
+			}
+		}
 	}
-	switch text = p.parent.appendTo(text); p.index {
-	case asField:
-		return append(append(text, '.'), p.name...)
-	case asKey:
-		return append(append(append(text, '['), p.name...), ']')
-	}
-	return append(strconv.AppendInt(append(text, '['), int64(p.index), 10), ']')
 }
 
 type validator struct {
@@ -101,14 +97,13 @@ type validator struct {
 	errs      field.ErrorList
 }
 
-// add records an error that was made without a path.
-func (v *validator) add(at *path, err *field.Error) {
-	err.Field, err.Origin = at.String(), cmp.Or(err.Origin, v.origin)
+func (v *validator) add(err *field.Error) {
+	err.Origin = cmp.Or(err.Origin, v.origin)
 	v.errs = append(v.errs, err)
 }
 
-func (v *validator) invalid(at *path, value any, detail string) {
-	v.add(at, field.Invalid(nil, value, detail))
+func (v *validator) invalid(at *field.Path, value any, detail string) {
+	v.add(field.Invalid(at, value, detail))
 }
 
 func (v *validator) sorted() field.ErrorList {
@@ -116,75 +111,52 @@ func (v *validator) sorted() field.ErrorList {
 	return v.errs
 }
 
-func oneOf[T ~string](v *validator, at *path, value T, allowed ...T) bool {
+func oneOf[T ~string](v *validator, at *field.Path, value T, allowed ...T) bool {
 	ok := slices.Contains(allowed, value)
 	if !ok {
-		v.add(at, field.NotSupported(nil, string(value), slices.Clone(allowed)))
+		v.add(field.NotSupported(at, string(value), allowed))
 	}
 	return ok
 }
 
-// seen finds repeats. Most lists have a few items, which need no map.
-type seen[T comparable] struct {
-	few  [4]T
-	n    int
-	many map[T]bool
-}
-
-func (s *seen[T]) has(item T) bool { return slices.Contains(s.few[:s.n], item) || s.many[item] }
-
-// repeats adds an item, and reports whether it was there already.
-func (s *seen[T]) repeats(item T) bool {
-	switch {
-	case s.has(item):
-		return true
-	case s.n < len(s.few):
-		s.few[s.n] = item
-		s.n++
-	case s.many == nil:
-		s.many = map[T]bool{item: true}
-	default:
-		s.many[item] = true
-	}
-	return false
-}
-
 const (
-	wordRule = "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
+	endsRule = ", with a letter or digit at each end"
+	wordRule = "at most 63 letters, digits, '-', '_' and '.'" + endsRule
 	keyRule  = "must be " + wordRule + ", after an optional lower-case domain and '/'"
 )
 
-func (v *validator) labelKey(at *path, key string) {
+func (v *validator) labelKey(at *field.Path, key string) {
 	if key == "" {
-		v.add(at, field.Required(nil, ""))
+		v.add(field.Required(at, ""))
 	} else if !labelsyntax.IsKey(key) {
 		v.invalid(at, key, keyRule)
 	}
 }
 
-func (v *validator) labelValue(at *path, value string) {
+func (v *validator) labelValue(at *field.Path, value string) {
 	if !labelsyntax.IsValue(value) {
 		v.invalid(at, value, "must be empty or "+wordRule)
 	}
 }
 
-func (v *validator) labels(labels map[string]string, at *path) {
+func (v *validator) labels(labels map[string]string, at *field.Path) {
 	for key, value := range labels {
-		v.labelKey(at.key(key), key)
-		v.labelValue(at.key(key), value)
+		at := at.Key(key)
+		v.labelKey(at, key)
+		v.labelValue(at, value)
 	}
 }
 
-func (v *validator) dnsLabel(at *path, name string) {
+func (v *validator) dnsLabel(at *field.Path, name string) {
 	if name == "" {
-		v.add(at, field.Required(nil, ""))
+		v.add(field.Required(at, ""))
 	} else if !labelsyntax.IsValue(name) || strings.ContainsAny(name, "._") || strings.ToLower(name) != name {
-		v.invalid(at, name, "must be at most 63 lower-case letters, digits and '-', with a letter or digit at each end")
+		v.invalid(at, name, "must be at most 63 lower-case letters, digits and '-'"+endsRule)
 	}
 }
 
-func (v *validator) objectName(at *path, name string) {
+func (v *validator) objectName(at *field.Path, name string) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		v.invalid(at, name, "must be at most 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end")
+		v.invalid(at, name, "must be at most 253 lower-case letters, digits, '-' and '.'"+endsRule)
 	}
 }

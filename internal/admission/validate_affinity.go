@@ -3,6 +3,7 @@ package admission
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -11,144 +12,146 @@ const (
 	preferredField = "preferredDuringSchedulingIgnoredDuringExecution"
 )
 
-func (v *validator) toleration(t *corev1.Toleration, at *path) {
+func (v *validator) toleration(t *corev1.Toleration, at *field.Path) {
 	if t.Key != "" {
-		v.labelKey(at.child("key"), t.Key)
+		v.labelKey(at.Child("key"), t.Key)
 	}
 	switch t.Operator {
 	case corev1.TolerationOpExists:
 		if t.Value != "" {
-			v.invalid(at.child("value"), t.Value, "must be left out when the operator is Exists; use Equal to match a value")
+			v.invalid(at.Child("value"), t.Value,
+				"must be left out when the operator is Exists; use Equal to match a value")
 		}
 	case corev1.TolerationOpEqual, "":
 		if t.Key == "" {
-			v.add(at.child("key"), field.Required(nil, "only a toleration with the operator Exists may have no key, and it tolerates every taint"))
+			v.add(field.Required(at.Child("key"),
+				"only a toleration with the operator Exists may have no key, and it tolerates every taint"))
 		}
-		v.labelValue(at.child("value"), t.Value)
+		v.labelValue(at.Child("value"), t.Value)
 	default:
-		oneOf(v, at.child("operator"), t.Operator, corev1.TolerationOpEqual, corev1.TolerationOpExists)
+		oneOf(v, at.Child("operator"), t.Operator, corev1.TolerationOpEqual, corev1.TolerationOpExists)
 	}
-	known := t.Effect == "" ||
-		oneOf(v, at.child("effect"), t.Effect, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)
+	known := t.Effect == "" || oneOf(v, at.Child("effect"), t.Effect, "NoSchedule", "PreferNoSchedule", "NoExecute")
 	if known && t.TolerationSeconds != nil && t.Effect != corev1.TaintEffectNoExecute {
-		v.invalid(at.child("tolerationSeconds"), *t.TolerationSeconds, "may be set only when the effect is NoExecute")
+		v.invalid(at.Child("tolerationSeconds"), *t.TolerationSeconds, "may be set only when the effect is NoExecute")
 	}
 }
 
-func (v *validator) affinity(a *corev1.Affinity, at *path) {
+func (v *validator) affinity(a *corev1.Affinity) {
 	if a == nil {
 		return
 	}
-	if node := a.NodeAffinity; node != nil {
-		v.nodeAffinity(node, at.child("nodeAffinity"))
+	at := specPath.Child("affinity")
+	if a.NodeAffinity != nil {
+		v.nodeAffinity(a.NodeAffinity, at.Child("nodeAffinity"))
 	}
-	if pod := a.PodAffinity; pod != nil {
-		v.podTerms(pod.RequiredDuringSchedulingIgnoredDuringExecution, pod.PreferredDuringSchedulingIgnoredDuringExecution, at.child("podAffinity"))
+	if a.PodAffinity != nil {
+		v.podAffinity(a.PodAffinity, at.Child("podAffinity"))
 	}
-	if pod := a.PodAntiAffinity; pod != nil {
-		v.podTerms(pod.RequiredDuringSchedulingIgnoredDuringExecution, pod.PreferredDuringSchedulingIgnoredDuringExecution, at.child("podAntiAffinity"))
+	if a.PodAntiAffinity != nil {
+		v.podAffinity((*corev1.PodAffinity)(a.PodAntiAffinity), at.Child("podAntiAffinity"))
 	}
 }
 
-func (v *validator) nodeAffinity(a *corev1.NodeAffinity, at *path) {
+func (v *validator) nodeAffinity(a *corev1.NodeAffinity, at *field.Path) {
 	if required := a.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
-		at := at.child(requiredField).child("nodeSelectorTerms")
+		at := at.Child(requiredField, "nodeSelectorTerms")
 		if len(required.NodeSelectorTerms) == 0 {
-			v.add(at, field.Required(nil, "required node affinity needs at least one term"))
+			v.add(field.Required(at, "required node affinity needs at least one term"))
 		}
 		for i := range required.NodeSelectorTerms {
-			v.nodeTerm(&required.NodeSelectorTerms[i], true, at.item(i))
+			v.nodeTerm(&required.NodeSelectorTerms[i], true, at.Index(i))
 		}
 	}
 	for i, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
-		at := at.child(preferredField).item(i)
+		at := at.Child(preferredField).Index(i)
 		v.weight(term.Weight, at)
-		v.nodeTerm(&term.Preference, false, at.child("preference"))
+		v.nodeTerm(&term.Preference, false, at.Child("preference"))
 	}
 }
 
-func (v *validator) weight(weight int32, term *path) {
+func (v *validator) weight(weight int32, term *field.Path) {
 	if weight < 1 || weight > 100 {
-		v.invalid(term.child("weight"), weight, "must be from 1 to 100")
+		v.invalid(term.Child("weight"), weight, "must be from 1 to 100")
 	}
 }
 
 // nodeTerm checks the syntax of values only in a required term, as the API
 // server does.
-func (v *validator) nodeTerm(term *corev1.NodeSelectorTerm, required bool, at *path) {
+func (v *validator) nodeTerm(term *corev1.NodeSelectorTerm, required bool, at *field.Path) {
 	for i, r := range term.MatchExpressions {
-		at := at.child("matchExpressions").item(i)
-		v.labelKey(at.child("key"), r.Key)
-		if oneOf(v, at.child("operator"), r.Operator, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt") {
-			v.valueCount(string(r.Operator), len(r.Values), at.child("values"))
+		at := at.Child("matchExpressions").Index(i)
+		v.labelKey(at.Child("key"), r.Key)
+		if oneOf(v, at.Child("operator"), r.Operator, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt") {
+			v.valueCount(string(r.Operator), len(r.Values), at.Child("values"))
 		}
 		for j := 0; required && j < len(r.Values); j++ {
-			v.labelValue(at.child("values").item(j), r.Values[j])
+			v.labelValue(at.Child("values").Index(j), r.Values[j])
 		}
 	}
 	for i, r := range term.MatchFields {
-		at := at.child("matchFields").item(i)
-		oneOf(v, at.child("key"), r.Key, metav1.ObjectNameField)
-		oneOf(v, at.child("operator"), r.Operator, "In", "NotIn")
+		at := at.Child("matchFields").Index(i)
+		oneOf(v, at.Child("key"), r.Key, metav1.ObjectNameField)
+		oneOf(v, at.Child("operator"), r.Operator, "In", "NotIn")
 		if len(r.Values) != 1 {
-			v.add(at.child("values"), field.Required(nil, "matchFields takes exactly one value"))
+			v.add(field.Required(at.Child("values"), "matchFields takes exactly one value"))
 			continue
 		}
-		v.objectName(at.child("values").item(0), r.Values[0])
+		v.objectName(at.Child("values").Index(0), r.Values[0])
 	}
 }
 
-func (v *validator) valueCount(operator string, n int, at *path) {
+func (v *validator) valueCount(operator string, n int, at *field.Path) {
 	switch operator {
 	case "In", "NotIn":
 		if n == 0 {
-			v.add(at, field.Required(nil, "the operator "+operator+" takes at least one value"))
+			v.add(field.Required(at, "the operator "+operator+" takes at least one value"))
 		}
 	case "Gt", "Lt":
 		if n != 1 {
-			v.add(at, field.Required(nil, "the operator "+operator+" takes exactly one value"))
+			v.add(field.Required(at, "the operator "+operator+" takes exactly one value"))
 		}
 	default:
 		if n > 0 {
-			v.add(at, field.Forbidden(nil, "the operator "+operator+" takes no values"))
+			v.add(field.Forbidden(at, "the operator "+operator+" takes no values"))
 		}
 	}
 }
 
-func (v *validator) podTerms(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm, at *path) {
-	for i := range required {
-		v.podTerm(&required[i], at.child(requiredField).item(i))
+func (v *validator) podAffinity(a *corev1.PodAffinity, at *field.Path) {
+	for i, term := range a.RequiredDuringSchedulingIgnoredDuringExecution {
+		v.podTerm(&term, at.Child(requiredField).Index(i))
 	}
-	for i := range preferred {
-		at := at.child(preferredField).item(i)
-		v.weight(preferred[i].Weight, at)
-		v.podTerm(&preferred[i].PodAffinityTerm, at.child("podAffinityTerm"))
+	for i, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
+		at := at.Child(preferredField).Index(i)
+		v.weight(term.Weight, at)
+		v.podTerm(&term.PodAffinityTerm, at.Child("podAffinityTerm"))
 	}
 }
 
-func (v *validator) podTerm(term *corev1.PodAffinityTerm, at *path) {
-	v.labelKey(at.child("topologyKey"), term.TopologyKey)
-	v.selector(term.LabelSelector, at.child("labelSelector"))
-	v.selector(term.NamespaceSelector, at.child("namespaceSelector"))
+func (v *validator) podTerm(term *corev1.PodAffinityTerm, at *field.Path) {
+	v.labelKey(at.Child("topologyKey"), term.TopologyKey)
+	v.selector(term.LabelSelector, at.Child("labelSelector"))
+	v.selector(term.NamespaceSelector, at.Child("namespaceSelector"))
 	for i, namespace := range term.Namespaces {
-		v.dnsLabel(at.child("namespaces").item(i), namespace)
+		v.dnsLabel(at.Child("namespaces").Index(i), namespace)
 	}
 	v.labelKeys(term.MatchLabelKeys, term.MismatchLabelKeys, term.LabelSelector, at)
 }
 
-func (v *validator) selector(s *metav1.LabelSelector, at *path) {
+func (v *validator) selector(s *metav1.LabelSelector, at *field.Path) {
 	if s == nil {
 		return
 	}
-	v.labels(s.MatchLabels, at.child("matchLabels"))
+	v.labels(s.MatchLabels, at.Child("matchLabels"))
 	for i, r := range s.MatchExpressions {
-		at := at.child("matchExpressions").item(i)
-		v.labelKey(at.child("key"), r.Key)
-		if oneOf(v, at.child("operator"), r.Operator, "In", "NotIn", "Exists", "DoesNotExist") {
-			v.valueCount(string(r.Operator), len(r.Values), at.child("values"))
+		at := at.Child("matchExpressions").Index(i)
+		v.labelKey(at.Child("key"), r.Key)
+		if oneOf(v, at.Child("operator"), r.Operator, "In", "NotIn", "Exists", "DoesNotExist") {
+			v.valueCount(string(r.Operator), len(r.Values), at.Child("values"))
 		}
 		for j, value := range r.Values {
-			v.labelValue(at.child("values").item(j), value)
+			v.labelValue(at.Child("values").Index(j), value)
 		}
 	}
 }
@@ -156,12 +159,13 @@ func (v *validator) selector(s *metav1.LabelSelector, at *path) {
 // labelKeys checks the keys whose values the selector takes from the pod. The
 // API server first adds each that the pod has to the selector, and then refuses
 // one that the selector names twice.
-func (v *validator) labelKeys(match, mismatch []string, s *metav1.LabelSelector, at *path) {
+func (v *validator) labelKeys(match, mismatch []string, s *metav1.LabelSelector, at *field.Path) {
 	if len(match)+len(mismatch) == 0 {
 		return
 	}
 	if s == nil {
-		v.add(at.child("labelSelector"), field.Required(nil, "matchLabelKeys and mismatchLabelKeys only narrow a labelSelector"))
+		v.add(field.Required(at.Child("labelSelector"),
+			"matchLabelKeys and mismatchLabelKeys only narrow a labelSelector"))
 		return
 	}
 	uses := map[string]int{}
@@ -176,14 +180,14 @@ func (v *validator) labelKeys(match, mismatch []string, s *metav1.LabelSelector,
 			uses[key]++
 		}
 	}
-	var mismatched seen[string]
 	for i, key := range mismatch {
-		v.labelKey(at.child("mismatchLabelKeys").item(i), key)
-		mismatched.repeats(key)
+		v.labelKey(at.Child("mismatchLabelKeys").Index(i), key)
 	}
+	mismatched := sets.New(mismatch...)
 	for i, key := range match {
-		at := at.child("matchLabelKeys").item(i)
-		if v.labelKey(at, key); mismatched.has(key) {
+		at := at.Child("matchLabelKeys").Index(i)
+		v.labelKey(at, key)
+		if mismatched.Has(key) {
 			v.invalid(at, key, "must not be in mismatchLabelKeys too")
 		} else if uses[key] > 1 {
 			v.invalid(at, key, "must not be repeated, or be in labelSelector too")
@@ -191,33 +195,36 @@ func (v *validator) labelKeys(match, mismatch []string, s *metav1.LabelSelector,
 	}
 }
 
-func (v *validator) spread(constraints []corev1.TopologySpreadConstraint, at *path) {
-	var kinds seen[[2]string]
-	for i := range constraints {
-		c, at := &constraints[i], at.item(i)
+func (v *validator) spread(constraints []corev1.TopologySpreadConstraint) {
+	earlier := sets.New[[2]string]()
+	for i, c := range constraints {
+		at := specPath.Child("topologySpreadConstraints").Index(i)
 		if c.MaxSkew < 1 {
-			v.invalid(at.child("maxSkew"), c.MaxSkew, "must be at least 1")
+			v.invalid(at.Child("maxSkew"), c.MaxSkew, "must be at least 1")
 		}
+		kind := [2]string{c.TopologyKey, string(c.WhenUnsatisfiable)}
 		if c.TopologyKey == "" {
-			v.add(at.child("topologyKey"), field.Required(nil, ""))
-		} else if kinds.repeats([2]string{c.TopologyKey, string(c.WhenUnsatisfiable)}) {
-			v.invalid(at.child("topologyKey"), c.TopologyKey, "an earlier constraint has the same topologyKey and whenUnsatisfiable")
+			v.add(field.Required(at.Child("topologyKey"), ""))
+		} else if earlier.Has(kind) {
+			v.invalid(at.Child("topologyKey"), c.TopologyKey,
+				"an earlier constraint has the same topologyKey and whenUnsatisfiable")
 		}
-		oneOf(v, at.child("whenUnsatisfiable"), c.WhenUnsatisfiable, corev1.DoNotSchedule, corev1.ScheduleAnyway)
+		earlier.Insert(kind)
+		oneOf(v, at.Child("whenUnsatisfiable"), c.WhenUnsatisfiable, corev1.DoNotSchedule, corev1.ScheduleAnyway)
 		switch n := c.MinDomains; {
 		case n == nil:
 		case *n < 1:
-			v.invalid(at.child("minDomains"), *n, "must be at least 1")
+			v.invalid(at.Child("minDomains"), *n, "must be at least 1")
 		case c.WhenUnsatisfiable != corev1.DoNotSchedule:
-			v.invalid(at.child("minDomains"), *n, "may be set only when whenUnsatisfiable is DoNotSchedule")
+			v.invalid(at.Child("minDomains"), *n, "may be set only when whenUnsatisfiable is DoNotSchedule")
 		}
 		if policy := c.NodeAffinityPolicy; policy != nil {
-			oneOf(v, at.child("nodeAffinityPolicy"), *policy, corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore)
+			oneOf(v, at.Child("nodeAffinityPolicy"), *policy, "Honor", "Ignore")
 		}
 		if policy := c.NodeTaintsPolicy; policy != nil {
-			oneOf(v, at.child("nodeTaintsPolicy"), *policy, corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore)
+			oneOf(v, at.Child("nodeTaintsPolicy"), *policy, "Honor", "Ignore")
 		}
-		v.selector(c.LabelSelector, at.child("labelSelector"))
+		v.selector(c.LabelSelector, at.Child("labelSelector"))
 		v.labelKeys(c.MatchLabelKeys, nil, c.LabelSelector, at)
 	}
 }

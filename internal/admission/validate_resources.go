@@ -3,7 +3,6 @@ package admission
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,37 +20,36 @@ func show(name corev1.ResourceName, milli int64) string {
 	return q.String()
 }
 
-func (v *validator) resources(spec *corev1.PodSpec, at *path) {
+func (v *validator) resources(spec *corev1.PodSpec) {
 	before := len(v.errs)
-	for _, list := range containerLists(spec) {
-		for i := range list.containers {
-			v.requirements(&list.containers[i].Resources, at.child(list.field).item(i).child("resources"))
-		}
+	for c, at := range allContainers(spec) {
+		v.requirements(&c.Resources, at.Child("resources"))
 	}
 	for name, q := range spec.Overhead {
-		v.amount(name, q, at.child("overhead").key(string(name)))
+		v.amount(name, q, specPath.Child("overhead").Key(string(name)))
 	}
 	if spec.Resources != nil && len(v.errs) == before { // totals mean nothing otherwise
-		v.podLevel(spec, at)
+		v.podLevel(spec)
 	}
 }
 
-func (v *validator) requirements(r *corev1.ResourceRequirements, at *path) {
+func (v *validator) requirements(r *corev1.ResourceRequirements, at *field.Path) {
 	var hugePages, compute bool
 	note := func(name corev1.ResourceName) {
 		hugePages = hugePages || resources.IsHugePages(name)
 		compute = compute || name == corev1.ResourceCPU || name == corev1.ResourceMemory
 	}
+	limitsAt, requestsAt := at.Child("limits"), at.Child("requests")
 	before := len(v.errs)
 	for name, q := range r.Limits {
 		note(name)
-		v.amount(name, q, at.child("limits").key(string(name)))
+		v.amount(name, q, limitsAt.Key(string(name)))
 	}
 	limitsValid := len(v.errs) == before
 
 	for name, q := range r.Requests {
 		note(name)
-		requestAt := at.child("requests").key(string(name))
+		requestAt := requestsAt.Key(string(name))
 		limitQ, limited := r.Limits[name]
 		if limited && !limitsValid && !new(validator).amount(name, limitQ, at) {
 			continue // one error is enough for one resource
@@ -66,25 +64,27 @@ func (v *validator) requirements(r *corev1.ResourceRequirements, at *path) {
 		}
 		switch exact := resources.IsExtended(name) || resources.IsHugePages(name); {
 		case exact && !limited:
-			detail := fmt.Sprintf("%s is requested, so it needs a limit, equal to the request of %s", name, show(name, request))
-			v.add(at.child("limits").key(string(name)), field.Required(nil, detail).WithOrigin(OriginUnequal))
+			detail := fmt.Sprintf("%s is requested, so it needs a limit, equal to the request of %s",
+				name, show(name, request))
+			v.add(field.Required(limitsAt.Key(string(name)), detail).WithOrigin(OriginUnequal))
 		case exact:
 			detail := fmt.Sprintf("must equal the limit of %s, as %s cannot be overcommitted", show(name, limit), name)
-			v.add(requestAt, field.Invalid(nil, quantity.Describe(q), detail).WithOrigin(OriginUnequal))
+			v.add(field.Invalid(requestAt, quantity.Describe(q), detail).WithOrigin(OriginUnequal))
 		case limited && request > limit:
 			detail := "must be at most the limit of " + quantity.Describe(limitQ)
-			v.add(requestAt, field.Invalid(nil, quantity.Describe(q), detail).WithOrigin(OriginAboveLimit))
+			v.add(field.Invalid(requestAt, quantity.Describe(q), detail).WithOrigin(OriginAboveLimit))
 		}
 	}
 	if hugePages && !compute {
-		v.add(at, field.Forbidden(nil, "huge pages need a request or limit for cpu or memory beside them").WithOrigin(OriginQuantity))
+		const detail = "huge pages need a request or limit for cpu or memory beside them"
+		v.add(field.Forbidden(at, detail).WithOrigin(OriginQuantity))
 	}
 }
 
 // amount checks one entry of a container's list, and reports whether it is valid.
-func (v *validator) amount(name corev1.ResourceName, q resource.Quantity, at *path) bool {
+func (v *validator) amount(name corev1.ResourceName, q resource.Quantity, at *field.Path) bool {
 	refuse := func(origin, value, detail string) bool {
-		v.add(at, field.Invalid(nil, value, detail).WithOrigin(origin))
+		v.add(field.Invalid(at, value, detail).WithOrigin(origin))
 		return false
 	}
 	extended := resources.IsExtended(name)
@@ -96,8 +96,8 @@ func (v *validator) amount(name corev1.ResourceName, q resource.Quantity, at *pa
 	case strings.Contains(s, "/"):
 		return refuse(OriginResourceName, s, `must not start with "requests.", as in a quota, or be too long for one`)
 	default:
-		return refuse(OriginResourceName, s,
-			"must be cpu, memory, ephemeral-storage, hugepages-<size>, or a name with its vendor's domain, such as nvidia.com/gpu")
+		return refuse(OriginResourceName, s, "must be cpu, memory, ephemeral-storage, hugepages-<size>, "+
+			"or a name with its vendor's domain, such as nvidia.com/gpu")
 	}
 
 	milli, err := quantity.Milli(q)
@@ -105,7 +105,8 @@ func (v *validator) amount(name corev1.ResourceName, q resource.Quantity, at *pa
 	case err != nil:
 		return refuse(OriginQuantity, quantity.Describe(q), err.Error())
 	case extended && milli%1000 != 0:
-		return refuse(OriginFractional, quantity.Describe(q), "must be a whole number, as "+string(name)+" cannot be divided")
+		detail := fmt.Sprintf("must be a whole number, as %s cannot be divided", name)
+		return refuse(OriginFractional, quantity.Describe(q), detail)
 	case resources.IsHugePages(name):
 		size, _ := quantity.Parse(strings.TrimPrefix(string(name), corev1.ResourceHugePagesPrefix))
 		page, _ := quantity.Milli(size)
@@ -120,29 +121,36 @@ func (v *validator) amount(name corev1.ResourceName, q resource.Quantity, at *pa
 }
 
 // podLevel checks spec.resources of a pod whose containers are valid.
-func (v *validator) podLevel(spec *corev1.PodSpec, specAt *path) {
+func (v *validator) podLevel(spec *corev1.PodSpec) {
 	v.origin = OriginPodResources
-	at, before := specAt.child("resources"), len(v.errs)
+	at, before := specPath.Child("resources"), len(v.errs)
 	if spec.OS != nil && spec.OS.Name == corev1.Windows {
-		v.add(at, field.Forbidden(nil, "a Windows pod cannot have pod-level resources"))
+		v.add(field.Forbidden(at, "a Windows pod cannot have pod-level resources"))
 	}
 	if spec.Resources.Claims != nil {
-		v.add(at.child("claims"), field.Forbidden(nil, "claims belong to containers"))
+		v.add(field.Forbidden(at.Child("claims"), "claims belong to containers"))
 	}
-	for side, list := range map[string]corev1.ResourceList{"requests": spec.Resources.Requests, "limits": spec.Resources.Limits} {
-		for name, q := range list {
-			if at := at.child(side).key(string(name)); resources.IsPodLevel(name) {
-				v.amount(name, q, at)
-			} else {
-				v.invalid(at, string(name), "only cpu, memory and huge pages can be set for the whole pod; set this on a container")
-			}
+	v.podLevelAmounts(spec.Resources.Requests, at.Child("requests"))
+	v.podLevelAmounts(spec.Resources.Limits, at.Child("limits"))
+	if len(v.errs) == before {
+		v.podLevelTotals(spec, at)
+	}
+}
+
+func (v *validator) podLevelAmounts(list corev1.ResourceList, at *field.Path) {
+	for name, q := range list {
+		if resources.IsPodLevel(name) {
+			v.amount(name, q, at.Key(string(name)))
+		} else {
+			v.invalid(at.Key(string(name)), string(name),
+				"only cpu, memory and huge pages can be set for the whole pod; set this on a container")
 		}
 	}
-	if len(v.errs) > before {
-		return
-	}
+}
 
-	pod := podLevelDefaults(spec)
+// podLevelTotals checks that the amounts of spec.resources, each of them valid, cover the containers'.
+func (v *validator) podLevelTotals(spec *corev1.PodSpec, at *field.Path) {
+	pod, before := podLevelDefaults(spec), len(v.errs)
 	requests, _ := containerTotals(spec)
 	for _, total := range requests {
 		q, written := spec.Resources.Requests[total.Name]
@@ -152,7 +160,7 @@ func (v *validator) podLevel(spec *corev1.PodSpec, specAt *path) {
 			side = "limits"
 		}
 		if own, _ := quantity.Milli(q); written && own < total.Milli {
-			v.invalid(at.child(side).key(string(total.Name)), quantity.Describe(q),
+			v.invalid(at.Child(side).Key(string(total.Name)), quantity.Describe(q),
 				"must be at least the "+show(total.Name, total.Milli)+" that the containers request in all")
 		}
 	}
@@ -163,8 +171,8 @@ func (v *validator) podLevel(spec *corev1.PodSpec, specAt *path) {
 		for name, q := range spec.Containers[i].Resources.Limits {
 			own, _ := quantity.Milli(q)
 			if limit, limited := milliOf(pod.Limits, name); limited && own > limit {
-				v.invalid(specAt.child("containers").item(i).child("resources.limits").key(string(name)), quantity.Describe(q),
-					"must be at most the pod's limit of "+show(name, limit))
+				at := containersPath.Index(i).Child("resources", "limits").Key(string(name))
+				v.invalid(at, quantity.Describe(q), "must be at most the pod's limit of "+show(name, limit))
 			}
 		}
 	}
@@ -210,13 +218,21 @@ func podLevelDefaults(spec *corev1.PodSpec) *corev1.ResourceRequirements {
 		if _, limited := pod.Limits[name]; limited {
 			continue
 		}
-		unlimited := func(c corev1.Container) bool { _, limited := c.Resources.Limits[name]; return !limited }
 		_, requested := written.Requests[name]
-		total, _ := limits.Get(name)
-		if resources.IsHugePages(name) && !requested ||
-			!slices.ContainsFunc(spec.Containers, unlimited) && !slices.ContainsFunc(spec.InitContainers, unlimited) {
+		if resources.IsHugePages(name) && !requested || allLimit(spec, name) {
+			total, _ := limits.Get(name)
 			pod.Limits[name] = resources.Quantity(name, max(total, request.Milli))
 		}
 	}
 	return pod
+}
+
+// allLimit reports whether every container has a limit for a resource.
+func allLimit(spec *corev1.PodSpec, name corev1.ResourceName) bool {
+	for c := range allContainers(spec) {
+		if _, limited := c.Resources.Limits[name]; !limited {
+			return false
+		}
+	}
+	return true
 }

@@ -4,128 +4,139 @@ import (
 	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// A containerList is one of the two lists of containers, with its field name.
-type containerList struct {
-	field      string
-	containers []corev1.Container
-}
-
-func containerLists(spec *corev1.PodSpec) [2]containerList {
-	return [...]containerList{{"containers", spec.Containers}, {"initContainers", spec.InitContainers}}
-}
-
-func (v *validator) containerNames(spec *corev1.PodSpec, at *path) {
+func (v *validator) containerNames(spec *corev1.PodSpec) {
 	if len(spec.Containers) == 0 {
-		v.add(at.child("containers"), field.Required(nil, "a pod needs at least one container"))
+		v.add(field.Required(containersPath, "a pod needs at least one container"))
 	}
-	var names seen[string]
-	for _, list := range containerLists(spec) {
-		for i := range list.containers {
-			name, at := list.containers[i].Name, at.child(list.field).item(i).child("name")
-			if v.dnsLabel(at, name); name != "" && names.repeats(name) {
-				v.add(at, field.Duplicate(nil, name))
-			}
+	names := sets.New[string]()
+	for c, at := range allContainers(spec) {
+		at := at.Child("name")
+		v.dnsLabel(at, c.Name)
+		if c.Name != "" {
+			v.unique(at, c.Name, names)
 		}
 	}
+}
+
+// unique refuses a name that is among the earlier ones, and adds it to them.
+func (v *validator) unique(at *field.Path, name string, earlier sets.Set[string]) {
+	if earlier.Has(name) {
+		v.add(field.Duplicate(at, name))
+	}
+	earlier.Insert(name)
 }
 
 // references checks the fields that name a node, a class or a gate.
-func (v *validator) references(spec *corev1.PodSpec, at *path) {
+func (v *validator) references(spec *corev1.PodSpec) {
 	if spec.NodeName != "" {
-		v.objectName(at.child("nodeName"), spec.NodeName)
+		v.objectName(specPath.Child("nodeName"), spec.NodeName)
 		if len(spec.SchedulingGates) > 0 {
-			v.add(at.child("nodeName"), field.Forbidden(nil, "a pod with scheduling gates cannot name its node"))
+			v.add(field.Forbidden(specPath.Child("nodeName"), "a pod with scheduling gates cannot name its node"))
 		}
 	}
 	if spec.PriorityClassName != "" {
-		v.objectName(at.child("priorityClassName"), spec.PriorityClassName)
+		v.objectName(specPath.Child("priorityClassName"), spec.PriorityClassName)
 	}
 	if name := spec.RuntimeClassName; name != nil {
-		v.objectName(at.child("runtimeClassName"), *name)
+		v.objectName(specPath.Child("runtimeClassName"), *name)
 	}
 	if policy := spec.PreemptionPolicy; policy != nil {
-		oneOf(v, at.child("preemptionPolicy"), *policy, corev1.PreemptLowerPriority, corev1.PreemptNever)
+		oneOf(v, specPath.Child("preemptionPolicy"), *policy, corev1.PreemptLowerPriority, corev1.PreemptNever)
 	}
-	var gates seen[string]
+	gates := sets.New[string]()
 	for i, gate := range spec.SchedulingGates {
-		at := at.child("schedulingGates").item(i).child("name")
-		if v.labelKey(at, gate.Name); gates.repeats(gate.Name) {
-			v.add(at, field.Duplicate(nil, gate.Name))
-		}
+		at := specPath.Child("schedulingGates").Index(i).Child("name")
+		v.labelKey(at, gate.Name)
+		v.unique(at, gate.Name, gates)
 	}
 }
 
 // claims checks the pod's resource claims, and the containers' use of them.
-func (v *validator) claims(spec *corev1.PodSpec, at *path) {
-	var declared seen[string]
+func (v *validator) claims(spec *corev1.PodSpec) {
+	declared := sets.New[string]()
 	for i, claim := range spec.ResourceClaims {
-		at := at.child("resourceClaims").item(i)
-		if v.dnsLabel(at.child("name"), claim.Name); declared.repeats(claim.Name) {
-			v.add(at.child("name"), field.Duplicate(nil, claim.Name))
-		}
+		at := specPath.Child("resourceClaims").Index(i)
+		v.dnsLabel(at.Child("name"), claim.Name)
+		v.unique(at.Child("name"), claim.Name, declared)
 		switch name, template := claim.ResourceClaimName, claim.ResourceClaimTemplateName; {
-		case (name == nil) == (template == nil):
-			v.invalid(at, claim.Name, "must have exactly one of resourceClaimName and resourceClaimTemplateName")
-		case name != nil:
-			v.objectName(at.child("resourceClaimName"), *name)
+		case name != nil && template == nil:
+			v.objectName(at.Child("resourceClaimName"), *name)
+		case name == nil && template != nil:
+			v.objectName(at.Child("resourceClaimTemplateName"), *template)
 		default:
-			v.objectName(at.child("resourceClaimTemplateName"), *template)
+			v.invalid(at, claim.Name, "must have exactly one of resourceClaimName and resourceClaimTemplateName")
 		}
 	}
-	for _, list := range containerLists(spec) {
-		for i := range list.containers {
-			var used seen[corev1.ResourceClaim]
-			var named seen[string]
-			for j, claim := range list.containers[i].Resources.Claims {
-				at := at.child(list.field).item(i).child("resources.claims").item(j)
-				if !declared.has(claim.Name) {
-					v.invalid(at.child("name"), claim.Name, "must be the name of one of the pod's resourceClaims")
-				}
-				if claim.Request != "" {
-					v.dnsLabel(at.child("request"), claim.Request)
-				}
-				// The whole of a claim includes each of its requests.
-				overlaps := named.repeats(claim.Name) && (claim.Request == "" || used.has(corev1.ResourceClaim{Name: claim.Name}))
-				if used.repeats(claim) || overlaps {
-					v.add(at, field.Duplicate(nil, claim.Name))
-				}
+	for c, at := range allContainers(spec) {
+		v.containerClaims(c, declared, at)
+	}
+}
+
+func (v *validator) containerClaims(c *corev1.Container, declared sets.Set[string], at *field.Path) {
+	used, names := sets.New[corev1.ResourceClaim](), sets.New[string]()
+	for i, claim := range c.Resources.Claims {
+		at := at.Child("resources", "claims").Index(i)
+		if !declared.Has(claim.Name) {
+			v.invalid(at.Child("name"), claim.Name, "must be the name of one of the pod's resourceClaims")
+		}
+		if claim.Request != "" {
+			v.dnsLabel(at.Child("request"), claim.Request)
+		}
+		// The whole of a claim includes each of its requests.
+		whole := corev1.ResourceClaim{Name: claim.Name}
+		if used.HasAny(claim, whole) || claim == whole && names.Has(claim.Name) {
+			v.add(field.Duplicate(at, claim.Name))
+		}
+		used.Insert(claim)
+		names.Insert(claim.Name)
+	}
+}
+
+type hostPorts = sets.Set[corev1.ContainerPort]
+
+func (v *validator) ports(spec *corev1.PodSpec) {
+	taken := hostPorts{}
+	for i, c := range spec.Containers {
+		for j, port := range c.Ports {
+			at := containersPath.Index(i).Child("ports").Index(j)
+			if spec.HostNetwork && isPort(port.HostPort) && port.HostPort != port.ContainerPort {
+				v.invalid(at.Child("hostPort"), port.HostPort,
+					"must equal containerPort, as the pod uses the host's network")
 			}
+			v.port(port, spec.HostNetwork, taken, at)
+		}
+	}
+	for i, c := range spec.InitContainers {
+		clear(taken) // each is checked alone
+		for j, port := range c.Ports {
+			v.port(port, spec.HostNetwork, taken, initContainersPath.Index(i).Child("ports").Index(j))
 		}
 	}
 }
 
-func (v *validator) ports(spec *corev1.PodSpec, at *path) {
+// port checks one port of a container, and adds what it takes of the host to taken.
+func (v *validator) port(port corev1.ContainerPort, hostNetwork bool, taken hostPorts, at *field.Path) {
 	const portRule = "must be from 1 to 65535"
-	var taken seen[corev1.ContainerPort]
-	for _, list := range containerLists(spec) {
-		isInit := list.field == "initContainers"
-		for i := range list.containers {
-			if isInit { // each is checked alone
-				taken = seen[corev1.ContainerPort]{}
-			}
-			for j, port := range list.containers[i].Ports {
-				at := at.child(list.field).item(i).child("ports").item(j)
-				protocol := cmp.Or(port.Protocol, corev1.ProtocolTCP)
-				oneOf(v, at.child("protocol"), protocol, corev1.ProtocolSCTP, corev1.ProtocolTCP, corev1.ProtocolUDP)
-				if port.ContainerPort < 1 || port.ContainerPort > 65535 {
-					v.invalid(at.child("containerPort"), port.ContainerPort, portRule)
-				}
-				host := port.HostPort
-				switch {
-				case host < 0 || host > 65535:
-					v.invalid(at.child("hostPort"), host, portRule)
-				case spec.HostNetwork && host == 0:
-					host = port.ContainerPort
-				case spec.HostNetwork && host != port.ContainerPort && !isInit:
-					v.invalid(at.child("hostPort"), host, "must equal containerPort, as the pod uses the host's network")
-				}
-				if host != 0 && taken.repeats(corev1.ContainerPort{HostPort: host, HostIP: port.HostIP, Protocol: protocol}) {
-					v.invalid(at.child("hostPort"), host, "the pod takes this host port twice")
-				}
-			}
-		}
+	protocol := cmp.Or(port.Protocol, corev1.ProtocolTCP)
+	oneOf(v, at.Child("protocol"), protocol, corev1.ProtocolSCTP, corev1.ProtocolTCP, corev1.ProtocolUDP)
+	if !isPort(port.ContainerPort) {
+		v.invalid(at.Child("containerPort"), port.ContainerPort, portRule)
 	}
+	if port.HostPort != 0 && !isPort(port.HostPort) {
+		v.invalid(at.Child("hostPort"), port.HostPort, portRule)
+	}
+	host := corev1.ContainerPort{HostPort: port.HostPort, HostIP: port.HostIP, Protocol: protocol}
+	if hostNetwork {
+		host.HostPort = cmp.Or(port.HostPort, port.ContainerPort)
+	}
+	if host.HostPort != 0 && taken.Has(host) {
+		v.invalid(at.Child("hostPort"), host.HostPort, "the pod takes this host port twice")
+	}
+	taken.Insert(host)
 }
+
+func isPort(n int32) bool { return 1 <= n && n <= 65535 }

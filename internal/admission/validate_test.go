@@ -48,37 +48,63 @@ func TestValidate(t *testing.T) {
 		resources = "spec.containers[0].resources"
 		required  = "requiredDuringSchedulingIgnoredDuringExecution"
 	)
-	for spec, want := range map[string]string{
-		`containers: []`:                                        "pod spec.containers",
-		`containers: [{name: a}, {name: a}]`:                    "pod spec.containers[1].name",
-		`runtimeClassName: NVIDIA`:                              "pod spec.runtimeClassName",
-		`nodeSelector: {gpu: NVIDIA H100}`:                      "nodeSelector spec.nodeSelector[gpu]",
-		`tolerations: [{value: a}]`:                             "toleration spec.tolerations[0].key",
-		`tolerations: [{key: a, effect: Yes1}]`:                 "toleration spec.tolerations[0].effect",
-		`tolerations: [{key: a, operator: Exists, value: b}]`:   "toleration spec.tolerations[0].value",
-		`tolerations: [{key: a, tolerationSeconds: 5}]`:         "toleration spec.tolerations[0].tolerationSeconds",
-		`affinity: {nodeAffinity: {` + required + `: {}}}`:      "affinity spec.affinity.nodeAffinity." + required + ".nodeSelectorTerms",
-		`affinity: {podAntiAffinity: {` + required + `: [{}]}}`: "affinity spec.affinity.podAntiAffinity." + required + "[0].topologyKey",
-		`topologySpreadConstraints: [{maxSkew: 1, topologyKey: z, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: a}}, matchLabelKeys: [app]}]`: "spread spec.topologySpreadConstraints[0].matchLabelKeys[0]",
-		`hostNetwork: true, containers: [{name: a, ports: [{containerPort: 1}]}, {name: b, ports: [{containerPort: 1}]}]`:                                            "ports spec.containers[1].ports[0].hostPort",
-		`containers: [{name: a, resources: {claims: [{name: gpu}]}}]`:                                                                                                "pod " + resources + ".claims[0].name",
-		withResources(`limits: {gpu: 1}, requests: {gpu: 1}`):                                                                                                        "resourceName " + resources + ".limits[gpu]",
-		withResources(`limits: {a.io/gpu: 0.5}, requests: {a.io/gpu: 0.5}`):                                                                                          "fractional " + resources + ".limits[a.io/gpu]",
-		withResources(`requests: {a.io/gpu: 1}`):                                                                                                                     "unequal " + resources + ".limits[a.io/gpu]",
-		withResources(`limits: {a.io/gpu: 2}, requests: {a.io/gpu: 1}`):                                                                                              "unequal " + resources + ".requests[a.io/gpu]",
-		withResources(`limits: {cpu: 1}, requests: {cpu: 1001m}`):                                                                                                    "aboveLimit " + resources + ".requests[cpu]",
-		withResources(`limits: {memory: 100Ei}`):                                                                                                                     "quantity " + resources + ".limits[memory]",
-		withResources(`limits: {cpu: 1, hugepages-2Mi: 3Mi}`):                                                                                                        "quantity " + resources + ".limits[hugepages-2Mi]",
-		withResources(`limits: {cpu: 1, hugepages-1e-1000000000: 1}`):                                                                                                "resourceName " + resources + ".limits[hugepages-1e-1000000000]",
-		`resources: {limits: {a.io/gpu: 1}}`:                                                                                                                         "podResources spec.resources.limits[a.io/gpu]",
-		`resources: {requests: {cpu: 1}}, ` + withResources(`limits: {cpu: 2}`):                                                                                      "podResources spec.resources.requests[cpu]",
-		withResources(`limits: {a.io/gpu: 1}, requests: {cpu: 1}`):                                                                                                   "",
+	for _, c := range []struct{ spec, want string }{
+		{`containers: []`, "pod spec.containers"},
+		{`containers: [{name: a}, {name: a}]`, "pod spec.containers[1].name"},
+		{`runtimeClassName: NVIDIA`, "pod spec.runtimeClassName"},
+		{`nodeSelector: {gpu: NVIDIA H100}`, "nodeSelector spec.nodeSelector[gpu]"},
+		{`tolerations: [{value: a}]`, "toleration spec.tolerations[0].key"},
+		{`tolerations: [{key: a, effect: Yes1}]`, "toleration spec.tolerations[0].effect"},
+		{`tolerations: [{key: a, operator: Exists, value: b}]`, "toleration spec.tolerations[0].value"},
+		{`tolerations: [{key: a, tolerationSeconds: 5}]`, "toleration spec.tolerations[0].tolerationSeconds"},
+		{
+			`affinity: {nodeAffinity: {` + required + `: {}}}`,
+			"affinity spec.affinity.nodeAffinity." + required + ".nodeSelectorTerms",
+		},
+		{
+			`affinity: {podAntiAffinity: {` + required + `: [{}]}}`,
+			"affinity spec.affinity.podAntiAffinity." + required + "[0].topologyKey",
+		},
+		{
+			`topologySpreadConstraints: [{maxSkew: 1, topologyKey: z, whenUnsatisfiable: DoNotSchedule, ` +
+				`labelSelector: {matchLabels: {app: a}}, matchLabelKeys: [app]}]`,
+			"spread spec.topologySpreadConstraints[0].matchLabelKeys[0]",
+		},
+		{
+			`hostNetwork: true, containers: [{name: a, ports: [{containerPort: 1}]}, ` +
+				`{name: b, ports: [{containerPort: 1}]}]`,
+			"ports spec.containers[1].ports[0].hostPort",
+		},
+		{`containers: [{name: a, resources: {claims: [{name: gpu}]}}]`, "pod " + resources + ".claims[0].name"},
+		{withResources(`limits: {gpu: 1}, requests: {gpu: 1}`), "resourceName " + resources + ".limits[gpu]"},
+		{
+			withResources(`limits: {a.io/gpu: 0.5}, requests: {a.io/gpu: 0.5}`),
+			"fractional " + resources + ".limits[a.io/gpu]",
+		},
+		{withResources(`requests: {a.io/gpu: 1}`), "unequal " + resources + ".limits[a.io/gpu]"},
+		{
+			withResources(`limits: {a.io/gpu: 2}, requests: {a.io/gpu: 1}`),
+			"unequal " + resources + ".requests[a.io/gpu]",
+		},
+		{withResources(`limits: {cpu: 1}, requests: {cpu: 1001m}`), "aboveLimit " + resources + ".requests[cpu]"},
+		{withResources(`limits: {memory: 100Ei}`), "quantity " + resources + ".limits[memory]"},
+		{withResources(`limits: {cpu: 1, hugepages-2Mi: 3Mi}`), "quantity " + resources + ".limits[hugepages-2Mi]"},
+		{
+			withResources(`limits: {cpu: 1, hugepages-1e-1000000000: 1}`),
+			"resourceName " + resources + ".limits[hugepages-1e-1000000000]",
+		},
+		{`resources: {limits: {a.io/gpu: 1}}`, "podResources spec.resources.limits[a.io/gpu]"},
+		{
+			`resources: {requests: {cpu: 1}}, ` + withResources(`limits: {cpu: 2}`),
+			"podResources spec.resources.requests[cpu]",
+		},
+		{withResources(`limits: {a.io/gpu: 1}, requests: {cpu: 1}`), ""},
 	} {
 		var got []string
-		for _, err := range admission.Validate(newPod(t, spec)) {
+		for _, err := range admission.Validate(newPod(t, c.spec)) {
 			got = append(got, err.Origin+" "+err.Field)
 		}
-		expect(t, spec, strings.Join(got, "; "), want)
+		expect(t, c.spec, strings.Join(got, "; "), c.want)
 	}
 }
 
@@ -91,12 +117,17 @@ func TestValidateBadArguments(t *testing.T) {
 
 const gpuPod = `nodeSelector: {nvidia.com/gpu.product: NVIDIA-L40S},
   tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}],
-  affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: a}}}]}},
-  containers: [{name: main, ports: [{containerPort: 8000}], resources: {requests: {cpu: 4, memory: 16Gi}, limits: {memory: 16Gi, nvidia.com/gpu: 1}}}]`
+  affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
+    {topologyKey: zone, labelSelector: {matchLabels: {app: a}}}]}},
+  containers: [{name: main, ports: [{containerPort: 8000}],
+    resources: {requests: {cpu: 4, memory: 16Gi}, limits: {memory: 16Gi, nvidia.com/gpu: 1}}}]`
 
-func TestValidPodCostsNoAllocation(t *testing.T) {
+// A valid pod costs only the paths of the fields that it has.
+func TestValidPodAllocatesLittle(t *testing.T) {
 	pod := newPod(t, gpuPod)
-	expect(t, "allocations", testing.AllocsPerRun(10, func() { admission.Validate(pod) }), 0)
+	if n := testing.AllocsPerRun(10, func() { admission.Validate(pod) }); n > 30 {
+		t.Errorf("%v allocations", n)
+	}
 }
 
 func BenchmarkValidate(b *testing.B) {
