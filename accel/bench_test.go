@@ -24,7 +24,8 @@ func BenchmarkIdentify(b *testing.B) {
 		full = append(full, n)
 	}
 	hami := node("gpu=on nvidia.com/gpu:80")
-	const device = `{"id":"GPU-00000000-0000-0000-0000-000000000000","index":1,"count":10,"devmem":81559,"devcore":100,"type":"NVIDIA H100 80GB HBM3","mode":"hami-core","health":true}`
+	const device = `{"id":"GPU-00000000-0000-0000-0000-000000000000","index":1,"count":10,"devmem":81559,` +
+		`"devcore":100,"type":"NVIDIA H100 80GB HBM3","mode":"hami-core","health":true}`
 	hami.Annotations = map[string]string{accel.AnnotationKeys()[0]: "[" + strings.Repeat(device+",", 7) + device + "]"}
 
 	for _, input := range []struct {
@@ -37,22 +38,24 @@ func BenchmarkIdentify(b *testing.B) {
 				accel.Identify(input.nodes[i%len(input.nodes)])
 			}
 		})
-		b.Run(input.name+"/decode", func(b *testing.B) {
-			var texts [][]byte
-			for _, n := range input.nodes {
-				text, err := json.Marshal(n)
-				if err != nil {
-					b.Fatal(err)
-				}
-				texts = append(texts, text)
-			}
-			b.ReportAllocs()
-			for i := 0; b.Loop(); i++ {
-				if err := json.Unmarshal(texts[i%len(texts)], new(corev1.Node)); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+		b.Run(input.name+"/decode", func(b *testing.B) { benchmarkDecode(b, input.nodes) })
+	}
+}
+
+func benchmarkDecode(b *testing.B, nodes []*corev1.Node) {
+	var texts [][]byte
+	for _, n := range nodes {
+		text, err := json.Marshal(n)
+		if err != nil {
+			b.Fatal(err)
+		}
+		texts = append(texts, text)
+	}
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		if err := json.Unmarshal(texts[i%len(texts)], new(corev1.Node)); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

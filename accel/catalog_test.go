@@ -18,7 +18,7 @@ func TestLabelsGiveTheModelBack(t *testing.T) {
 		for _, dialect := range c.Dialects() {
 			labels, err := c.Labels(m.ID, dialect)
 			if err != nil {
-				if !strings.Contains(err.Error(), "has no name for") || dialect == "gfd" && m.Vendor == accel.NVIDIA || dialect == "amd" && m.Vendor == accel.AMD {
+				if dialect == labellers[m.Vendor] || !strings.Contains(err.Error(), "has no name for") {
 					t.Error(err)
 				}
 				continue
@@ -26,8 +26,9 @@ func TestLabelsGiveTheModelBack(t *testing.T) {
 			n := node("")
 			n.Labels = labels
 			d := c.Identify(n)
-			if d.Vendor != m.Vendor || d.Sharing != accel.Whole ||
-				d.Model != m.ID && (!slices.Contains(loose, dialect) || d.Status != accel.Ambiguous || !slices.Contains(d.Candidates, m.ID)) {
+			candidate := d.Status == accel.Ambiguous && slices.Contains(d.Candidates, m.ID)
+			found := d.Model == m.ID || candidate && slices.Contains(loose, dialect)
+			if !found || d.Vendor != m.Vendor || d.Sharing != accel.Whole {
 				t.Errorf("%s in %s is %v, which gives %+v", m.ID, dialect, labels, d)
 			}
 		}
@@ -50,7 +51,10 @@ func TestLabelsOfMoreh(t *testing.T) {
 }
 
 func TestLabelsErrors(t *testing.T) {
-	for _, tt := range [][3]string{{"k80", "gfd", "unknown accelerator"}, {"h100", "gfd", "h100-sxm, h100-pcie"}, {"t4", "gcp", "gke"}, {"mi300x", "gfd", "no name"}} {
+	for _, tt := range [][3]string{
+		{"k80", "gfd", "unknown accelerator"}, {"h100", "gfd", "h100-sxm, h100-pcie"}, {"t4", "gcp", "gke"},
+		{"mi300x", "gfd", "no name"},
+	} {
 		if _, err := accel.Default().Labels(tt[0], tt[1]); err == nil || !strings.Contains(err.Error(), tt[2]) {
 			t.Errorf("Labels(%q, %q): got %v, want an error with %q", tt[0], tt[1], err, tt[2])
 		}
@@ -59,13 +63,21 @@ func TestLabelsErrors(t *testing.T) {
 
 func TestLabel(t *testing.T) {
 	for pair, want := range map[string]accel.Label{
-		"nvidia.com/gpu.product=":                       {Dialect: "gfd", Role: accel.RoleModel, Vendor: accel.NVIDIA},
-		"nvidia.com/gpu.product=NVIDIA-A30-MIG-1g.6gb":  {Dialect: "gfd", Role: accel.RoleModel, Vendor: accel.NVIDIA, Models: []string{"a30"}, Sharing: accel.MIG, Slice: "1g.6gb"},
-		"nvidia.com/gpu.product=NVIDIA-RTX-3090-Ti":     {Dialect: "gfd", Role: accel.RoleModel, Vendor: accel.NVIDIA},
-		"nvidia.com/gpu.memory=16Gi":                    {Dialect: "gfd", Role: accel.RoleMemory, Vendor: accel.NVIDIA},
-		gke + "nvidia-tesla-h100":                       {Dialect: "gke", Role: accel.RoleModel, Vendor: accel.NVIDIA, Models: []string{"h100-sxm", "h100-pcie", "h100-nvl"}},
-		"moai.moreh.io/accelerator.vendor=amd":          {Dialect: "moreh", Role: accel.RoleVendor, Vendor: accel.AMD},
-		"beta.amd.com/gpu.device-id.74a1=8":             {Dialect: "amd", Role: accel.RoleModel, Vendor: accel.AMD, Models: []string{"mi300x"}},
+		"nvidia.com/gpu.product=": {Dialect: "gfd", Role: accel.RoleModel, Vendor: accel.NVIDIA},
+		"nvidia.com/gpu.product=NVIDIA-A30-MIG-1g.6gb": {
+			Dialect: "gfd", Role: accel.RoleModel, Vendor: accel.NVIDIA, Models: []string{"a30"}, Sharing: accel.MIG,
+			Slice: "1g.6gb",
+		},
+		"nvidia.com/gpu.product=NVIDIA-RTX-3090-Ti": {Dialect: "gfd", Role: accel.RoleModel, Vendor: accel.NVIDIA},
+		"nvidia.com/gpu.memory=16Gi":                {Dialect: "gfd", Role: accel.RoleMemory, Vendor: accel.NVIDIA},
+		gke + "nvidia-tesla-h100": {
+			Dialect: "gke", Role: accel.RoleModel, Vendor: accel.NVIDIA,
+			Models: []string{"h100-sxm", "h100-pcie", "h100-nvl"},
+		},
+		"moai.moreh.io/accelerator.vendor=amd": {Dialect: "moreh", Role: accel.RoleVendor, Vendor: accel.AMD},
+		"beta.amd.com/gpu.device-id.74a1=8": {
+			Dialect: "amd", Role: accel.RoleModel, Vendor: accel.AMD, Models: []string{"mi300x"},
+		},
 		"node.kubernetes.io/instance-type=p4d.24xlarge": {Dialect: "aks", Role: accel.RoleModel},
 		"kubernetes.io/hostname=a100":                   {},
 	} {
@@ -78,21 +90,41 @@ func TestLabel(t *testing.T) {
 }
 
 func TestResource(t *testing.T) {
-	for want, names := range map[accel.Resource]string{
-		{}: "cpu memory hugepages-2Mi gpu example.com/gpu nvidia.com/ nvidia.com/ib_shared nvidia.com/roce_gdr",
-		{Kind: accel.Accelerator, Vendor: accel.NVIDIA}: "nvidia.com/gpu nvidia.com/pgpu nvidia.com/GA102GL_A10 nvidia.com/TU106_GEFORCE_RTX_2070 nvidia.com/a100",
-		{Kind: accel.Slice, Vendor: accel.NVIDIA}:       "nvidia.com/gpu.shared nvidia.com/mig-1g.10gb nvidia.com/mig-1g.10gb.shared nvidia.com/NVIDIA_A10-12Q nvidia.com/GRID_P40-2Q",
-		{Kind: accel.Portion, Vendor: accel.NVIDIA}:     "nvidia.com/gpumem nvidia.com/gpumem-percentage nvidia.com/gpucores aliyun.com/gpu-mem",
-		{Kind: accel.Accelerator, Vendor: accel.AMD}:    "amd.com/gpu amd.com/spx_nps1",
-		{Kind: accel.Slice, Vendor: accel.AMD}:          "amd.com/cpx_nps4",
-		{Kind: accel.Accelerator, Vendor: "huawei"}:     "huawei.com/Ascend910B4-1",
-		{Kind: accel.Portion, Vendor: "huawei"}:         "huawei.com/Ascend910B4-memory",
-		{Kind: accel.Network}:                           "nvidia.com/hostdev nvidia.com/mlnxnics nvidia.com/sriovlegacy nvidia.com/rdma-vf amd.com/nic vpc.amazonaws.com/efa networking.gke.io.networks/rdma-0",
-		{Kind: accel.Network, GrantsAll: true}:          "mellanox/hca rdma/ib rdma/rdma_shared_device_a",
+	for _, tt := range []struct {
+		want  accel.Resource
+		names string
+	}{
+		{
+			accel.Resource{},
+			"cpu memory hugepages-2Mi gpu example.com/gpu nvidia.com/ nvidia.com/ib_shared nvidia.com/roce_gdr",
+		},
+		{
+			accel.Resource{Kind: accel.Accelerator, Vendor: accel.NVIDIA},
+			"nvidia.com/gpu nvidia.com/pgpu nvidia.com/GA102GL_A10 nvidia.com/TU106_GEFORCE_RTX_2070 nvidia.com/a100",
+		},
+		{
+			accel.Resource{Kind: accel.Slice, Vendor: accel.NVIDIA},
+			"nvidia.com/gpu.shared nvidia.com/mig-1g.10gb nvidia.com/mig-1g.10gb.shared nvidia.com/NVIDIA_A10-12Q " +
+				"nvidia.com/GRID_P40-2Q",
+		},
+		{
+			accel.Resource{Kind: accel.Portion, Vendor: accel.NVIDIA},
+			"nvidia.com/gpumem nvidia.com/gpumem-percentage nvidia.com/gpucores aliyun.com/gpu-mem",
+		},
+		{accel.Resource{Kind: accel.Accelerator, Vendor: accel.AMD}, "amd.com/gpu amd.com/spx_nps1"},
+		{accel.Resource{Kind: accel.Slice, Vendor: accel.AMD}, "amd.com/cpx_nps4"},
+		{accel.Resource{Kind: accel.Accelerator, Vendor: "huawei"}, "huawei.com/Ascend910B4-1"},
+		{accel.Resource{Kind: accel.Portion, Vendor: "huawei"}, "huawei.com/Ascend910B4-memory"},
+		{
+			accel.Resource{Kind: accel.Network},
+			"nvidia.com/hostdev nvidia.com/mlnxnics nvidia.com/sriovlegacy nvidia.com/rdma-vf amd.com/nic " +
+				"vpc.amazonaws.com/efa networking.gke.io.networks/rdma-0",
+		},
+		{accel.Resource{Kind: accel.Network, GrantsAll: true}, "mellanox/hca rdma/ib rdma/rdma_shared_device_a"},
 	} {
-		for name := range strings.FieldsSeq(names) {
-			if got := accel.Default().Resource(corev1.ResourceName(name)); got != want {
-				t.Errorf("%s is %+v, want %+v", name, got, want)
+		for name := range strings.FieldsSeq(tt.names) {
+			if got := accel.Default().Resource(corev1.ResourceName(name)); got != tt.want {
+				t.Errorf("%s is %+v, want %+v", name, got, tt.want)
 			}
 		}
 	}
@@ -104,7 +136,10 @@ func TestWith(t *testing.T) {
 		{ID: "rtx-3090-ti", Vendor: accel.NVIDIA, Architecture: "ampere", MemoryGiB: 24},
 	}
 	c, err := accel.Default().With(models, []accel.Key{
-		{Dialect: "site", Name: "example.com/card", Role: accel.RoleModel, Form: "typed", Values: "typed", Write: true, Select: true},
+		{
+			Dialect: "site", Name: "example.com/card", Role: accel.RoleModel, Form: "typed", Values: "typed",
+			Write: true, Select: true,
+		},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -120,15 +155,20 @@ func TestWith(t *testing.T) {
 	}
 	s, errs := c.Select(accel.Need{Models: []string{"rngd"}}, nil)
 	labels, err := c.Labels("rngd", "site")
-	if errs != nil || err != nil || !matcher(t, s.Terms)(labels) || s.Resource != "furiosa.ai/rngd" || s.Toleration.Key != "furiosa.ai/rngd" {
+	if errs != nil || err != nil || !matcher(t, s.Terms)(labels) || s.Resource != "furiosa.ai/rngd" ||
+		s.Toleration.Key != "furiosa.ai/rngd" {
 		t.Errorf("selected %+v, %v; wrote %v, %v", s, errs, labels, err)
 	}
 	if accel.Default().Lookup("rngd") != nil || models[0].Name != "" {
 		t.Error("With changed the default catalog or its argument")
 	}
 
-	_, err = c.With([]accel.Model{{ID: "Big Card", MemoryGiB: -1, Resource: "a b"}}, []accel.Key{{Name: "a/*", Select: true}})
-	for _, path := range []string{"models[0].id", "models[0].vendor", "models[0].memoryGiB", "models[0].resource", "keys[0].dialect", "keys[0].name", "keys[0].role"} {
+	bad := []accel.Model{{ID: "Big Card", MemoryGiB: -1, Resource: "a b"}}
+	_, err = c.With(bad, []accel.Key{{Name: "a/*", Select: true}})
+	for _, path := range []string{
+		"models[0].id", "models[0].vendor", "models[0].memoryGiB", "models[0].resource", "keys[0].dialect",
+		"keys[0].name", "keys[0].role",
+	} {
 		if err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want an error for %s", err, path)
 		}

@@ -38,17 +38,12 @@ const (
 
 func (c *Catalog) gather(node *corev1.Node) evidence {
 	e := evidence{gpuOn: node.Labels["gpu"] == "on"}
-	marks := make([]mark, 0, 32)
 	for name, text := range node.Labels {
-		marks = c.appendMarks(marks, name, text)
+		e.clues = c.appendClues(e.clues, name, text)
 	}
-	slices.SortFunc(marks, func(a, b mark) int {
-		if a.key != b.key {
-			return a.key.order - b.key.order
-		}
-		return strings.Compare(a.name, b.name)
+	slices.SortFunc(e.clues, func(a, b clue) int {
+		return cmp.Or(cmp.Compare(a.key.order, b.key.order), strings.Compare(a.name, b.name))
 	})
-	e.clues = c.clues(marks)
 	if text := node.Annotations[hamiAnnotation]; text != "" {
 		c.readHAMi(&e, text)
 	}
@@ -70,7 +65,7 @@ func (c *Catalog) gather(node *corev1.Node) evidence {
 	for _, o := range e.offers {
 		if o.units > 0 && o.fit != fitNothing { // named after a card
 			k := &key{Key: Key{Role: RoleModel, Vendor: o.vendor}}
-			e.clues = append(e.clues, clue{mark: mark{key: k, name: string(o.name)}, reading: o.reading, value: string(o.name)})
+			e.clues = append(e.clues, clue{key: k, name: string(o.name), reading: o.reading, value: string(o.name)})
 		}
 	}
 	return e

@@ -45,11 +45,13 @@ func (m *Model) validate(path *field.Path) field.ErrorList {
 		errs = append(errs, field.Invalid(path.Child("memoryGiB"), m.MemoryGiB, "must be the GiB of one device"))
 	}
 	if m.Resource != "" {
-		errs = append(errs, invalid(path.Child("resource"), string(m.Resource), content.IsLabelKey(string(m.Resource)))...)
+		name := string(m.Resource)
+		errs = append(errs, invalid(path.Child("resource"), name, content.IsLabelKey(name))...)
 	}
 	for i, l := range m.Layouts {
 		if l.PerDevice < 1 {
-			errs = append(errs, field.Invalid(path.Child("layouts").Index(i).Child("perDevice"), l.PerDevice, "must be at least 1"))
+			at := path.Child("layouts").Index(i).Child("perDevice")
+			errs = append(errs, field.Invalid(at, l.PerDevice, "must be at least 1"))
 		}
 	}
 	for _, vocabulary := range slices.Sorted(maps.Keys(m.Values)) {

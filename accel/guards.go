@@ -10,33 +10,32 @@ import (
 // Guards are the requirements that keep slices and shares out of a term.
 
 // gfdGuards returns the alternatives under which NVIDIA's labeller, which may run
-// beside any other, does not show the devices to be split or shared.
+// with any other, does not show the devices to be split or shared.
 //
 // Its signs are a suffix on the product and a number of replicas above 1, and a
 // selector can rule out neither in one requirement. So where the labeller runs, the
 // product must be a plain one; where it does not, its keys must be absent.
 func (c *Catalog) gfdGuards(dialect string, rows []*row, dialects []string) []term {
-	const productKey, replicasKey, slicesKey = "nvidia.com/gpu.product", "nvidia.com/gpu.replicas", "nvidia.com/gpu.slices.gi"
+	const productKey, replicasKey = "nvidia.com/gpu.product", "nvidia.com/gpu.replicas"
 	if rows[0].Vendor != NVIDIA {
 		return []term{nil}
 	}
-	noReplicas := require(replicasKey, corev1.NodeSelectorOpDoesNotExist)
 	present := product(
-		[]term{{require(replicasKey, corev1.NodeSelectorOpIn, "1")}, {noReplicas}},
+		[]term{{in(replicasKey, "1")}, {absent(replicasKey)}},
 		[]term{c.sharingGuards(dialectGFD, NVIDIA, nil)})
 	if dialect == dialectGFD {
 		return present
 	}
 	// A MIG suffix can make the product too long for a label, which then goes missing.
-	absent := term{require(productKey, corev1.NodeSelectorOpDoesNotExist), noReplicas, require(slicesKey, corev1.NodeSelectorOpDoesNotExist)}
+	noLabeller := term{absent(productKey), absent(replicasKey), absent("nvidia.com/gpu.slices.gi")}
 	if slices.Contains(dialects, dialectGFD) {
-		return []term{absent} // the terms of that dialect cover the rest
+		return []term{noLabeller} // the terms of that dialect cover the rest
 	}
-	return append([]term{absent}, product(c.namingTerms(c.keysByName[productKey][0], rows), present)...)
+	return append([]term{noLabeller}, product(c.namingTerms(c.keysByName[productKey][0], rows), present)...)
 }
 
 // unshared rules out the signs of sharing in the other dialects that can be on a
-// node beside this one, and in this one.
+// node with this one, and in this one.
 func (c *Catalog) unshared(dialect string, vendor Vendor) term {
 	var guards term
 	for _, d := range c.dialects {
@@ -55,11 +54,11 @@ func (c *Catalog) sharingGuards(dialect string, vendor Vendor, guards term) term
 		case k.Role == RoleSlice && Sharing(k.Form) == Partition:
 			// Present on whole devices too; see unpartitioned.
 		case k.when == nil:
-			guards = append(guards, require(k.Name, corev1.NodeSelectorOpDoesNotExist))
+			guards = append(guards, absent(k.Name))
 		case last >= 0 && guards[last].Key == k.Name && guards[last].Operator == corev1.NodeSelectorOpNotIn:
 			guards[last].Values = slices.Concat(guards[last].Values, k.when)
 		default:
-			guards = append(guards, require(k.Name, corev1.NodeSelectorOpNotIn, k.when...))
+			guards = append(guards, notIn(k.Name, k.when...))
 		}
 	}
 	return guards
@@ -70,12 +69,9 @@ func (c *Catalog) sharingGuards(dialect string, vendor Vendor, guards term) term
 func (c *Catalog) unpartitioned(rows []*row) term {
 	var guards term
 	for _, k := range c.selectKeys("amd", rows[0].Vendor, RoleSlice, RoleMemory, roleComputeUnits) {
-		var values []string
-		for _, r := range rows {
-			values = appendNew(values, partitionValues(r, k.Role)...)
-		}
+		values := union(rows, func(r *row) []string { return partitionValues(r, k.Role) })
 		if values != nil {
-			guards = append(guards, require(k.Name, corev1.NodeSelectorOpNotIn, values...))
+			guards = append(guards, notIn(k.Name, values...))
 		}
 	}
 	return guards
@@ -110,13 +106,15 @@ func partitionGroups(rows []*row) [][]*row {
 	}
 	var groups [][]*row
 	for _, r := range rows {
+		confusable := func(other *row) bool { return looksLikePart(r, other) || looksLikePart(other, r) }
 		i := slices.IndexFunc(groups, func(group []*row) bool {
-			return r.Vendor != AMD || !slices.ContainsFunc(group, func(g *row) bool { return looksLikePart(r, g) || looksLikePart(g, r) })
+			return r.Vendor != AMD || !slices.ContainsFunc(group, confusable)
 		})
 		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
+			groups = append(groups, []*row{r})
+		} else {
+			groups[i] = append(groups[i], r)
 		}
-		groups[i] = append(groups[i], r)
 	}
 	return groups
 }

@@ -52,7 +52,7 @@ func (c *Catalog) readHAMi(e *evidence, text string) {
 		e.hamiDevices = len(devices)
 	} else { // as when kubectl describe has cut it short
 		e.notef("the annotation %s is malformed", hamiAnnotation)
-		e.clues = append(e.clues, clue{mark: mark{key: &key{Key: Key{Role: RolePresent}}}, reading: reading{vendor: NVIDIA}})
+		e.clues = append(e.clues, clue{key: &key{Key: Key{Role: RolePresent}}, reading: reading{vendor: NVIDIA}})
 	}
 	k := &key{Key: Key{Dialect: "hami", Role: RoleModel, Vendor: NVIDIA, Values: "product"}}
 	for i, d := range devices {
@@ -62,10 +62,11 @@ func (c *Catalog) readHAMi(e *evidence, text string) {
 		}
 		// The type is "NVIDIA-" and then the driver's name, with its spaces.
 		product := strings.Join(strings.Fields(d.Type), "-")
-		if rest := strings.TrimPrefix(product, "NVIDIA-"); strings.HasPrefix(rest, "NVIDIA") || strings.HasPrefix(rest, "Tesla") {
+		rest := strings.TrimPrefix(product, "NVIDIA-")
+		if strings.HasPrefix(rest, "NVIDIA") || strings.HasPrefix(rest, "Tesla") {
 			product = rest
 		}
-		cl := clue{mark: mark{k, hamiAnnotation, d.Type}, reading: c.readModel(k, product), value: product}
+		cl := clue{key: k, name: hamiAnnotation, text: d.Type, reading: c.readModel(k, product), value: product}
 		cl.vendor = NVIDIA
 		if mode := Sharing(d.Mode); mode == MIG || mode == MPS {
 			cl.sharing = mode

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
+	"github.com/hwfit/hwfit/accel"
 	"github.com/hwfit/hwfit/internal/proptest"
 )
 
@@ -16,6 +17,9 @@ func TestMain(m *testing.M) {
 	proptest.Seed()
 	os.Exit(m.Run())
 }
+
+// labellers has the dialect of each vendor's own labeller.
+var labellers = map[accel.Vendor]string{accel.NVIDIA: "gfd", accel.AMD: "amd"}
 
 // node builds a node from words: key=value is a label, and name:n a resource.
 // "gfd." and "amd." stand for the prefixes of the vendors' labellers.

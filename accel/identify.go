@@ -21,9 +21,10 @@ const (
 
 // A Device describes the accelerators of a node. A field that is zero is not known.
 type Device struct {
-	Status     Status   `json:"status"`
-	Vendor     Vendor   `json:"vendor"`
-	Model      string   `json:"model"`                // an ID, only if Status is Known; for a slice, of the device that it is cut from
+	Status Status `json:"status"`
+	Vendor Vendor `json:"vendor"`
+	// Model is an ID, only if Status is Known. For a slice it is of the device that is split.
+	Model      string   `json:"model"`
 	Candidates []string `json:"candidates,omitempty"` // the IDs left open, or in dispute
 
 	Key     string `json:"key,omitempty"`     // of the first label, annotation or resource that names a model
@@ -89,7 +90,7 @@ func (c *Catalog) Identify(node *corev1.Node) Device {
 // namedRows returns the rows that every name on the node allows. They are not
 // certain if the hardware may be a variant that has no row.
 func (e *evidence) namedRows() (rows []*row, certain bool) {
-	var first, doubt *clue
+	var first, uncertain *clue
 	listed := false
 	for i := range e.clues {
 		cl := &e.clues[i]
@@ -99,21 +100,21 @@ func (e *evidence) namedRows() (rows []*row, certain bool) {
 		case fitListed:
 			listed = true
 		case fitLookalike:
-			if doubt == nil {
-				doubt = cl
+			if uncertain == nil {
+				uncertain = cl
 			}
-		case fitNear:
-			doubt = cl
+		case fitVariant:
+			uncertain = cl
 		case fitUnlisted:
-			doubt = cl
+			uncertain = cl
 			continue
 		}
 		if first == nil {
 			first, rows = cl, cl.rows
 			continue
 		}
-		both := filter(rows, func(r *row) bool { return slices.Contains(cl.rows, r) })
-		// Two names that both lack a row may well be the same hardware.
+		both := intersect(rows, cl.rows)
+		// Two names that both have no row may well be the same hardware.
 		if both == nil && (first.candidates() != nil || cl.candidates() != nil) {
 			e.contradiction("%v and %v name different models", first, cl)
 			return nil, false
@@ -124,9 +125,9 @@ func (e *evidence) namedRows() (rows []*row, certain bool) {
 		rows = both
 	}
 	switch {
-	case doubt == nil || listed: // a labeller's own value removes the doubt
+	case uncertain == nil || listed: // a labeller's own value settles it
 		return rows, true
-	case doubt.fit == fitLookalike:
+	case uncertain.fit == fitLookalike:
 		return rows, false
 	}
 	return nil, false
@@ -140,13 +141,11 @@ func (e *evidence) narrow(rows []*row, u units, product string) []*row {
 		if len(rows) == 0 {
 			return nil
 		}
-		if !slices.ContainsFunc(rows, func(r *row) bool { return !cl.allows(r, u) }) {
-			continue
-		}
-		left := filter(rows, func(r *row) bool { return cl.allows(r, u) })
+		allowed := func(r *row) bool { return cl.allows(r, u) }
+		left := filter(rows, allowed)
 		if n := e.devicesInTotal(cl); left == nil && n > 1 {
 			cl.mib /= n
-			left = filter(rows, func(r *row) bool { return cl.allows(r, u) })
+			left = filter(rows, allowed)
 		}
 		if left == nil {
 			e.contradiction("%v does not fit the model %s (%s)", cl, product, strings.Join(ids(rows), ", "))
@@ -155,9 +154,6 @@ func (e *evidence) narrow(rows []*row, u units, product string) []*row {
 	}
 	// The lists of profiles are not complete, so they only choose among rows.
 	for _, slice := range u.slices {
-		if len(rows) < 2 {
-			break
-		}
 		if left := filter(rows, func(r *row) bool { return r.Layouts == nil || r.perDevice(slice) > 0 }); left != nil {
 			rows = left
 		}

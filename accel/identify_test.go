@@ -47,22 +47,50 @@ const (
 func TestIdentifyModel(t *testing.T) {
 	for _, tt := range []struct{ name, node, want string }{
 		{"CPU node", "kubernetes.io/os=linux node.kubernetes.io/instance-type=m5.large cpu:4", "none"},
-		{"network cards only", "nvidia.com/hostdev:8 amd.com/nic:8 feature.node.kubernetes.io/pci-15b3.present=true", "none"},
+		{
+			"network cards only",
+			"nvidia.com/hostdev:8 amd.com/nic:8 feature.node.kubernetes.io/pci-15b3.present=true",
+			"none",
+		},
 		{"operator labels on a node with no card", "gfd.deploy.driver=false gpu=false", "none"},
 		{"free text", "accelerator=something-else gpu-type=high-end", "none"},
 
 		{"GKE's plain A100 has 40 GB", gke + "nvidia-tesla-a100", "nvidia a100-40gb-sxm"},
-		{"the same words by hand", "k8s.amazonaws.com/accelerator=nvidia-tesla-a100", "nvidia a100-80gb-sxm|a100-80gb-pcie|a100-40gb-sxm|a100-40gb-pcie"},
+		{
+			"the same words by hand",
+			"k8s.amazonaws.com/accelerator=nvidia-tesla-a100",
+			"nvidia a100-80gb-sxm|a100-80gb-pcie|a100-40gb-sxm|a100-40gb-pcie",
+		},
 		{"Karpenter's a100 is two cards", karpenter + "name=a100", "nvidia a100-80gb-sxm|a100-40gb-sxm"},
 		{"which its memory tells apart", karpenter + "name=v100 " + karpenter + "memory=32768", "nvidia v100-32gb-sxm"},
-		{"memory given as a total", karpenter + "name=a100 " + karpenter + "memory=327680 " + karpenter + "count=8", "nvidia a100-40gb-sxm"},
-		{"a board named after its series", "amd.device-id=7408 amd.product-name=AMD_INSTINCT_MI200_MCM_OAM_LC_MBA", "amd mi250x"},
-		{"EKS Auto Mode", "eks.amazonaws.com/instance-gpu-name=l40s eks.amazonaws.com/instance-gpu-memory=45776", "nvidia l40s"},
+		{
+			"memory given as a total",
+			karpenter + "name=a100 " + karpenter + "memory=327680 " + karpenter + "count=8",
+			"nvidia a100-40gb-sxm",
+		},
+		{
+			"a board named after its series",
+			"amd.device-id=7408 amd.product-name=AMD_INSTINCT_MI200_MCM_OAM_LC_MBA",
+			"amd mi250x",
+		},
+		{
+			"EKS Auto Mode",
+			"eks.amazonaws.com/instance-gpu-name=l40s eks.amazonaws.com/instance-gpu-memory=45776",
+			"nvidia l40s",
+		},
 		{"the first Gaudi", karpenter + "name=gaudi-hl-205 " + karpenter + "manufacturer=habana", "intel unknown"},
 		{"Neuron", "karpenter.k8s.aws/instance-accelerator-name=inferentia2", "aws unknown"},
-		{"Azure's A100 is three cards", "karpenter.azure.com/sku-gpu-name=A100", "nvidia a100-80gb-sxm|a100-80gb-pcie|a100-40gb-sxm"},
+		{
+			"Azure's A100 is three cards",
+			"karpenter.azure.com/sku-gpu-name=A100",
+			"nvidia a100-80gb-sxm|a100-80gb-pcie|a100-40gb-sxm",
+		},
 		{"Azure's H100 is two", "karpenter.azure.com/sku-gpu-name=H100", "nvidia h100-sxm|h100-nvl"},
-		{"which its size tells apart", "karpenter.azure.com/sku-gpu-name=H100 " + vmSize + "NC40ads_H100_v5", "nvidia h100-nvl"},
+		{
+			"which its size tells apart",
+			"karpenter.azure.com/sku-gpu-name=H100 " + vmSize + "NC40ads_H100_v5",
+			"nvidia h100-nvl",
+		},
 		{"a size in lower case", "node.kubernetes.io/instance-type=standard_nd96isrf_h100_v5", "nvidia h100-sxm"},
 		{"a listed size in lower case", "beta.kubernetes.io/instance-type=standard_nd96asr_v4", "nvidia a100-40gb-sxm"},
 		{"instance types count only on AKS", "node.kubernetes.io/instance-type=gpu-h100x8-640gb", "none"},
@@ -83,7 +111,11 @@ func TestIdentifyModel(t *testing.T) {
 		{"memory names no model", "gfd.memory=143771 gfd.family=hopper", "nvidia unknown"},
 		{"nor does a MIG profile", "nvidia.com/mig-1g.6gb:4", "nvidia unknown"},
 		{"a profile chooses among models", karpenter + "name=a100 nvidia.com/mig-1g.5gb:7", "nvidia a100-40gb-sxm"},
-		{"a loose name does not settle a variant", "gfd.product=NVIDIA-GeForce-RTX-4090-D gpu-type=rtx4090", "nvidia unknown"},
+		{
+			"a loose name does not settle a variant",
+			"gfd.product=NVIDIA-GeForce-RTX-4090-D gpu-type=rtx4090",
+			"nvidia unknown",
+		},
 
 		{"one id for two AMD models", "amd.device-id=740c", "amd mi250x|mi250"},
 		{"compute units tell them apart", "amd.device-id=740c amd.cu-count=110 amd.vram=64G", "amd mi250x"},
@@ -92,9 +124,17 @@ func TestIdentifyModel(t *testing.T) {
 		{"a new id beside a listed name", "amd.device-id=74ff amd.product-name=AMD_Instinct_MI300A", "amd mi300a"},
 		{"a new id beside a loose name", "amd.device-id=75a8 gpu-model=mi350", "amd unknown"},
 		{"another vendor's id", "amd.device-id=2330", "amd unknown"},
-		{"two names for one model", "amd.product-name.AMD_Instinct_MI300X_OAM=8 amd.product-name.AMD_Instinct_MI300X=56", "amd mi300x"},
+		{
+			"two names for one model",
+			"amd.product-name.AMD_Instinct_MI300X_OAM=8 amd.product-name.AMD_Instinct_MI300X=56",
+			"amd mi300x",
+		},
 
-		{"by hand, with memory", "gpu-vendor=nvidia gpu-model=a100 gpu-memory=80gb", "nvidia a100-80gb-sxm|a100-80gb-pcie"},
+		{
+			"by hand, with memory",
+			"gpu-vendor=nvidia gpu-model=a100 gpu-memory=80gb",
+			"nvidia a100-80gb-sxm|a100-80gb-pcie",
+		},
 		{"by hand, any spelling of the key", "example.com/GPU_Type=L40S", "nvidia l40s"},
 		{"by hand, marketed memory", "gpuModel=mi250 gpu-memory=128GB", "amd mi250"},
 		{"by hand, the vendor only", "accelerator=nvidia-gpu", "nvidia unknown"},
@@ -118,7 +158,11 @@ func TestIdentifyModel(t *testing.T) {
 		{"one of them has no row", "gfd.product=Tesla-K80 " + gke + "nvidia-l4", "nvidia conflicting"},
 		{"both have no row", "gfd.product=Tesla-K80 " + gke + "nvidia-tesla-k80", "nvidia unknown"},
 		{"another architecture", "gfd.product=Tesla-T4 gfd.family=hopper", "nvidia conflicting"},
-		{"another compute capability", "gfd.product=NVIDIA-A10 gfd.compute.major=8 gfd.compute.minor=0", "nvidia conflicting"},
+		{
+			"another compute capability",
+			"gfd.product=NVIDIA-A10 gfd.compute.major=8 gfd.compute.minor=0",
+			"nvidia conflicting",
+		},
 		{"the resource is another vendor's", moreh + "mi300x nvidia.com/gpu:8", "nvidia conflicting"},
 		{"the vendor label is another's", moreh + "mi300x moai.moreh.io/accelerator.vendor=nvidia", "amd conflicting"},
 		{"two AMD models", "amd.device-id.74a1=4 amd.device-id.740f=4", "amd conflicting"},
@@ -126,7 +170,11 @@ func TestIdentifyModel(t *testing.T) {
 		{"an integrated GPU beside the card", "gfd.product=NVIDIA-L4 amd.device-id=1636 amd.vram=1G", "nvidia l4"},
 		{"a key on another platform", gke + "A100_PCIE_80GB", "nvidia a100-80gb-pcie"},
 		{"an empty value", "gpu.nvidia.com/model= " + gke, "none"},
-		{"wiring and CPU say nothing", "kubernetes.io/arch=arm64 gfd.clique=abc.1 gfd.machine=DGX-H100", "nvidia unknown"},
+		{
+			"wiring and CPU say nothing",
+			"kubernetes.io/arch=arm64 gfd.clique=abc.1 gfd.machine=DGX-H100",
+			"nvidia unknown",
+		},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			d := accel.Identify(node(tt.node))
@@ -152,39 +200,133 @@ func TestIdentifyUnits(t *testing.T) {
 		{"a device has failed", h100 + " gfd.count=8 nvidia.com/gpu:7", "h100-sxm: 8 whole[] /0 81920", ""},
 		{"labelled before it offers anything", gke + "nvidia-l4", "l4: 0 whole[] /0 24576", ""},
 		{"counted from the resource", moreh + "mi250 amd.com/gpu:8", "mi250: 8 whole[] /0 65536", ""},
-		{"MIG only possible or asked for", h100 + " nvidia.com/mig.strategy=single nvidia.com/mig.capable=true nvidia.com/mig.config=all-1g.10gb nvidia.com/mig.config.state=failed",
-			"h100-sxm: 0 whole[] /0 81920", ""},
-		{"MIG single counts slices", "gfd.product=A100-SXM4-40GB-MIG-1g.5gb gfd.count=56 gfd.memory=4864 nvidia.com/gpu:56", "a100-40gb-sxm: 8 mig[1g.5gb] /0 4864", ""},
+		{
+			"MIG only possible or asked for",
+			h100 + " nvidia.com/mig.strategy=single nvidia.com/mig.capable=true nvidia.com/mig.config=all-1g.10gb " +
+				"nvidia.com/mig.config.state=failed",
+			"h100-sxm: 0 whole[] /0 81920", "",
+		},
+		{
+			"MIG single counts slices",
+			"gfd.product=A100-SXM4-40GB-MIG-1g.5gb gfd.count=56 gfd.memory=4864 nvidia.com/gpu:56",
+			"a100-40gb-sxm: 8 mig[1g.5gb] /0 4864", "",
+		},
 		{"the slice's size, not the card's", h100 + "-MIG-3g.40gb", "h100-sxm: 0 mig[3g.40gb] /0 40960", ""},
-		{"a profile with media engines", h100 + "-MIG-1g.10gb.me gfd.count=2", "h100-sxm: 2 mig[1g.10gb.me] /0 10240", ""},
-		{"shared slices", h100 + "-MIG-1g.10gb-SHARED gfd.count=7 gfd.replicas=2 nvidia.com/gpu:14", "h100-sxm: 1 mig[1g.10gb] /2 10240", ""},
-		{"a bad layout", h100 + "-MIG-INVALID gfd.count=0 gfd.replicas=0 gfd.memory=0", "h100-sxm: 0 unusable[] /0 0", ""},
+		{
+			"a profile with media engines", h100 + "-MIG-1g.10gb.me gfd.count=2",
+			"h100-sxm: 2 mig[1g.10gb.me] /0 10240", "",
+		},
+		{
+			"shared slices",
+			h100 + "-MIG-1g.10gb-SHARED gfd.count=7 gfd.replicas=2 nvidia.com/gpu:14",
+			"h100-sxm: 1 mig[1g.10gb] /2 10240", "",
+		},
+		{
+			"a bad layout",
+			h100 + "-MIG-INVALID gfd.count=0 gfd.replicas=0 gfd.memory=0",
+			"h100-sxm: 0 unusable[] /0 0", "",
+		},
 		{"a product too long for a label", "gfd.slices.gi=1 gfd.memory=24192 gfd.count=4", ": 0 mig[] /0 24192", ""},
-		{"MIG mixed", h100 + " gfd.count=2 gfd.memory=81559 nvidia.com/mig-1g.10gb.memory=9984 nvidia.com/gpu:1 nvidia.com/mig-1g.10gb:4 nvidia.com/mig-3g.40gb:1",
-			"h100-sxm: 2 mig[1g.10gb 3g.40gb] /0 9984", ""},
-		{"slices and whole GPUs do not add up", h100 + " nvidia.com/gpu:7 nvidia.com/mig-1g.10gb:7", "h100-sxm: 0 mig[1g.10gb] /0 10240", ""},
-		{"old names linger at 0", h100 + " nvidia.com/gpu:8 nvidia.com/mig-1g.10gb:0 nvidia.com/gpu.shared:0", "h100-sxm: 8 whole[] /0 81920", ""},
-		{"stale whole GPUs", h100 + " gfd.count=1 gfd.replicas=0 nvidia.com/gpu:1 nvidia.com/mig-7g.80gb:1", "h100-sxm: 1 mig[7g.80gb] /0 81920", "stale"},
-		{"label and resource differ", "nvidia.com/mig-3g.21gb.count=16 nvidia.com/mig-3g.20gb:16", ": 0 mig[3g.20gb] /0 20480", "3g.21gb"},
-		{"time-sliced", "gfd.product=Tesla-T4-SHARED gfd.count=1 gfd.replicas=8 gfd.memory=16106127360 nvidia.com/gpu:8", "t4: 1 time-sliced[] /8 15360", ""},
+		{
+			"MIG mixed",
+			h100 + " gfd.count=2 gfd.memory=81559 nvidia.com/mig-1g.10gb.memory=9984 nvidia.com/gpu:1 " +
+				"nvidia.com/mig-1g.10gb:4 nvidia.com/mig-3g.40gb:1",
+			"h100-sxm: 2 mig[1g.10gb 3g.40gb] /0 9984", "",
+		},
+		{
+			"slices and whole GPUs do not add up",
+			h100 + " nvidia.com/gpu:7 nvidia.com/mig-1g.10gb:7",
+			"h100-sxm: 0 mig[1g.10gb] /0 10240", "",
+		},
+		{
+			"old names linger at 0",
+			h100 + " nvidia.com/gpu:8 nvidia.com/mig-1g.10gb:0 nvidia.com/gpu.shared:0",
+			"h100-sxm: 8 whole[] /0 81920", "",
+		},
+		{
+			"stale whole GPUs",
+			h100 + " gfd.count=1 gfd.replicas=0 nvidia.com/gpu:1 nvidia.com/mig-7g.80gb:1",
+			"h100-sxm: 1 mig[7g.80gb] /0 81920", "stale",
+		},
+		{
+			"label and resource differ",
+			"nvidia.com/mig-3g.21gb.count=16 nvidia.com/mig-3g.20gb:16",
+			": 0 mig[3g.20gb] /0 20480", "3g.21gb",
+		},
+		{
+			"time-sliced",
+			"gfd.product=Tesla-T4-SHARED gfd.count=1 gfd.replicas=8 gfd.memory=16106127360 nvidia.com/gpu:8",
+			"t4: 1 time-sliced[] /8 15360", "",
+		},
 		{"shares are not GPUs", "gfd.product=Tesla-T4-SHARED nvidia.com/gpu:8", "t4: 0 time-sliced[] /0 16384", ""},
-		{"renamed shares", "gfd.product=Tesla-T4 gfd.replicas=4 nvidia.com/gpu:0 nvidia.com/gpu.shared:16", "t4: 4 time-sliced[] /4 16384", ""},
-		{"MPS divides memory", "gfd.product=NVIDIA-L4 gfd.count=1 gfd.memory=23034 gfd.replicas=2 gfd.sharing-strategy=mps", "l4: 1 mps[] /2 11517", ""},
+		{
+			"renamed shares",
+			"gfd.product=Tesla-T4 gfd.replicas=4 nvidia.com/gpu:0 nvidia.com/gpu.shared:16",
+			"t4: 4 time-sliced[] /4 16384", "",
+		},
+		{
+			"MPS divides memory",
+			"gfd.product=NVIDIA-L4 gfd.count=1 gfd.memory=23034 gfd.replicas=2 gfd.sharing-strategy=mps",
+			"l4: 1 mps[] /2 11517", "",
+		},
 		{"vGPU", "gfd.product=NVIDIA-A10-12Q gfd.memory=12288 gfd.count=1", "a10: 1 vgpu[] /0 12288", ""},
 		{"a vGPU on a MIG slice", "gfd.product=NVIDIA-A30-2-12C-MIG-2g.12gb", "a30: 0 mig[2g.12gb] /0 12288", ""},
-		{"Volcano's shares", "gpu-type=t4 volcano.sh/vgpu-number:10 volcano.sh/vgpu-memory:15360", "t4: 0 time-sliced[] /0 16384", ""},
-		{"GKE slices", gke + "nvidia-tesla-a100 cloud.google.com/gke-gpu-partition-size=1g.5gb nvidia.com/gpu:14", "a100-40gb-sxm: 2 mig[1g.5gb] /0 5120", ""},
-		{"GKE shares", gke + "nvidia-l4 cloud.google.com/gke-gpu-sharing-strategy=time-sharing cloud.google.com/gke-max-shared-clients-per-gpu=4 nvidia.com/gpu:8",
-			"l4: 2 time-sliced[] /4 24576", ""},
-		{"AWS fraction", karpenter + "name=l4 " + karpenter + "count=0 " + karpenter + "memory=2861", "l4: 0 vgpu[] /0 2861", ""},
+		{
+			"Volcano's shares",
+			"gpu-type=t4 volcano.sh/vgpu-number:10 volcano.sh/vgpu-memory:15360",
+			"t4: 0 time-sliced[] /0 16384", "",
+		},
+		{
+			"GKE slices",
+			gke + "nvidia-tesla-a100 cloud.google.com/gke-gpu-partition-size=1g.5gb nvidia.com/gpu:14",
+			"a100-40gb-sxm: 2 mig[1g.5gb] /0 5120", "",
+		},
+		{
+			"GKE shares",
+			gke + "nvidia-l4 cloud.google.com/gke-gpu-sharing-strategy=time-sharing " +
+				"cloud.google.com/gke-max-shared-clients-per-gpu=4 nvidia.com/gpu:8",
+			"l4: 2 time-sliced[] /4 24576", "",
+		},
+		{
+			"AWS fraction",
+			karpenter + "name=l4 " + karpenter + "count=0 " + karpenter + "memory=2861",
+			"l4: 0 vgpu[] /0 2861", "",
+		},
 		{"Azure fraction", vmSize + "NV6ads_A10_v5", "a10: 0 vgpu[] /0 0", ""},
-		{"HAMi multiplies", "aliyun.accelerator/nvidia_name=NVIDIA-A10 aliyun.accelerator/nvidia_count=1 gpu=on nvidia.com/gpu:10", "a10: 1 time-sliced[] /10 24576", ""},
-		{"labels for one of two cards", "gfd.product=NVIDIA-L4 gfd.count=1 nvidia.com/gpu:2", "l4: 1 whole[] /0 24576", "another model"},
-		{"AMD counters", "beta.amd.com/gpu.device-id.74b5=8 beta.amd.com/gpu.vram.191G=8", "mi300x: 8 whole[] /0 195584", ""},
-		{"AMD partition label", "amd.device-id=74a1 amd.com/compute-memory-partition=cpx_nps4 amd.vram=24G amd.com/gpu:64", "mi300x: 8 partition[cpx_nps4] /0 24576", ""},
-		{"AMD whole mode", "amd.device-id=74a1 amd.compute-memory-partition=spx_nps1 amd.com/spx_nps1:8", "mi300x: 8 whole[] /0 196608", ""},
-		{"AMD partitions without the label", "amd.device-id=75a3 amd.vram=144G amd.cu-count=128 amd.com/gpu:16", "mi355x: 8 partition[dpx] /0 147456", ""},
-		{"AMD partitions by resource", moreh + "mi300x amd.com/cpx_nps4:64", "mi300x: 8 partition[cpx_nps4] /0 24576", ""},
+		{
+			"HAMi multiplies",
+			"aliyun.accelerator/nvidia_name=NVIDIA-A10 aliyun.accelerator/nvidia_count=1 gpu=on nvidia.com/gpu:10",
+			"a10: 1 time-sliced[] /10 24576", "",
+		},
+		{
+			"labels for one of two cards",
+			"gfd.product=NVIDIA-L4 gfd.count=1 nvidia.com/gpu:2",
+			"l4: 1 whole[] /0 24576", "another model",
+		},
+		{
+			"AMD counters",
+			"beta.amd.com/gpu.device-id.74b5=8 beta.amd.com/gpu.vram.191G=8",
+			"mi300x: 8 whole[] /0 195584", "",
+		},
+		{
+			"AMD partition label",
+			"amd.device-id=74a1 amd.com/compute-memory-partition=cpx_nps4 amd.vram=24G amd.com/gpu:64",
+			"mi300x: 8 partition[cpx_nps4] /0 24576", "",
+		},
+		{
+			"AMD whole mode",
+			"amd.device-id=74a1 amd.compute-memory-partition=spx_nps1 amd.com/spx_nps1:8",
+			"mi300x: 8 whole[] /0 196608", "",
+		},
+		{
+			"AMD partitions without the label",
+			"amd.device-id=75a3 amd.vram=144G amd.cu-count=128 amd.com/gpu:16",
+			"mi355x: 8 partition[dpx] /0 147456", "",
+		},
+		{
+			"AMD partitions by resource", moreh + "mi300x amd.com/cpx_nps4:64",
+			"mi300x: 8 partition[cpx_nps4] /0 24576", "",
+		},
 		{"an absurd quantity", "gfd.product=NVIDIA-L4 nvidia.com/gpu:1e100", "l4: 0 whole[] /0 24576", ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -200,18 +342,28 @@ func TestIdentifyUnits(t *testing.T) {
 }
 
 func TestIdentifyHAMi(t *testing.T) {
-	for annotation, want := range map[string]string{
-		"GPU-1,10,40960,100,NVIDIA-NVIDIA A100-PCIE-40GB,0,true:GPU-2,10,40960,100,NVIDIA-NVIDIA A100-PCIE-40GB,0,true:": "a100-40gb-pcie: 2 time-sliced[] /10 40960",
-		"GPU-1,1,15360,100,NVIDIA-Tesla T4,0,true,0,hami-core:":                                                          "t4: 1 whole[] /0 16384",
-		`[{"id":"GPU-1","count":10,"devmem":287542,"type":"NVIDIA H200","mode":"hami-core","health":true}]`:              "h200-sxm: 1 time-sliced[] /10 144384",
-		`[{"count":10,"type":"NVIDIA A10"},{"count":10,"type":"Tesla T4"}]`:                                              ": 2 time-sliced[] /10 0",
-		"GPU-1,10,15360,100,NVIDIA-Tesla T4,0,true:GPU-2,10,23028,100,NVIDIA-NVIDIA A10":                                 "t4: 0 time-sliced[] /10 16384",
-		`[{"count":`: ": 0 whole[] /0 0",
+	for _, tt := range []struct{ annotation, want string }{
+		{
+			"GPU-1,10,40960,100,NVIDIA-NVIDIA A100-PCIE-40GB,0,true:GPU-2,10,40960,100,NVIDIA-NVIDIA " +
+				"A100-PCIE-40GB,0,true:",
+			"a100-40gb-pcie: 2 time-sliced[] /10 40960",
+		},
+		{"GPU-1,1,15360,100,NVIDIA-Tesla T4,0,true,0,hami-core:", "t4: 1 whole[] /0 16384"},
+		{
+			`[{"id":"GPU-1","count":10,"devmem":287542,"type":"NVIDIA H200","mode":"hami-core","health":true}]`,
+			"h200-sxm: 1 time-sliced[] /10 144384",
+		},
+		{`[{"count":10,"type":"NVIDIA A10"},{"count":10,"type":"Tesla T4"}]`, ": 2 time-sliced[] /10 0"},
+		{
+			"GPU-1,10,15360,100,NVIDIA-Tesla T4,0,true:GPU-2,10,23028,100,NVIDIA-NVIDIA A10",
+			"t4: 0 time-sliced[] /10 16384",
+		},
+		{`[{"count":`, ": 0 whole[] /0 0"},
 	} {
 		n := node("gpu=on")
-		n.Annotations = map[string]string{accel.AnnotationKeys()[0]: annotation}
-		if got := unitsOf(accel.Identify(n)); got != want {
-			t.Errorf("%s\ngot %q, want %q", annotation, got, want)
+		n.Annotations = map[string]string{accel.AnnotationKeys()[0]: tt.annotation}
+		if got := unitsOf(accel.Identify(n)); got != tt.want {
+			t.Errorf("%s\ngot %q, want %q", tt.annotation, got, tt.want)
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (c *Catalog) Label(key, value string) (Label, bool) {
 		return Label{}, false
 	}
 	l := Label{Dialect: keys[0].Dialect, Role: keys[0].Role, Vendor: keys[0].Vendor}
-	for _, cl := range c.clues(c.appendMarks(nil, key, value)) {
+	for _, cl := range c.appendClues(nil, key, value) {
 		l.Vendor = cmp.Or(cl.vendor, l.Vendor)
 		l.Models = append(l.Models, ids(cl.candidates())...)
 		l.Sharing = cmp.Or(l.Sharing, cl.sharing)
@@ -35,15 +35,11 @@ func (c *Catalog) Label(key, value string) (Label, bool) {
 	return l, true
 }
 
-// A mark is a label, annotation or resource, and the row of the table that reads it.
-type mark struct {
-	key        *key
-	name, text string
-}
-
-// A clue is one thing that a node says about its accelerators.
+// A clue is one thing that a node says about its accelerators: a label, annotation
+// or resource, and what it reads as.
 type clue struct {
-	mark
+	key        *key // the row of the table that reads it
+	name, text string
 	reading
 	value   string // what was read: text, or for a counter part of name
 	devices int    // for a counter
@@ -56,30 +52,26 @@ func (cl *clue) String() string {
 	return cl.name + "=" + cl.text
 }
 
-func (c *Catalog) appendMarks(marks []mark, name, text string) []mark {
+// appendClues appends what a label says.
+func (c *Catalog) appendClues(clues []clue, name, text string) []clue {
 	for _, k := range c.keysOf(name) {
 		// Dozens of labels may say only that a vendor is present. One for each row will do.
-		if k.applies(text) && (k.Role != RolePresent || !slices.ContainsFunc(marks, func(m mark) bool { return m.key == k })) {
-			marks = append(marks, mark{k, name, text})
+		repeated := k.Role == RolePresent && slices.ContainsFunc(clues, func(cl clue) bool { return cl.key == k })
+		if repeated || !k.applies(text) {
+			continue
 		}
-	}
-	return marks
-}
-
-func (c *Catalog) clues(marks []mark) []clue {
-	clues := make([]clue, 0, len(marks))
-	for _, m := range marks {
-		k, cl := m.key, clue{mark: m, value: m.text}
+		cl := clue{key: k, name: name, text: text, value: text}
 		if k.counter {
-			cl.value, _ = k.pattern.match(m.name)
-			cl.devices = number(m.text)
+			cl.value, _ = k.pattern.match(name)
+			cl.devices = number(text)
 		}
 		cl.reading = c.read(k, cl.value)
 		cl.vendor = cmp.Or(cl.vendor, k.Vendor)
-		if cl.vendor == "" && k.Dialect == dialectHand && strings.Contains(m.name, "nvidia") { // nvidia-gpu=true
+		if cl.vendor == "" && k.Dialect == dialectHand && strings.Contains(name, "nvidia") { // nvidia-gpu=true
 			cl.vendor = NVIDIA
 		}
-		if k.Role == RoleModel && cl.fit == fitNothing && cl.vendor == "" && (k.Form == formListed || !isFiller(strings.ToLower(m.text))) {
+		namesNothing := k.Role == RoleModel && cl.fit == fitNothing && cl.vendor == ""
+		if namesNothing && (k.Form == formListed || !isFiller(strings.ToLower(text))) {
 			continue // such as the instance type of a node with no accelerator
 		}
 		clues = append(clues, cl)

@@ -9,30 +9,12 @@ import (
 // count returns the number of physical devices. Where the node offers a multiple
 // of it, that is the only sign of sharing, and count records it in u.
 func (e *evidence) count(u *units, perDevice int) int {
-	var whole *offer // the resource that does not say what it counts
-	offered, byProfile := 0, false
-	for i, o := range e.offers {
-		if o.units > 0 && (o.kind == Accelerator || o.kind == Slice && o.sharing != "") {
-			offered += o.units
-			if o.kind == Accelerator {
-				whole = &e.offers[i]
-			}
-			byProfile = byProfile || o.sharing == MIG
-		}
-	}
+	offered, whole, byProfile := e.offeredUnits()
 	if whole != nil && u.allSplit && u.sharing == MIG {
 		e.notef("every GPU is split into MIG slices, so the %d of %s are stale", whole.units, whole.name)
 	}
 
-	labelled := e.hamiDevices
-	for i := range e.clues {
-		if cl := &e.clues[i]; labelled == 0 && cl.key.Role == RoleCount {
-			labelled = number(cl.value)
-			if u.single && cl.key.Dialect == dialectGFD {
-				labelled = divide(labelled, perDevice)
-			}
-		}
-	}
+	labelled := e.labelledCount(*u, perDevice)
 	if labelled == 0 {
 		switch {
 		case u.sharing == Unusable || u.sharing == Virtual:
@@ -53,10 +35,40 @@ func (e *evidence) count(u *units, perDevice int) int {
 		if e.gpuOn && offered%labelled == 0 {
 			u.sharing, u.replicas = TimeSliced, offered/labelled
 		} else {
-			e.notef("the node offers %d devices and its labels describe %d: the rest may be shares, or another model", offered, labelled)
+			e.notef("the node offers %d devices and its labels describe %d: the rest may be shares, or another model",
+				offered, labelled)
 		}
 	}
 	return labelled
+}
+
+// offeredUnits adds up the resources that count devices or slices. whole is the one
+// that does not say which it counts, and byProfile that some count MIG profiles.
+func (e *evidence) offeredUnits() (total int, whole *offer, byProfile bool) {
+	for i, o := range e.offers {
+		if o.units > 0 && (o.kind == Accelerator || o.kind == Slice && o.sharing != "") {
+			total += o.units
+			if o.kind == Accelerator {
+				whole = &e.offers[i]
+			}
+			byProfile = byProfile || o.sharing == MIG
+		}
+	}
+	return total, whole, byProfile
+}
+
+// labelledCount returns the number of devices that HAMi or a label gives, or 0.
+func (e *evidence) labelledCount(u units, perDevice int) int {
+	n := e.hamiDevices
+	for i := range e.clues {
+		if cl := &e.clues[i]; n == 0 && cl.key.Role == RoleCount {
+			n = number(cl.value)
+			if u.single && cl.key.Dialect == dialectGFD {
+				n = divide(n, perDevice)
+			}
+		}
+	}
+	return n
 }
 
 // counted adds up the counters of the first model key that has any.
@@ -65,7 +77,8 @@ func (e *evidence) counted() int {
 	n := 0
 	for i := range e.clues {
 		if cl := &e.clues[i]; cl.key.Role == RoleModel && cl.devices > 0 && (k == nil || k == cl.key) {
-			k, n = cl.key, n+cl.devices
+			k = cl.key
+			n += cl.devices
 		}
 	}
 	return n
@@ -117,8 +130,9 @@ func smallestProfile(profiles []string) int {
 	least := 0
 	for _, p := range profiles {
 		for part := range strings.SplitSeq(p, ".") {
-			if digits, unit := cutDigits(part); strings.HasPrefix(unit, "gb") && (least == 0 || number(digits)<<10 < least) {
-				least = number(digits) << 10
+			digits, unit := cutDigits(part)
+			if mib := number(digits) << 10; strings.HasPrefix(unit, "gb") && (least == 0 || mib < least) {
+				least = mib
 			}
 		}
 	}

@@ -34,7 +34,7 @@ type Model struct {
 	// that share one are told apart by memory, form factor and Words. The default
 	// is the ID.
 	Stems []string `json:"stems,omitempty"`
-	// Words may stand beside a stem in a name, as may those of the ID, the Name and
+	// Words may go with a stem in a name, as may those of the ID, the Name and
 	// the product values.
 	Words []string `json:"words,omitempty"`
 	// Values holds the label values that mean this model, by vocabulary (see
@@ -69,7 +69,7 @@ func (m *Model) clone() Model {
 // A row is a model as a catalog holds it.
 type row struct {
 	Model
-	words map[string]bool // all that may stand beside a stem
+	words map[string]bool // all that may go with a stem
 }
 
 // perDevice returns how many slices of a MIG profile or partition mode one device
@@ -104,9 +104,9 @@ func (r *row) hasMemory(mib int) bool {
 	if r.MemoryGiB <= 48 {
 		least = 90
 	}
-	return nominal*least <= mib*100 && mib*100 <= nominal*104 ||
-		slices.Contains(r.ReportedMiB, mib) ||
-		mib%1024 == 0 && slices.Contains(r.Words, strconv.Itoa(mib>>10)+"gb") // as marketed
+	nearNominal := nominal*least <= mib*100 && mib*100 <= nominal*104
+	asMarketed := mib%1024 == 0 && slices.Contains(r.Words, strconv.Itoa(mib>>10)+"gb")
+	return nearNominal || asMarketed || slices.Contains(r.ReportedMiB, mib)
 }
 
 // usualMiB returns the memory that a driver usually reports.
@@ -148,6 +148,11 @@ func filter[T any](s []T, keep func(T) bool) []T {
 		}
 	}
 	return out
+}
+
+// intersect returns the elements of a that b has too, in a new slice.
+func intersect[T comparable](a, b []T) []T {
+	return filter(a, func(v T) bool { return slices.Contains(b, v) })
 }
 
 func appendNew[T comparable](s []T, values ...T) []T {

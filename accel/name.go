@@ -3,10 +3,11 @@ package accel
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 )
 
 // A name is read by its parts: one stem, such as a100 or rtx-6000-ada, and words
-// beside it. Only whole words count, so A10 is not found in A100. Every word must
+// around it. Only whole words count, so A10 is not found in A100. Every word must
 // be accounted for, so RTX-3090-Ti is not an RTX 3090.
 
 const (
@@ -17,7 +18,7 @@ const (
 // readName reads a name by its parts.
 func (c *Catalog) readName(name string) reading {
 	if len(name) > maxName {
-		return reading{fit: fitStranger}
+		return reading{fit: fitNoStem}
 	}
 	words := tokens(name)
 	out := reading{vendor: c.vendorOf(words)}
@@ -25,7 +26,7 @@ func (c *Catalog) readName(name string) reading {
 	if rows == nil {
 		for _, w := range words {
 			if c.vendorWords[w] == "" && !isFiller(w) {
-				out.fit = fitStranger
+				out.fit = fitNoStem
 			}
 		}
 		return out
@@ -50,9 +51,9 @@ func (c *Catalog) readName(name string) reading {
 	}
 	switch best {
 	case contradicted:
-		out.fit, out.rows = fitOther, nil
+		out.fit, out.rows = fitRuledOut, nil
 	case unexplained:
-		out.fit = fitNear
+		out.fit = fitVariant
 	default:
 		out.fit = fitParts
 	}
@@ -83,7 +84,7 @@ func joinStem(words []string) string {
 	return stem
 }
 
-// An explanation says how a word beside a stem bears on a row, the best first.
+// An explanation says how a word next to a stem bears on a row, the best first.
 type explanation int
 
 const (
@@ -155,7 +156,7 @@ func tokens(name string) []string {
 	start := 0
 	for i := 0; i <= len(name); i++ {
 		switch {
-		case i == len(name) || name[i] < 0x80 && !isDigit(name[i]) && (name[i] < 'a' || name[i] > 'z'):
+		case i == len(name) || !isWordByte(name[i]):
 			if i > start {
 				words = append(words, name[start:i])
 			}
@@ -181,6 +182,8 @@ func endsWord(word, rest string) bool {
 	return isDigit(word[len(word)-1]) && // a100sxm4
 		(strings.HasPrefix(rest, "sxm") || strings.HasPrefix(rest, "pcie") || strings.HasPrefix(rest, "nvl"))
 }
+
+func isWordByte(c byte) bool { return isDigit(c) || 'a' <= c && c <= 'z' || c >= utf8.RuneSelf }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 

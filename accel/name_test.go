@@ -69,11 +69,12 @@ func TestLookalikesAreUnknown(t *testing.T) {
 		NVIDIA-L2 NVIDIA-L40G NVIDIA-L40-CNX NVIDIA-H800-NVL NVIDIA-H20-NVL16 NVIDIA-H100-CNX NVIDIA-H100-SXM5-94GB
 		NVIDIA-H100-96GB NVIDIA-B100 NVIDIA-GB10 NVIDIA-T4G NVIDIA-T400 NVIDIA-T4-32GB Tesla-P4 Tesla-P40
 		Tesla-V100-SXM3-32GB Tesla-V100-FHHL-16GB Tesla-V100-DGXS-32GB Quadro-GV100 Quadro-GP100
-		Tesla-P100-SXM2-16GB Tesla-P100-PCIE-12GB Quadro-RTX-6000 Quadro-P6000 NVIDIA-RTX-6000D NVIDIA-RTX-5880-Ada-Generation
+		Tesla-P100-SXM2-16GB Tesla-P100-PCIE-12GB Quadro-RTX-6000 Quadro-P6000 NVIDIA-RTX-6000D
+		NVIDIA-RTX-5880-Ada-Generation
 		NVIDIA-RTX-PRO-5000-Blackwell NVIDIA-RTX-PRO-6000D NVIDIA-GeForce-RTX-3090-Ti NVIDIA-GeForce-RTX-4090-D
 		NVIDIA-GeForce-RTX-4090-Laptop-GPU NVIDIA-GeForce-RTX-5090-D-v2 GRID-RTX6000-8Q GRID-V100DX-8Q
-		AMD_Instinct_MI350P AMD_Instinct_MI350_PCIe Radeon_Instinct_MI25 AMD_Instinct_MI50 AMD_A10-7850K AMD_Radeon_Pro_V620
-		a10-0-gb200 l4-00`) {
+		AMD_Instinct_MI350P AMD_Instinct_MI350_PCIe Radeon_Instinct_MI25 AMD_Instinct_MI50 AMD_A10-7850K
+		AMD_Radeon_Pro_V620 a10-0-gb200 l4-00`) {
 		for _, key := range []string{"nvidia.com/gpu.product", "amd.com/gpu.product-name", "gpu-type"} {
 			if d := accel.Identify(node(key + "=" + name)); d.Model != "" || d.Candidates != nil {
 				t.Errorf("%s=%s is taken for %s", key, name, verdict(d))
@@ -84,9 +85,9 @@ func TestLookalikesAreUnknown(t *testing.T) {
 
 func FuzzName(f *testing.F) {
 	for _, s := range labelSets(f) {
-		for _, key := range []string{"nvidia.com/gpu.product", "amd.com/gpu.product-name"} {
-			f.Add(s.Labels[key], s.Labels["nvidia.com/gpu.memory"])
-		}
+		memory := s.Labels["nvidia.com/gpu.memory"]
+		f.Add(s.Labels["nvidia.com/gpu.product"], memory)
+		f.Add(s.Labels["amd.com/gpu.product-name"], memory)
 	}
 	f.Add("NVIDIA-H100-NVL-MIG-1g.12gb.me-SHARED", "1e9Gi")
 	f.Add("GPU-1,10,40960,100,NVIDIA-NVIDIA A10,0,true:", "80gb")
@@ -97,15 +98,17 @@ func FuzzName(f *testing.F) {
 		n := node("")
 		n.Labels["nvidia.com/gpu.product"] = name
 		alone := accel.Identify(n)
-		if (alone.Model != "") != (alone.Status == accel.Known) || alone.Model != "" && !slices.Contains(all, alone.Model) {
+		named := alone.Model != ""
+		if named != (alone.Status == accel.Known) || named && !slices.Contains(all, alone.Model) {
 			t.Fatalf("%q gives %+v", name, alone)
 		}
-		if found := idsOf(c.Lookup(name)); alone.Model != "" && !slices.Contains(found, alone.Model) {
+		if found := idsOf(c.Lookup(name)); named && !slices.Contains(found, alone.Model) {
 			t.Fatalf("%q is identified as %s, and looked up as %v", name, alone.Model, found)
 		}
 
 		n.Labels["nvidia.com/gpu.memory"] = memory
-		if d := accel.Identify(n); d.MemoryMiB < 0 || d.Model != "" && d.Model != alone.Model && !slices.Contains(alone.Candidates, d.Model) {
+		allowed := append([]string{"", alone.Model}, alone.Candidates...)
+		if d := accel.Identify(n); d.MemoryMiB < 0 || !slices.Contains(allowed, d.Model) {
 			t.Fatalf("%q gives %+v, and with memory %q %+v", name, alone, memory, d)
 		}
 

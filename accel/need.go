@@ -75,18 +75,16 @@ type Selection struct {
 // need that no model meets is an error.
 func (c *Catalog) Select(n Need, path *field.Path) (Selection, field.ErrorList) {
 	c = c.orDefault()
-	vendor, rows, errs := c.meeting(n, path)
-
-	known := c.Dialects()
+	vendor, rows, errs := c.resolve(n, path)
 	for i, d := range n.Dialects {
-		if !slices.Contains(known, d) {
-			errs = append(errs, field.NotSupported(path.Child("dialects").Index(i), d, known))
+		if !slices.Contains(c.dialects, d) {
+			errs = append(errs, field.NotSupported(path.Child("dialects").Index(i), d, c.dialects))
 		}
 	}
 	if len(errs) > 0 {
 		return Selection{}, errs
 	}
-	dialects := filter(known, func(d string) bool {
+	dialects := filter(c.dialects, func(d string) bool {
 		return slices.Contains(n.Dialects, d) || len(n.Dialects) == 0 && d != dialectHand
 	})
 
@@ -105,7 +103,8 @@ func (c *Catalog) Select(n Need, path *field.Path) (Selection, field.ErrorList) 
 	s.Toleration = corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect}
 
 	if s.Resource == "" {
-		errs = append(errs, field.Invalid(path.Child("vendor"), vendor, "has no one resource name; add its models to the catalog with one"))
+		errs = append(errs, field.Invalid(path.Child("vendor"), vendor,
+			"has no one resource name; add its models to the catalog with one"))
 	}
 	if len(s.Terms) == 0 {
 		errs = append(errs, field.Invalid(path.Child("dialects"), strings.Join(dialects, ", "),
@@ -117,73 +116,89 @@ func (c *Catalog) Select(n Need, path *field.Path) (Selection, field.ErrorList) 
 	return s, nil
 }
 
-// meeting returns the vendor of a need and the rows that meet it.
-func (c *Catalog) meeting(n Need, path *field.Path) (vendor Vendor, rows []*row, errs field.ErrorList) {
+// resolve returns the vendor of a need and the rows that meet it.
+func (c *Catalog) resolve(n Need, path *field.Path) (vendor Vendor, rows []*row, errs field.ErrorList) {
+	refuse := func(at *field.Path, value, detail string) { errs = append(errs, field.Invalid(at, value, detail)) }
 	vendor = Vendor(strings.ToLower(string(n.Vendor)))
 	if _, ok := c.vendors[vendor]; !ok && vendor != "" {
 		errs = append(errs, field.NotSupported(path.Child("vendor"), n.Vendor, slices.Sorted(maps.Keys(c.vendors))))
 		vendor = ""
 	}
 	settle := func(v Vendor, at *field.Path, value string) {
-		if vendor = cmp.Or(vendor, v); v != vendor {
-			errs = append(errs, field.Invalid(at, value, fmt.Sprintf("is %s's, and the need is for %s: a pod asks for one vendor's resource", v, vendor)))
+		vendor = cmp.Or(vendor, v)
+		if v != vendor {
+			const format = "is %s's, and the need is for %s: a pod asks for one vendor's resource"
+			refuse(at, value, fmt.Sprintf(format, v, vendor))
 		}
 	}
 
-	var named []*row
 	for i, name := range n.Models {
+		at := path.Child("models").Index(i)
 		found := c.lookup(name)
 		if found == nil {
-			errs = append(errs, field.Invalid(path.Child("models").Index(i), name, "is not a model in the catalog"+c.nearby(name)))
+			refuse(at, name, "is not a model in the catalog"+c.similar(name))
 			continue
 		}
 		if _, suffix := cutSuffixes(strings.TrimSpace(name)); suffix.sharing != "" {
-			errs = append(errs, field.Invalid(path.Child("models").Index(i), name,
-				"is a slice or a share, and a need is for whole devices: select it by its node label"))
+			refuse(at, name, "is a slice or a share, and a need is for whole devices: select it by its node label")
 		}
-		settle(found[0].Vendor, path.Child("models").Index(i), name)
-		named = appendNew(named, found...)
+		settle(found[0].Vendor, at, name)
+		rows = append(rows, found...)
 	}
 
-	maker, oldest := c.architecture(n.MinArchitecture)
-	if oldest > 0 {
+	if maker, _ := c.architecture(n.MinArchitecture); maker != "" {
 		settle(maker, path.Child("minArchitecture"), n.MinArchitecture)
 	} else if n.MinArchitecture != "" {
-		errs = append(errs, field.NotSupported(path.Child("minArchitecture"), n.MinArchitecture, c.vendors[cmp.Or(vendor, NVIDIA)].architectures))
+		known := c.vendors[cmp.Or(vendor, NVIDIA)].architectures
+		errs = append(errs, field.NotSupported(path.Child("minArchitecture"), n.MinArchitecture, known))
 	}
-
-	leastMiB := parseMiB(n.MinMemory, "")
-	if n.MinMemory != "" && (leastMiB == 0 || isDigit(n.MinMemory[len(n.MinMemory)-1]) || strings.HasSuffix(n.MinMemory, "m")) {
-		errs = append(errs, field.Invalid(path.Child("minMemory"), n.MinMemory, "must be the memory of one device with a unit, such as 80Gi"))
+	if n.MinMemory != "" && !isMemory(n.MinMemory) {
+		refuse(path.Child("minMemory"), n.MinMemory, "must be the memory of one device with a unit, such as 80Gi")
 	}
 	if vendor == "" && len(errs) == 0 {
-		errs = append(errs, field.Required(path.Child("vendor"), "such as nvidia or amd, unless models or minArchitecture settle it"))
+		const detail = "such as nvidia or amd, unless models or minArchitecture settle it"
+		errs = append(errs, field.Required(path.Child("vendor"), detail))
 	}
 	if len(errs) > 0 {
 		return "", nil, errs
 	}
-
-	rows = filter(c.rows, func(r *row) bool { return r.Vendor == vendor && (named == nil || slices.Contains(named, r)) })
-	if oldest > 0 {
-		rows = filter(rows, func(r *row) bool { return slices.Index(c.vendors[vendor].architectures, r.Architecture)+1 >= oldest })
-		if rows == nil {
-			return "", nil, field.ErrorList{field.Invalid(path.Child("minArchitecture"), n.MinArchitecture, "no model that the need allows is that new")}
-		}
-	}
-	if leastMiB > 0 {
-		most := 0
-		for _, r := range rows {
-			most = max(most, r.MemoryGiB)
-		}
-		if rows = filter(rows, func(r *row) bool { return r.MemoryGiB<<10 >= leastMiB }); rows == nil {
-			return "", nil, field.ErrorList{field.Invalid(path.Child("minMemory"), n.MinMemory, fmt.Sprintf("no model that the need allows has more than %dGi", most))}
-		}
-	}
-	return vendor, rows, nil
+	rows, errs = c.matching(n, vendor, rows, path)
+	return vendor, rows, errs
 }
 
-// nearby lists the models that share a stem with an unknown name.
-func (c *Catalog) nearby(name string) string {
+// isMemory reports whether text is a size with a unit. To Kubernetes, m is a thousandth.
+func isMemory(text string) bool {
+	return parseMiB(text, "") > 0 && !isDigit(text[len(text)-1]) && !strings.HasSuffix(text, "m")
+}
+
+// matching returns the rows that meet a valid need, given its vendor and the rows that it names.
+func (c *Catalog) matching(n Need, vendor Vendor, named []*row, path *field.Path) ([]*row, field.ErrorList) {
+	rows := filter(c.rows, func(r *row) bool { return r.Vendor == vendor })
+	if named != nil {
+		rows = intersect(rows, named)
+	}
+	if _, oldest := c.architecture(n.MinArchitecture); oldest > 0 {
+		newEnough := c.vendors[vendor].architectures[oldest-1:]
+		rows = filter(rows, func(r *row) bool { return slices.Contains(newEnough, r.Architecture) })
+		if rows == nil {
+			const detail = "no model that the need allows is that new"
+			return nil, field.ErrorList{field.Invalid(path.Child("minArchitecture"), n.MinArchitecture, detail)}
+		}
+	}
+	most := 0
+	for _, r := range rows {
+		most = max(most, r.MemoryGiB)
+	}
+	leastMiB := parseMiB(n.MinMemory, "")
+	if leastMiB > most<<10 {
+		detail := fmt.Sprintf("no model that the need allows has more than %dGi", most)
+		return nil, field.ErrorList{field.Invalid(path.Child("minMemory"), n.MinMemory, detail)}
+	}
+	return filter(rows, func(r *row) bool { return r.MemoryGiB<<10 >= leastMiB }), nil
+}
+
+// similar lists the models that share a stem with an unknown name.
+func (c *Catalog) similar(name string) string {
 	if len(name) > maxName {
 		return ""
 	}

@@ -21,7 +21,8 @@ import (
 // matcher evaluates terms with apimachinery, which also checks their syntax.
 func matcher(t rapid.TB, terms []corev1.NodeSelectorTerm) func(map[string]string) bool {
 	operators := map[corev1.NodeSelectorOperator]selection.Operator{
-		"In": selection.In, "NotIn": selection.NotIn, "Exists": selection.Exists, "DoesNotExist": selection.DoesNotExist,
+		"In": selection.In, "NotIn": selection.NotIn, "Exists": selection.Exists,
+		"DoesNotExist": selection.DoesNotExist,
 	}
 	var selectors []labels.Selector
 	for _, term := range terms {
@@ -58,7 +59,8 @@ func drawNeed(t *rapid.T, models []accel.Model) (n accel.Need, meeting []string)
 		n.MinArchitecture = order[oldest]
 	}
 	for _, m := range models {
-		if m.MemoryGiB >= gib && slices.Index(order, m.Architecture) >= oldest && (len(n.Models) == 0 || slices.Contains(n.Models, m.ID)) {
+		named := len(n.Models) == 0 || slices.Contains(n.Models, m.ID)
+		if named && m.MemoryGiB >= gib && slices.Index(order, m.Architecture) >= oldest {
 			meeting = append(meeting, m.ID)
 		}
 	}
@@ -79,32 +81,40 @@ func splits(m accel.Model, dialect string) []string {
 		}
 	case accel.NVIDIA:
 		product := "gfd.product=" + m.Values["product"][0]
-		out = []string{product + "-SHARED gfd.replicas=4", product + " gfd.replicas=4", product + "-8Q", product + "-MIG-INVALID gfd.replicas=0"}
+		out = []string{
+			product + "-SHARED gfd.replicas=4", product + " gfd.replicas=4", product + "-8Q",
+			product + "-MIG-INVALID gfd.replicas=0",
+		}
 		if len(m.Layouts) > 0 {
 			out = append(out, product+"-MIG-"+m.Layouts[0].Name+" gfd.replicas=1", product+" gfd.replicas=0")
 		}
 		if !slices.Contains([]string{"gfd", "moreh", "skypilot", "hand-written"}, dialect) {
 			break
 		}
-		out = append(out, "cloud.google.com/gke-gpu-partition-size=1g.10gb", "cloud.google.com/gke-gpu-sharing-strategy=mps", karpenter+"count=0")
+		out = append(out, "cloud.google.com/gke-gpu-partition-size=1g.10gb",
+			"cloud.google.com/gke-gpu-sharing-strategy=mps", karpenter+"count=0")
 	}
 	return append(out, map[string][]string{
-		"gke":       {"cloud.google.com/gke-gpu-partition-size=1g.10gb", "cloud.google.com/gke-gpu-sharing-strategy=time-sharing"},
+		"gke": {
+			"cloud.google.com/gke-gpu-partition-size=1g.10gb",
+			"cloud.google.com/gke-gpu-sharing-strategy=time-sharing",
+		},
 		"karpenter": {karpenter + "count=0"},
 		"ack":       {"ack.node.gpu.schedule=cgpu"},
 	}[dialect]...)
 }
 
-func TestSelectMatchesExactlyTheNodesThatMeetTheNeed(t *testing.T) {
-	c := accel.Default()
-	models := c.Models()
-	type sample struct {
-		model, dialect string
-		labels         map[string]string
-		mayBe          []string // nil if split or shared
-	}
+// A sample is the labels of a node with a model.
+type sample struct {
+	model, dialect string
+	labels         map[string]string
+	mayBe          []string // nil if split or shared
+}
+
+// samplesOf returns every model in every dialect: whole, split and shared.
+func samplesOf(c *accel.Catalog) []sample {
 	var samples []sample
-	for _, m := range models {
+	for _, m := range c.Models() {
 		for _, d := range c.Dialects() {
 			whole, err := c.Labels(m.ID, d)
 			if err != nil {
@@ -115,7 +125,7 @@ func TestSelectMatchesExactlyTheNodesThatMeetTheNeed(t *testing.T) {
 			device := c.Identify(n)
 			samples = append(samples, sample{m.ID, d, whole, append(device.Candidates, m.ID)})
 			// The vendor's labeller may run beside any other.
-			if own, err := c.Labels(m.ID, map[accel.Vendor]string{accel.NVIDIA: "gfd", accel.AMD: "amd"}[m.Vendor]); err == nil {
+			if own, err := c.Labels(m.ID, labellers[m.Vendor]); err == nil {
 				maps.Copy(own, whole)
 				samples = append(samples, sample{m.ID, d, own, append(device.Candidates, m.ID)})
 			}
@@ -126,7 +136,12 @@ func TestSelectMatchesExactlyTheNodesThatMeetTheNeed(t *testing.T) {
 			}
 		}
 	}
+	return samples
+}
 
+func TestSelectMatchesExactlyTheNodesThatMeetTheNeed(t *testing.T) {
+	c := accel.Default()
+	models, samples := c.Models(), samplesOf(c)
 	rapid.Check(t, func(t *rapid.T) {
 		need, meeting := drawNeed(t, models)
 		need.Dialects = rapid.SliceOfN(rapid.SampledFrom(c.Dialects()), 0, 3).Draw(t, "dialects")
@@ -139,41 +154,51 @@ func TestSelectMatchesExactlyTheNodesThatMeetTheNeed(t *testing.T) {
 		}
 		matches := matcher(t, s.Terms)
 		for _, n := range samples {
-			covered := slices.Contains(need.Dialects, n.dialect) || len(need.Dialects) == 0 && n.dialect != "hand-written"
-			certain := n.mayBe != nil && !slices.ContainsFunc(n.mayBe, func(id string) bool { return !slices.Contains(meeting, id) })
-			switch got := matches(n.labels); {
-			case got && (n.mayBe == nil || !slices.Contains(meeting, n.model)):
-				t.Fatalf("%v matches %v", need, n.labels)
-			case !got && covered && certain:
-				t.Fatalf("%v does not match %v", need, n.labels)
-			}
+			n.check(t, need, meeting, matches(n.labels))
 		}
 	})
 }
 
+// check fails if the terms for a need, which some models meet, were wrong about the sample.
+func (n sample) check(t *rapid.T, need accel.Need, meeting []string, matched bool) {
+	fallsShort := func(id string) bool { return !slices.Contains(meeting, id) }
+	covered := slices.Contains(need.Dialects, n.dialect) || len(need.Dialects) == 0 && n.dialect != "hand-written"
+	certain := n.mayBe != nil && !slices.ContainsFunc(n.mayBe, fallsShort)
+	switch {
+	case matched && (n.mayBe == nil || fallsShort(n.model)):
+		t.Fatalf("%v matches %v", need, n.labels)
+	case !matched && covered && certain:
+		t.Fatalf("%v does not match %v", need, n.labels)
+	}
+}
+
 func TestSelectVendorAlone(t *testing.T) {
-	c := accel.Default()
 	for _, vendor := range []accel.Vendor{accel.NVIDIA, accel.AMD, "intel"} {
-		s, errs := c.Select(accel.Need{Vendor: vendor, Dialects: c.Dialects()}, nil)
-		if errs != nil {
-			t.Fatal(errs)
-		}
-		matches := matcher(t, s.Terms)
-		for _, m := range c.Models() {
-			for _, d := range c.Dialects() {
-				if set, err := c.Labels(m.ID, d); err == nil && matches(set) != (m.Vendor == vendor) {
-					t.Errorf("need for %s: match of %v is %t", vendor, set, matches(set))
-				}
+		t.Run(string(vendor), func(t *testing.T) { testSelectVendor(t, vendor) })
+	}
+}
+
+func testSelectVendor(t *testing.T, vendor accel.Vendor) {
+	c := accel.Default()
+	s, errs := c.Select(accel.Need{Vendor: vendor, Dialects: c.Dialects()}, nil)
+	if errs != nil {
+		t.Fatal(errs)
+	}
+	matches := matcher(t, s.Terms)
+	for _, m := range c.Models() {
+		for _, d := range c.Dialects() {
+			if set, err := c.Labels(m.ID, d); err == nil && matches(set) != (m.Vendor == vendor) {
+				t.Errorf("need for %s: match of %v is %t", vendor, set, matches(set))
 			}
 		}
-		for _, set := range labelSets(t) {
-			if matches(set.Labels) && set.Expect.Vendor != string(vendor) {
-				t.Errorf("need for %s matches %s", vendor, set.Name)
-			}
+	}
+	for _, set := range labelSets(t) {
+		if matches(set.Labels) && set.Expect.Vendor != string(vendor) {
+			t.Errorf("need for %s matches %s", vendor, set.Name)
 		}
-		if matches(node("gpu.nvidia.com/class= node.kubernetes.io/instance-type=m5.large").Labels) {
-			t.Errorf("need for %s matches a CPU node", vendor)
-		}
+	}
+	if matches(node("gpu.nvidia.com/class= node.kubernetes.io/instance-type=m5.large").Labels) {
+		t.Errorf("need for %s matches a CPU node", vendor)
 	}
 }
 
@@ -192,7 +217,8 @@ func TestSelectOnRealLabelSets(t *testing.T) {
 		}
 	}
 	want := []string{
-		"gfd-h100-sxm", "gfd-l40s", "gfd-h20", "gfd-a100-pcie-mig-mixed-old", "karpenter-p4d", "coreweave-h100-with-gke-key",
+		"gfd-h100-sxm", "gfd-l40s", "gfd-h20", "gfd-a100-pcie-mig-mixed-old", "karpenter-p4d",
+		"coreweave-h100-with-gke-key",
 		"amd-mi300x", "amd-mi300x-vf-no-product-name", "doks-mi325x-rdma",
 	}
 	if diff := cmp.Diff(want, matched); diff != "" {
@@ -207,19 +233,34 @@ func TestSelectErrors(t *testing.T) {
 	}{
 		{accel.Need{}, []string{"a.vendor: Required"}},
 		{accel.Need{MinMemory: "80Gi"}, []string{"a.vendor: Required"}},
-		{accel.Need{Vendor: "nvidea", Models: []string{"A100 64GB"}, MinMemory: "80", MinArchitecture: "new", Dialects: []string{"gcp"}},
-			[]string{"a.vendor: Unsupported", `a.models[0]: Invalid value: "A100 64GB": is not a model in the catalog, which has a100-80gb-sxm,`,
-				"a.minArchitecture: Unsupported", "a.minMemory: Invalid", "a.dialects[0]: Unsupported"}},
+		{
+			accel.Need{
+				Vendor: "nvidea", Models: []string{"A100 64GB"}, MinMemory: "80", MinArchitecture: "new",
+				Dialects: []string{"gcp"},
+			},
+			[]string{
+				"a.vendor: Unsupported",
+				`a.models[0]: Invalid value: "A100 64GB": is not a model in the catalog, which has a100-80gb-sxm,`,
+				"a.minArchitecture: Unsupported", "a.minMemory: Invalid", "a.dialects[0]: Unsupported",
+			},
+		},
 		{accel.Need{Models: []string{"h100", "mi300x"}}, []string{"a.models[1]: Invalid"}},
 		{accel.Need{Vendor: accel.AMD, MinArchitecture: "hopper"}, []string{"a.minArchitecture: Invalid"}},
 		{accel.Need{Models: []string{"t4"}, MinArchitecture: "ada"}, []string{"a.minArchitecture: Invalid"}},
 		{accel.Need{Models: []string{"t4"}, MinMemory: "1e1000000000Gi"}, []string{"a.minMemory: Invalid"}},
-		{accel.Need{Models: []string{"t4"}, MinMemory: "17Gi"}, []string{`a.minMemory: Invalid value: "17Gi": no model that the need allows has more than 16Gi`}},
-		{accel.Need{Models: []string{"h100-nvl"}, Dialects: []string{"skypilot", "gke"}}, []string{"a.dialects: Invalid"}},
+		{
+			accel.Need{Models: []string{"t4"}, MinMemory: "17Gi"},
+			[]string{`a.minMemory: Invalid value: "17Gi": no model that the need allows has more than 16Gi`},
+		},
+		{
+			accel.Need{Models: []string{"h100-nvl"}, Dialects: []string{"skypilot", "gke"}},
+			[]string{"a.dialects: Invalid"},
+		},
 		{accel.Need{Models: []string{"wormhole"}}, []string{"a.vendor: Invalid"}},
 	} {
 		_, errs := accel.Default().Select(tt.need, field.NewPath("a"))
-		if !slices.EqualFunc(errs, tt.want, func(e *field.Error, start string) bool { return strings.HasPrefix(e.Error(), start) }) {
+		startsWith := func(e *field.Error, start string) bool { return strings.HasPrefix(e.Error(), start) }
+		if !slices.EqualFunc(errs, tt.want, startsWith) {
 			t.Errorf("%+v\ngot  %v\nwant %q", tt.need, errs, tt.want)
 		}
 	}

@@ -1,6 +1,11 @@
 package accel
 
-import "slices"
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
 
 // Sharing says what one unit of a node's accelerator resource is.
 type Sharing string
@@ -12,7 +17,7 @@ const (
 	MPS        Sharing = "mps"         // a share of a device with an equal part of its memory
 	Virtual    Sharing = "vgpu"        // a part of a device that a hypervisor hands out
 	Partition  Sharing = "partition"   // an AMD compute partition
-	MIG        Sharing = "mig"         // a MIG slice; the node may offer whole devices beside them
+	MIG        Sharing = "mig"         // a MIG slice; the node may offer whole devices too
 	Unusable   Sharing = "unusable"    // nothing: the MIG layout is invalid
 )
 
@@ -36,15 +41,11 @@ type units struct {
 }
 
 func (e *evidence) readUnits() units {
-	u := units{sharing: Whole, replicas: min(e.hamiShares, maxUnits)}
-	var offered []string
+	u := units{sharing: Whole, slices: e.sliceNames(), replicas: min(e.hamiShares, maxUnits)}
 	for i := range e.clues {
 		cl := &e.clues[i]
 		u.sharing = finer(u.sharing, cl.sharing)
 		u.shared = u.shared || cl.shared || cl.sharing == TimeSliced || cl.sharing == MPS
-		if cl.slice != "" {
-			u.slices = append(u.slices, cl.slice)
-		}
 		plainGFD := cl.key.Dialect == dialectGFD && !cl.key.pattern.wild
 		u.single = u.single || plainGFD && (cl.sharing == MIG || cl.sharing == Unusable)
 		if cl.key.Role == RoleReplicas {
@@ -56,9 +57,6 @@ func (e *evidence) readUnits() units {
 		if o.units > 0 {
 			u.sharing = finer(u.sharing, o.sharing)
 			u.shared = u.shared || o.shared || o.sharing == TimeSliced
-			if o.slice != "" {
-				offered = append(offered, o.slice)
-			}
 		}
 	}
 	if u.replicas > 1 {
@@ -67,20 +65,30 @@ func (e *evidence) readUnits() units {
 	if u.allSplit {
 		u.sharing = finer(u.sharing, MIG)
 	}
-
-	// A pod asks for a resource, so its name counts for more than a label's.
-	slices.Sort(u.slices)
-	u.slices = slices.Compact(u.slices)
-	if offered != nil {
-		slices.Sort(offered)
-		for _, s := range u.slices {
-			if _, ok := slices.BinarySearch(offered, s); !ok {
-				e.notef("the labels list %s slices, which the node does not offer", s)
-			}
-		}
-		u.slices = slices.Compact(offered)
-	}
 	return u
+}
+
+// sliceNames returns the node's MIG profiles or partition modes, sorted. A pod asks
+// for a resource, so its name counts for more than a label's.
+func (e *evidence) sliceNames() []string {
+	labelled, offered := sets.New[string](), sets.New[string]()
+	for i := range e.clues {
+		labelled.Insert(e.clues[i].slice)
+	}
+	for _, o := range e.offers {
+		if o.units > 0 {
+			offered.Insert(o.slice)
+		}
+	}
+	labelled.Delete("")
+	offered.Delete("")
+	if len(offered) == 0 {
+		return slices.Sorted(maps.Keys(labelled))
+	}
+	for _, s := range sets.List(labelled.Difference(offered)) {
+		e.notef("the labels list %s slices, which the node does not offer", s)
+	}
+	return sets.List(offered)
 }
 
 // describesSlice reports whether a memory label is about less than a device.

@@ -2,7 +2,6 @@ package accel
 
 import (
 	_ "embed" // for the tables
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,19 +25,17 @@ var (
 // A record is one line of a table.
 type record struct{ header, cells []string }
 
-func records(table string) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		var header []string
-		for line := range strings.Lines(table) {
-			cells := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
-			if header == nil {
-				header = cells
-			} else if !yield(record{header, cells}) {
-				return
-			}
-		}
+func records(table string) []record {
+	var all []record
+	header, body, _ := strings.Cut(table, "\n")
+	columns := cells(header)
+	for line := range strings.Lines(body) {
+		all = append(all, record{columns, cells(line)})
 	}
+	return all
 }
+
+func cells(line string) []string { return strings.Split(strings.TrimRight(line, "\r\n"), "\t") }
 
 func (r record) get(column string) string { return r.cells[slices.Index(r.header, column)] }
 
@@ -60,7 +57,7 @@ func number(s string) int {
 
 func builtinModels() []Model {
 	var models []Model
-	for r := range records(modelsTable) {
+	for _, r := range records(modelsTable) {
 		m := Model{
 			ID:             r.get("id"),
 			Vendor:         Vendor(r.get("vendor")),
@@ -96,7 +93,7 @@ func builtinModels() []Model {
 
 func builtinKeys() []Key {
 	var keys []Key
-	for r := range records(dialectsTable) {
+	for _, r := range records(dialectsTable) {
 		keys = append(keys, Key{
 			Dialect: r.get("dialect"),
 			Name:    r.get("key"),
@@ -112,7 +109,7 @@ func builtinKeys() []Key {
 }
 
 func (c *Catalog) addBuiltinVendors() {
-	for r := range records(vendorsTable) {
+	for _, r := range records(vendorsTable) {
 		id := Vendor(r.get("id"))
 		c.vendors[id] = vendor{corev1.ResourceName(r.get("resource")), list(r.get("architectures"))}
 		for _, word := range list(r.get("words")) {
@@ -126,7 +123,7 @@ func (c *Catalog) addBuiltinVendors() {
 
 func (c *Catalog) addBuiltinResources() {
 	kinds := map[string]ResourceKind{"accelerator": Accelerator, "slice": Slice, "portion": Portion, "network": Network}
-	for r := range records(resourcesTable) {
+	for _, r := range records(resourcesTable) {
 		c.resources = append(c.resources, resourceRule{
 			Resource: Resource{kinds[r.get("kind")], Vendor(r.get("vendor")), r.get("grants_all") != ""},
 			pattern:  newPattern(r.get("name")),

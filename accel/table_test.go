@@ -10,7 +10,7 @@ import (
 
 func TestTablesAreRectangular(t *testing.T) {
 	for _, table := range []string{modelsTable, dialectsTable, vendorsTable, resourcesTable} {
-		for r := range records(table) {
+		for _, r := range records(table) {
 			if len(r.cells) != len(r.header) {
 				t.Fatalf("%q has %d cells, want %d", r.cells, len(r.cells), len(r.header))
 			}
@@ -38,6 +38,11 @@ func TestModelsAreConsistent(t *testing.T) {
 		if !slices.Contains([]string{"", "sxm", "pcie", "oam", "apu", "superchip"}, r.FormFactor) {
 			t.Errorf("%s: unknown form factor %q", r.ID, r.FormFactor)
 		}
+	}
+}
+
+func TestSizesOfModelsAreConsistent(t *testing.T) {
+	for _, r := range Default().rows {
 		if r.MemoryGiB == 0 && (r.Vendor == NVIDIA || r.Vendor == AMD) {
 			t.Errorf("%s has no memory", r.ID)
 		}
@@ -51,6 +56,12 @@ func TestModelsAreConsistent(t *testing.T) {
 				t.Errorf("%s: %s does not divide its compute units", r.ID, l.Name)
 			}
 		}
+	}
+}
+
+func TestNamesOfModelsAreConsistent(t *testing.T) {
+	c := Default()
+	for _, r := range c.rows {
 		for _, name := range []string{r.ID, r.Name} {
 			if read := c.readName(name); read.fit != fitParts || !slices.Contains(read.rows, r) {
 				t.Errorf("%s: by its parts, %q is %v", r.ID, name, ids(read.rows))
@@ -61,7 +72,13 @@ func TestModelsAreConsistent(t *testing.T) {
 				t.Errorf("%s and %s share a stem", r.ID, other.ID)
 			}
 		}
-		// What a driver or Moreh's labeller calls one model, it calls no other.
+	}
+}
+
+// What a driver or Moreh's labeller calls one model, it calls no other.
+func TestListedValuesMeanOneModel(t *testing.T) {
+	c := Default()
+	for _, r := range c.rows {
 		for _, vocabulary := range []string{"product", "moreh", "gke", "aks", "coreweave"} {
 			for _, v := range r.spellings(vocabulary) {
 				if got := c.listed[vocabulary].find(v).rows; len(got) != 1 || got[0] != r {

@@ -6,11 +6,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A term is the requirements of one node selector term.
-type term = []corev1.NodeSelectorRequirement
+type requirement = corev1.NodeSelectorRequirement
 
-func require(key string, op corev1.NodeSelectorOperator, values ...string) corev1.NodeSelectorRequirement {
-	return corev1.NodeSelectorRequirement{Key: key, Operator: op, Values: values}
+// A term is the requirements of one node selector term.
+type term = []requirement
+
+func in(key string, values ...string) requirement {
+	return requirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}
+}
+
+func notIn(key string, values ...string) requirement {
+	return requirement{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: values}
+}
+
+func absent(key string) requirement {
+	return requirement{Key: key, Operator: corev1.NodeSelectorOpDoesNotExist}
 }
 
 // selectorTerms gives each term memory of its own, since callers add to them.
@@ -36,14 +46,14 @@ func (c *Catalog) vendorTerms(vendor Vendor, rows []*row, dialects []string) []c
 	for _, d := range dialects {
 		vendorKeys := c.selectKeys(d, vendor, RoleVendor)
 		for _, k := range vendorKeys {
-			terms = append(terms, term{require(k.Name, corev1.NodeSelectorOpIn, string(vendor))})
+			terms = append(terms, term{in(k.Name, string(vendor))})
 		}
 		for _, k := range c.selectKeys(d, vendor, RoleModel, RolePresent) {
 			switch {
 			case k.Role == RolePresent:
-				terms = append(terms, term{require(k.Name, corev1.NodeSelectorOpIn, "true")})
+				terms = append(terms, term{in(k.Name, "true")})
 			case k.Vendor == vendor:
-				terms = append(terms, term{require(k.Name, corev1.NodeSelectorOpExists), require(k.Name, corev1.NodeSelectorOpNotIn, "")})
+				terms = append(terms, term{{Key: k.Name, Operator: corev1.NodeSelectorOpExists}, notIn(k.Name, "")})
 			case vendorKeys == nil || d == dialectHand:
 				terms = append(terms, c.namingTerms(k, rows)...)
 			}
@@ -87,20 +97,12 @@ func product(a, b []term) []term {
 // else. That is one In list, and one more term for each value that also means a
 // model outside rows, if another key of the dialect tells the two apart.
 func (c *Catalog) namingTerms(k *key, rows []*row) []term {
-	var values, safe []string
-	for _, r := range rows {
-		values = appendNew(values, k.valuesFor(r)...)
-	}
+	var safe []string
 	var terms []term
-	for _, v := range values {
-		var wanted, unwanted []*row
-		for _, r := range c.readModel(k, v).candidates() {
-			if slices.Contains(rows, r) {
-				wanted = append(wanted, r)
-			} else {
-				unwanted = append(unwanted, r)
-			}
-		}
+	for _, v := range union(rows, k.valuesFor) {
+		meant := c.readModel(k, v).candidates()
+		wanted := intersect(meant, rows)
+		unwanted := filter(meant, func(r *row) bool { return !slices.Contains(rows, r) })
 		if wanted == nil {
 			continue
 		}
@@ -109,27 +111,33 @@ func (c *Catalog) namingTerms(k *key, rows []*row) []term {
 			continue
 		}
 		for _, other := range c.selectKeys(k.Dialect, rows[0].Vendor, RoleMemory, roleComputeUnits) {
-			if telling := other.telling(wanted, unwanted); telling != nil {
-				terms = append(terms, term{require(k.Name, corev1.NodeSelectorOpIn, v), require(other.Name, corev1.NodeSelectorOpIn, telling...)})
+			if distinct := other.distinctValues(wanted, unwanted); distinct != nil {
+				terms = append(terms, term{in(k.Name, v), in(other.Name, distinct...)})
 				break
 			}
 		}
 	}
 	if safe != nil {
-		terms = slices.Insert(terms, 0, term{require(k.Name, corev1.NodeSelectorOpIn, safe...)})
+		terms = slices.Insert(terms, 0, term{in(k.Name, safe...)})
 	}
 	return terms
 }
 
-// telling returns the values that a key has for wanted models and no unwanted one.
-func (k *key) telling(wanted, unwanted []*row) []string {
-	var values []string
-	for _, r := range wanted {
-		values = appendNew(values, k.valuesFor(r)...)
-	}
+// distinctValues returns the values that a key has for wanted models and no unwanted one.
+func (k *key) distinctValues(wanted, unwanted []*row) []string {
+	values := union(wanted, k.valuesFor)
 	for _, r := range unwanted {
 		theirs := k.valuesFor(r)
 		values = filter(values, func(v string) bool { return theirs != nil && !slices.Contains(theirs, v) })
+	}
+	return values
+}
+
+// union returns the values of all rows, each once.
+func union(rows []*row, valuesOf func(*row) []string) []string {
+	var values []string
+	for _, r := range rows {
+		values = appendNew(values, valuesOf(r)...)
 	}
 	return values
 }

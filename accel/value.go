@@ -14,10 +14,10 @@ const (
 	fitListed               // a labeller's value that the rows list
 	fitParts                // a name whose every part is true of the rows
 	fitLookalike            // one of the rows, or known hardware that has none
-	fitNear                 // the stem of the rows, with a word that none explains
+	fitVariant              // the stem of the rows, with a word that none explains
 	fitUnlisted             // an id or a loose name that no row lists, perhaps a new board of one
-	fitOther                // the stem of some rows, and a word that rules them out
-	fitStranger             // no stem at all
+	fitRuledOut             // the stem of some rows, and a word that rules them out
+	fitNoStem               // no stem at all
 )
 
 // A reading is what a value says.
@@ -35,7 +35,7 @@ type reading struct {
 
 // candidates returns the rows that the value is a name for.
 func (r reading) candidates() []*row {
-	if r.fit == fitNear {
+	if r.fit == fitVariant {
 		return nil
 	}
 	return r.rows
@@ -60,8 +60,8 @@ func (c *Catalog) read(k *key, value string) reading {
 	case RoleSharing:
 		return reading{sharing: Sharing(k.Form)}
 	case RoleSlice:
-		if value = strings.ToLower(value); !strings.HasPrefix(value, "spx") { // spx is the whole device
-			return reading{sharing: Sharing(k.Form), slice: value}
+		if slice := strings.ToLower(value); !strings.HasPrefix(slice, "spx") { // spx is the whole device
+			return reading{sharing: Sharing(k.Form), slice: slice}
 		}
 	}
 	return reading{}
@@ -88,9 +88,10 @@ func (c *Catalog) readModel(k *key, value string) reading {
 	if r.rows == nil {
 		r = c.readName(name)
 	}
-	if k.Form == formTyped && r.fit == fitStranger {
+	if k.Form == formTyped && r.fit == fitNoStem {
 		// Free text need not be about the model, so it contradicts nothing.
-		if r.fit = fitNothing; k.Role == RoleModel && slices.ContainsFunc(tokens(name), looksLikeModel) {
+		r.fit = fitNothing
+		if k.Role == RoleModel && slices.ContainsFunc(tokens(name), looksLikeModel) {
 			r.fit = fitUnlisted
 		}
 	}
@@ -103,11 +104,12 @@ func (c *Catalog) readModel(k *key, value string) reading {
 func cutSuffixes(name string) (string, reading) {
 	var r reading
 	if i := strings.LastIndexAny(name, "-_ "); i >= 0 && strings.EqualFold(name[i+1:], "shared") {
-		name, r.shared, r.sharing = name[:i], true, TimeSliced
+		r.shared, r.sharing = true, TimeSliced
+		name = name[:i]
 	}
 	for i := 0; i+4 <= len(name); i++ {
-		if rest := name[i+4:]; strings.IndexByte("-_ ", name[i]) >= 0 && strings.EqualFold(name[i+1:i+4], "mig") &&
-			(rest == "" || strings.IndexByte("-_ ", rest[0]) >= 0) {
+		word, rest := name[i+1:i+4], name[i+4:]
+		if isSeparator(name[i]) && strings.EqualFold(word, "mig") && (rest == "" || isSeparator(rest[0])) {
 			r.sharing, r.slice = MIG, strings.ToLower(strings.TrimLeft(rest, "-_ "))
 			if r.slice == "invalid" {
 				r.sharing, r.slice = Unusable, ""
@@ -117,12 +119,16 @@ func cutSuffixes(name string) (string, reading) {
 		}
 	}
 	if i := strings.LastIndexAny(name, "-_ "); i >= 0 {
-		if digits, series := cutDigits(name[i+1:]); digits != "" && len(digits) <= 3 && len(series) == 1 && strings.ContainsAny(series, "ABCQabcq") {
-			name, r.sharing, r.mib = name[:i], finer(r.sharing, Virtual), number(digits)<<10
+		digits, series := cutDigits(name[i+1:])
+		if digits != "" && len(digits) <= 3 && len(series) == 1 && strings.ContainsAny(series, "ABCQabcq") {
+			r.sharing, r.mib = finer(r.sharing, Virtual), number(digits)<<10
+			name = name[:i]
 		}
 	}
 	return name, r
 }
+
+func isSeparator(c byte) bool { return c == '-' || c == '_' || c == ' ' }
 
 // maxMiB is far above the memory of any one device.
 const maxMiB = 1 << 24

@@ -23,7 +23,7 @@ type vendor struct {
 	architectures []string // oldest first
 }
 
-// vendorOf returns the vendor that the first telling word names. A number may
+// vendorOf returns the vendor of the first word that names one. A number may
 // follow the word, as in Ascend910 or MI50.
 func (c *Catalog) vendorOf(words []string) Vendor {
 	for _, w := range words {
@@ -43,10 +43,8 @@ func (c *Catalog) vendorOf(words []string) Vendor {
 func (c *Catalog) architecture(name string) (Vendor, int) {
 	name = canonicalArchitecture(name)
 	for id, v := range c.vendors {
-		for i, a := range v.architectures {
-			if a == name {
-				return id, i + 1
-			}
+		if i := slices.Index(v.architectures, name); i >= 0 {
+			return id, i + 1
 		}
 	}
 	return "", 0
@@ -54,7 +52,8 @@ func (c *Catalog) architecture(name string) (Vendor, int) {
 
 // canonicalArchitecture returns an architecture as the tables spell it.
 func canonicalArchitecture(name string) string {
-	switch name = squash(name); name {
+	name = squash(name)
+	switch name {
 	case "ada", "lovelace", "adalovelace":
 		return "ada-lovelace"
 	case "cdna1":
@@ -66,9 +65,6 @@ func canonicalArchitecture(name string) string {
 // settleVendor picks the vendor that the node is about, and drops the clues and
 // offers of the others.
 func (e *evidence) settleVendor() Vendor {
-	if vendor, ok := e.soleVendor(); ok {
-		return vendor
-	}
 	// From the strongest evidence to the weakest. A display card or an integrated
 	// GPU gets labels too, but is seldom offered to pods.
 	var offered, modelled, named, seen, stale []Vendor
@@ -92,9 +88,10 @@ func (e *evidence) settleVendor() Vendor {
 	}
 	var vendors []Vendor
 	for _, level := range [][]Vendor{offered, modelled, named, seen, stale} {
+		both := intersect(vendors, level)
 		if len(vendors) == 0 {
 			vendors = level
-		} else if both := filter(vendors, func(v Vendor) bool { return slices.Contains(level, v) }); len(vendors) > 1 && both != nil {
+		} else if both != nil {
 			vendors = both
 		}
 	}
@@ -119,20 +116,4 @@ func (e *evidence) settleVendor() Vendor {
 		return true
 	})
 	return vendor
-}
-
-// soleVendor reports whether at most one vendor is named, as on nearly every node.
-func (e *evidence) soleVendor() (vendor Vendor, ok bool) {
-	ok = true
-	see := func(v Vendor) {
-		vendor = cmp.Or(vendor, v)
-		ok = ok && (v == "" || v == vendor)
-	}
-	for i := range e.clues {
-		see(e.clues[i].vendor)
-	}
-	for i := range e.offers {
-		see(e.offers[i].vendor)
-	}
-	return vendor, ok
 }

@@ -64,9 +64,7 @@ func newPattern(s string) pattern {
 
 // match returns the text that the * stands for.
 func (p pattern) match(s string) (middle string, ok bool) {
-	if middle, ok = strings.CutPrefix(s, p.prefix); !ok {
-		return "", false
-	}
-	middle, ok = strings.CutSuffix(middle, p.suffix)
-	return middle, ok && (p.wild || middle == "")
+	rest, hasPrefix := strings.CutPrefix(s, p.prefix)
+	middle, hasSuffix := strings.CutSuffix(rest, p.suffix)
+	return middle, hasPrefix && hasSuffix && (p.wild || middle == "")
 }
