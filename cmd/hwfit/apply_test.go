@@ -27,7 +27,8 @@ const awkward = `---
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: text}
-data: {a: "on", b: "0644", c: "1e3", d: "2026-01-02", e: "x\n---\ny \n", f: "", g: "null", "1": "1:30", "yes": "~", h: "\u2028<é>"}
+data: {a: "on", b: "0644", c: "1e3", d: "2026-01-02", e: "x\n---\ny \n", f: "", g: "null",
+  "1": "1:30", "yes": "~", h: "\u2028<é>"}
 ---
 apiVersion: example.com/v1
 kind: Widget
@@ -43,7 +44,8 @@ func TestApplyLosesNothing(t *testing.T) {
 	inRepository(t)
 	input := readFile(t, "llm.yaml") + awkward
 	for _, format := range []string{"yaml", "json"} {
-		applied := hwfit(t, exitOK, input, "apply", "--profiles", "profiles", "--profile", "h100", "-o", format, "-").stdout
+		args := []string{"apply", "--profiles", "profiles", "--profile", "h100", "-o", format, "-"}
+		applied := hwfit(t, exitOK, input, args...).stdout
 		contains(t, applied, "NVIDIA-H100-80GB-HBM3", "9007199254740993")
 		removed := hwfit(t, exitOK, applied, "apply", "--remove", "-o", format, "-").stdout
 		if diff := cmp.Diff(documents(t, input), documents(t, removed)); diff != "" {
@@ -61,7 +63,8 @@ func TestApplyPassesOnOtherYAMLOfAFileButNotOfAFolder(t *testing.T) {
 		t.Errorf("output:\n%s", named.stdout)
 	}
 	folder := hwfit(t, exitOK, "", "apply", "--profiles", "profiles", "deploy")
-	if contains(t, folder.stderr, "deploy/values.yaml:3: skipped: not a Kubernetes object"); len(documents(t, folder.stdout)) != 1 {
+	contains(t, folder.stderr, "deploy/values.yaml:3: skipped: not a Kubernetes object")
+	if len(documents(t, folder.stdout)) != 1 {
 		t.Errorf("output:\n%s", folder.stdout)
 	}
 }
@@ -69,13 +72,20 @@ func TestApplyPassesOnOtherYAMLOfAFileButNotOfAFolder(t *testing.T) {
 func TestApplyPrintsNothingIfAnyIsRefused(t *testing.T) {
 	inRepository(t)
 	llm := readFile(t, "llm.yaml")
-	for input, want := range map[string]string{
-		strings.Replace(llm, "gpu: 1", "gpu: 5", 1):                             "-:17:20: error: Deployment/llm: spec.template.spec.containers[0].resources.limits[nvidia.com/gpu]",
-		strings.Replace(llm, "resources:", "args: text\n        resources:", 1): "spec.template.spec.containers[0].args: Invalid value: \"text\": must be a list",
-		llm + "kind: Job\n": `-:18:1: error: the key "kind" is written twice`,
+	for _, c := range []struct{ input, want string }{
+		{
+			strings.Replace(llm, "gpu: 1", "gpu: 5", 1),
+			"-:17:20: error: Deployment/llm: spec.template.spec.containers[0].resources.limits[nvidia.com/gpu]",
+		},
+		{
+			strings.Replace(llm, "resources:", "args: text\n        resources:", 1),
+			"spec.template.spec.containers[0].args: Invalid value: \"text\": must be a list",
+		},
+		{llm + "kind: Job\n", `-:18:1: error: the key "kind" is written twice`},
 	} {
-		out := hwfit(t, exitFound, input, "apply", "--profiles", "profiles", "--profile", "h100", "deploy", "-")
-		if contains(t, out.stderr, want); out.stdout != "" {
+		out := hwfit(t, exitFound, c.input, "apply", "--profiles", "profiles", "--profile", "h100", "deploy", "-")
+		contains(t, out.stderr, c.want)
+		if out.stdout != "" {
 			t.Errorf("it printed:\n%s", out.stdout)
 		}
 	}
@@ -83,10 +93,12 @@ func TestApplyPrintsNothingIfAnyIsRefused(t *testing.T) {
 
 func TestWarningsOfAProfileAreGivenOnce(t *testing.T) {
 	inRepository(t)
-	const odd = `{apiVersion: infrastructure.opendatahub.io/v1, kind: HardwareProfile, metadata: {name: odd}, spec: {enabled: false}}` + "\n"
+	const odd = `{apiVersion: infrastructure.opendatahub.io/v1, kind: HardwareProfile, metadata: {name: odd}, ` +
+		`spec: {enabled: false}}` + "\n"
 	input := odd
 	for _, name := range []string{"a", "b"} {
-		input += "---\n" + strings.Replace(readFile(t, "llm.yaml"), "  name: llm", "  name: "+name+"\n  annotations: {opendatahub.io/hardware-profile-name: odd}", 1)
+		metadata := "  name: " + name + "\n  annotations: {opendatahub.io/hardware-profile-name: odd}"
+		input += "---\n" + strings.Replace(readFile(t, "llm.yaml"), "  name: llm", metadata, 1)
 	}
 	for _, out := range []string{
 		hwfit(t, exitOK, input, "apply", "--profiles", "profiles", "-").stderr,
@@ -103,5 +115,6 @@ func TestApplyWarnsWhereItDoesNothing(t *testing.T) {
 	inRepository(t)
 	contains(t, hwfit(t, exitOK, "", "apply", "--profiles", "profiles", "llm.yaml").stderr, "no profile was applied")
 	unknown := strings.NewReplacer("apps/v1", "example.com/v1", "Deployment", "Server").Replace(readFile(t, "llm.yaml"))
-	contains(t, hwfit(t, exitOK, unknown, "apply", "--profiles", "profiles", "--profile", "h100", "llm.yaml", "-").stderr, "Server/llm", "declare its kind")
+	out := hwfit(t, exitOK, unknown, "apply", "--profiles", "profiles", "--profile", "h100", "llm.yaml", "-")
+	contains(t, out.stderr, "Server/llm", "declare its kind")
 }

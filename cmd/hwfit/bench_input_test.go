@@ -50,15 +50,18 @@ func generate(tb testing.TB, name string, write func(*bufio.Writer)) string {
 	}
 	defer f.Close()
 	w := bufio.NewWriter(f)
-	if write(w); w.Flush() != nil {
-		tb.Fatal(w.Flush())
+	write(w)
+	if err := w.Flush(); err != nil {
+		tb.Fatal(err)
 	}
 	return f.Name()
 }
 
 // deployments writes n GPU Deployments, each of which fits the nodes of a dump.
 func deployments(tb testing.TB, n int) string {
-	return generate(tb, "deployments.yaml", func(w *bufio.Writer) { stamp(w, readFile(tb, "testdata/bench/deployment.yaml"), "", n, 0) })
+	return generate(tb, "deployments.yaml", func(w *bufio.Writer) {
+		stamp(w, readFile(tb, "testdata/bench/deployment.yaml"), "", n, 0)
+	})
 }
 
 // dump writes a cluster as kubectl get nodes,pods -A prints it, in "json" or "yaml".
@@ -81,7 +84,9 @@ func dump(tb testing.TB, format string, nodes, pods int) string {
 	}
 	head, separator, tail := "apiVersion: v1\nitems:\n", "\n", "\nkind: List\nmetadata:\n  resourceVersion: \"\"\n"
 	if format == "json" {
-		head, separator, tail = "{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n", ",\n", "\n    ],\n    \"kind\": \"List\"\n}\n"
+		head = "{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n"
+		separator = ",\n"
+		tail = "\n    ],\n    \"kind\": \"List\"\n}\n"
 	}
 	return generate(tb, "cluster."+format, func(w *bufio.Writer) {
 		_, _ = w.WriteString(head)
@@ -99,8 +104,11 @@ func dump(tb testing.TB, format string, nodes, pods int) string {
 func TestBenchmarkInputs(t *testing.T) {
 	for _, format := range []string{"json", "yaml"} {
 		result := checkJSON(t, exitOK, "", "--each", "--cluster", dump(t, format, 20, 200), deployments(t, 30))
-		if wanted, placed := pods(result); wanted != 60 || placed != 60 || result.Coverage.Nodes != 20 || result.Coverage.Pods != 200 || len(result.Findings) > 0 {
-			t.Errorf("%s: %d of %d pods placed; coverage %+v; findings %+v", format, placed, wanted, result.Coverage, result.Findings)
+		wanted, placed := pods(result)
+		loaded := result.Coverage.Nodes == 20 && result.Coverage.Pods == 200
+		if wanted != 60 || placed != 60 || !loaded || len(result.Findings) > 0 {
+			t.Errorf("%s: %d of %d pods placed; coverage %+v; findings %+v",
+				format, placed, wanted, result.Coverage, result.Findings)
 		}
 	}
 }

@@ -48,7 +48,8 @@ func (c *cost) add(b *testing.B, cmd *exec.Cmd, want string) {
 	cmd.Stdout, cmd.Stderr = &out, &out
 	err := cmd.Run()
 	c.wall += time.Since(start)
-	if status := cmd.ProcessState.ExitCode(); status != exitOK && status != exitFound || !strings.Contains(out.String(), want) {
+	status := cmd.ProcessState.ExitCode()
+	if status != exitOK && status != exitFound || !strings.Contains(out.String(), want) {
 		b.Fatalf("%s: %v, and want %q in:\n%s", cmd, err, want, &out)
 	}
 	c.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
@@ -82,14 +83,17 @@ func BenchmarkCheckBesideKubeconform(b *testing.B) {
 	if kubeconform == "" || schemas == "" {
 		b.Skip("set KUBECONFORM and KUBECONFORM_SCHEMAS")
 	}
+	location := schemas + "/{{.ResourceKind}}{{.KindSuffix}}.json"
 	binary, cluster := build(b), dump(b, "json", 100, 0)
 	for _, n := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			file := deployments(b, n)
 			var ours, theirs cost
 			for b.Loop() {
-				ours.add(b, exec.Command(binary, "check", "--each", "--cluster", cluster, file), fmt.Sprintf("No errors. Checked %d objects against 100 nodes", n))
-				theirs.add(b, exec.Command(kubeconform, "-strict", "-summary", "-schema-location", schemas+"/{{.ResourceKind}}{{.KindSuffix}}.json", file), fmt.Sprintf("Valid: %d,", n))
+				ours.add(b, exec.Command(binary, "check", "--each", "--cluster", cluster, file),
+					fmt.Sprintf("No errors. Checked %d objects against 100 nodes", n))
+				theirs.add(b, exec.Command(kubeconform, "-strict", "-summary", "-schema-location", location, file),
+					fmt.Sprintf("Valid: %d,", n))
 			}
 			ours.compare(b, "kubeconform", theirs)
 			b.ReportMetric(ours.peakMB, "hwfit-MB")
@@ -106,7 +110,8 @@ func BenchmarkLoadDump(b *testing.B) {
 			cluster := dump(b, format, dumpNodes, dumpPods)
 			var ours, theirs cost
 			for b.Loop() {
-				ours.add(b, exec.Command(binary, "check", "--cluster", cluster, file), fmt.Sprintf("%d nodes and %d running pods", dumpNodes, dumpPods))
+				ours.add(b, exec.Command(binary, "check", "--cluster", cluster, file),
+					fmt.Sprintf("%d nodes and %d running pods", dumpNodes, dumpPods))
 				if format == "json" {
 					peer := exec.Command(os.Args[0])
 					peer.Env = append(os.Environ(), typedDecodeVariable+"="+cluster)

@@ -14,14 +14,17 @@ import (
 // for n nodes. There are as many pods, twice as many documents, and a fifth as
 // many replicas and failing workloads.
 func scaleInputs(b *testing.B, binary string, n int) map[string]func() string {
+	const profiles = "testdata/repository/profiles"
 	deployment := readFile(b, "testdata/bench/deployment.yaml")
 	variant := func(count int, old, text string) func() string {
 		return func() string {
-			return generate(b, "variant.yaml", func(w *bufio.Writer) { stamp(w, strings.Replace(deployment, old, text, 1), "", count, 0) })
+			return generate(b, "variant.yaml", func(w *bufio.Writer) {
+				stamp(w, strings.Replace(deployment, old, text, 1), "", count, 0)
+			})
 		}
 	}
 	return map[string]func() string{
-		"PROFILES": func() string { return "testdata/repository/profiles" },
+		"PROFILES": func() string { return profiles },
 		"NODES":    func() string { return dump(b, "json", n, n) },
 		"100":      func() string { return dump(b, "json", 100, 0) },
 		"5000":     func() string { return dump(b, "json", 5000, 0) },
@@ -33,7 +36,7 @@ func scaleInputs(b *testing.B, binary string, n int) map[string]func() string {
 		"FAILING":  variant(n/5, "key: nvidia.com/gpu", "key: team-XTEAMX"),
 		"APPLIED": func() string {
 			return generate(b, "applied.yaml", func(w *bufio.Writer) {
-				cmd := exec.Command(binary, "apply", "--profiles", "testdata/repository/profiles", "--profile", "any-gpu", "-")
+				cmd := exec.Command(binary, "apply", "--profiles", profiles, "--profile", "any-gpu", "-")
 				cmd.Stdin = strings.NewReader(strings.NewReplacer("XREPLICASX", "1", "XCPUX", "1").Replace(deployment))
 				applied, err := cmd.Output()
 				if err != nil {
@@ -43,6 +46,19 @@ func scaleInputs(b *testing.B, binary string, n int) map[string]func() string {
 			})
 		},
 	}
+}
+
+// arguments splits a command line, and puts its file in place of the name of each
+// input. made holds the files so far.
+func arguments(line string, inputs map[string]func() string, made map[string]string) []string {
+	args := strings.Fields(line)
+	for i, name := range args {
+		if inputs[name] != nil && made[name] == "" {
+			made[name] = inputs[name]()
+		}
+		args[i] = cmp.Or(made[name], name)
+	}
+	return args
 }
 
 // BenchmarkSubcommands times every subcommand on a small input, a large one and
@@ -76,13 +92,7 @@ func BenchmarkSubcommands(b *testing.B) {
 			inputs, made := scaleInputs(b, binary, n), map[string]string{}
 			for _, c := range commands {
 				b.Run(c.name, func(b *testing.B) {
-					args := strings.Fields(c.line)
-					for i, name := range args {
-						if inputs[name] != nil && made[name] == "" {
-							made[name] = inputs[name]()
-						}
-						args[i] = cmp.Or(made[name], name)
-					}
+					args := arguments(c.line, inputs, made)
 					var ours cost
 					for b.Loop() {
 						ours.add(b, exec.Command(binary, args...), c.want)

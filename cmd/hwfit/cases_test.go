@@ -82,7 +82,8 @@ func (c bugReport) diagnosis(t *testing.T) {
 
 	findings := result.Findings
 	if c.file("fixed-cluster.yaml", "fixed.yaml") != "" {
-		fixed := checkJSON(t, exitOK, "", "--cluster", c.file("fixed-cluster.yaml", "cluster.yaml"), c.file("fixed.yaml", "workload.yaml"))
+		fixed := checkJSON(t, exitOK, "", "--cluster", c.file("fixed-cluster.yaml", "cluster.yaml"),
+			c.file("fixed.yaml", "workload.yaml"))
 		if wanted, placed := pods(fixed); placed != wanted || wanted == 0 {
 			t.Errorf("after the fix, %d of %d pods placed", placed, wanted)
 		}
@@ -196,7 +197,8 @@ func TestSnapshotsGiveTheSameFindings(t *testing.T) {
 			workload += "\n---\n" + applied.stdout
 		}
 		findings := func(cluster string) validate.Result {
-			result := fromJSON[validate.Result](t, execute(workload, "check", "--cluster", cluster, "-o", "json", "-").stdout)
+			out := execute(workload, "check", "--cluster", cluster, "-o", "json", "-")
+			result := fromJSON[validate.Result](t, out.stdout)
 			for i, f := range result.Findings {
 				if f.File == cluster {
 					result.Findings[i].File, result.Findings[i].Line, result.Findings[i].Column = "", 0, 0

@@ -7,7 +7,8 @@ import (
 
 func TestConfig(t *testing.T) {
 	inRepository(t)
-	writeFile(t, "ci/hwfit.yaml", "cluster: ../cluster.json\nprofiles: [../profiles]\nnamespace: serving\nignore:\n# - rule: never-fits\n")
+	writeFile(t, "ci/hwfit.yaml",
+		"cluster: ../cluster.json\nprofiles: [../profiles]\nnamespace: serving\nignore:\n# - rule: never-fits\n")
 	result := checkJSON(t, exitFound, "", "--config", "ci/hwfit.yaml", "llm.yaml")
 	if result.Findings[0].Object != "Deployment/serving/llm" || result.Coverage.Profiles != 2 {
 		t.Errorf("result: %+v", result)
@@ -15,7 +16,8 @@ func TestConfig(t *testing.T) {
 
 	const node = "{apiVersion: v1, kind: Node, metadata: {name: big}, status: {allocatable: {nvidia.com/gpu: 8}}}"
 	result = checkJSON(t, exitOK, node, "--config", "ci/hwfit.yaml", "--cluster", "-", "-n", "other", "llm.yaml")
-	if result.Placements[0].Object != "Deployment/other/llm" || result.Coverage.Nodes != 1 || result.Coverage.Profiles != 2 {
+	if result.Placements[0].Object != "Deployment/other/llm" || result.Coverage.Nodes != 1 ||
+		result.Coverage.Profiles != 2 {
 		t.Errorf("flags do not win: %+v", result)
 	}
 }
@@ -33,7 +35,10 @@ func TestConfigSettings(t *testing.T) {
 		{"", llm, exitFound, "1 error."},
 		{"severities: {never-fits: warning}", llm, exitOK, "1 warning."},
 		{"severities: {never-fits: off}", llm, exitOK, "No errors."},
-		{"ignore: [{rule: never-fits, object: 'Deployment/*/llm', reason: upstream}]", llm, exitOK, "ignored 1 finding"},
+		{
+			"ignore: [{rule: never-fits, object: 'Deployment/*/llm', reason: upstream}]",
+			llm, exitOK, "ignored 1 finding",
+		},
 		{"ignore: [{object: Deployment/default/other}]", llm, exitFound, "1 error."},
 		{"platform: gke", llm, exitOK, "No errors."},
 		{kinds, server, exitFound, "0 of 2 pods"},
@@ -41,7 +46,8 @@ func TestConfigSettings(t *testing.T) {
 		writeFile(t, ".hwfit.yaml", "cluster: cluster.json\n"+c.config)
 		contains(t, hwfit(t, c.status, c.input, "check", "-").stdout, c.want)
 	}
-	contains(t, hwfit(t, exitOK, server, "apply", "--profiles", "profiles", "--profile", "h100", "-").stdout, "NVIDIA-H100-80GB-HBM3")
+	contains(t, hwfit(t, exitOK, server, "apply", "--profiles", "profiles", "--profile", "h100", "-").stdout,
+		"NVIDIA-H100-80GB-HBM3")
 }
 
 func TestBadConfig(t *testing.T) {
@@ -65,5 +71,6 @@ func TestBadConfig(t *testing.T) {
 
 func TestNamespaceMustBeOne(t *testing.T) {
 	inRepository(t)
-	contains(t, hwfit(t, exitCouldNot, "", "check", "-n", "Team_A", "llm.yaml").stderr, `"Team_A" cannot be a namespace`)
+	contains(t, hwfit(t, exitCouldNot, "", "check", "-n", "Team_A", "llm.yaml").stderr,
+		`"Team_A" cannot be a namespace`)
 }

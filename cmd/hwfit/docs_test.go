@@ -29,10 +29,13 @@ func TestExamples(t *testing.T) {
 	for _, block := range snippet.FindAllStringSubmatch(manual, -1) {
 		examples = append(examples, block[1])
 	}
-	for commands := []*cobra.Command{newRoot(&cli.Run{})}; len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
-		if examples = append(examples, commands[0].Example); commands[0].Example == "" {
-			t.Errorf("%s has no example", commands[0].CommandPath())
+	for commands := []*cobra.Command{newRoot(&cli.Run{})}; len(commands) > 0; commands = commands[1:] {
+		command := commands[0]
+		if command.Example == "" {
+			t.Errorf("%s has no example", command.CommandPath())
 		}
+		examples = append(examples, command.Example)
+		commands = append(commands, command.Commands()...)
 	}
 
 	inRepository(t)

@@ -26,14 +26,16 @@ func hwfit(t *testing.T, status int, stdin string, args ...string) output {
 	t.Helper()
 	out := execute(stdin, args...)
 	if out.status != status {
-		t.Fatalf("hwfit %s: exit %d, want %d\n%s%s", strings.Join(args, " "), out.status, status, out.stdout, out.stderr)
+		t.Fatalf("hwfit %s: exit %d, want %d\n%s%s",
+			strings.Join(args, " "), out.status, status, out.stdout, out.stderr)
 	}
 	return out
 }
 
 func checkJSON(t *testing.T, status int, stdin string, args ...string) validate.Result {
 	t.Helper()
-	return fromJSON[validate.Result](t, hwfit(t, status, stdin, append([]string{"check", "-o", "json"}, args...)...).stdout)
+	out := hwfit(t, status, stdin, append([]string{"check", "-o", "json"}, args...)...)
+	return fromJSON[validate.Result](t, out.stdout)
 }
 
 func fromJSON[T any](t *testing.T, text string) (value T) {

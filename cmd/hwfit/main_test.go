@@ -11,7 +11,8 @@ import (
 func TestCouldNotRun(t *testing.T) {
 	inRepository(t)
 	writeFile(t, "empty.yaml", "# nothing\n")
-	writeFile(t, "broken.yaml", "apiVersion: v1\nkind: Node\nmetadata: {name: a}\nstatus:\n  allocatable: {memory: 1GB}\n")
+	writeFile(t, "broken.yaml",
+		"apiVersion: v1\nkind: Node\nmetadata: {name: a}\nstatus:\n  allocatable: {memory: 1GB}\n")
 	for line, want := range map[string]string{
 		"chek":                                          "Did you mean this?\n  check",
 		"check":                                         "needs a PATH",
@@ -40,7 +41,8 @@ func TestCouldNotRun(t *testing.T) {
 	} {
 		t.Run(line, func(t *testing.T) {
 			out := hwfit(t, exitCouldNot, "", strings.Fields(line)...)
-			if contains(t, out.stderr, want); out.stdout != "" {
+			contains(t, out.stderr, want)
+			if out.stdout != "" {
 				t.Errorf("it printed %q", out.stdout)
 			}
 		})
@@ -56,19 +58,23 @@ func TestCheckFolder(t *testing.T) {
 		// The dump lies in the folder too, and is not among the objects.
 		"Checked 4 objects against 1 node and 1 running pod; skipped 1 file that is not a Kubernetes object and 1 file",
 	)
-	out := fromJSON[struct{ Skipped []report.Skipped }](t, hwfit(t, exitFound, "", append([]string{"check", "-o", "json"}, args...)...).stdout)
+	asJSON := hwfit(t, exitFound, "", append([]string{"check", "-o", "json"}, args...)...).stdout
+	out := fromJSON[struct{ Skipped []report.Skipped }](t, asJSON)
 	if len(out.Skipped) != 2 || out.Skipped[0].File != "chart/Chart.yaml" {
 		t.Errorf("skipped %+v", out.Skipped)
 	}
-	contains(t, hwfit(t, exitFound, "", append([]string{"check", "-o", "sarif"}, args...)...).stdout, `"version": "2.1.0"`, `"uri": "llm.yaml"`)
+	contains(t, hwfit(t, exitFound, "", append([]string{"check", "-o", "sarif"}, args...)...).stdout,
+		`"version": "2.1.0"`, `"uri": "llm.yaml"`)
 }
 
 func TestMalformedDocumentDoesNotHideTheOthers(t *testing.T) {
 	inRepository(t)
-	rendered := "---\n# Source: chart/templates/a.yaml\nkind: [\n---\n# Source: chart/templates/llm.yaml\n" + readFile(t, "llm.yaml")
+	rendered := "---\n# Source: chart/templates/a.yaml\nkind: [\n---\n# Source: chart/templates/llm.yaml\n" +
+		readFile(t, "llm.yaml")
 	findings := checkJSON(t, exitFound, rendered, "--cluster", "cluster.json", "-n", "serving", "-").Findings
 	if len(findings) != 2 || findings[0].Source != "chart/templates/a.yaml" || findings[0].Severity != validate.Error ||
-		findings[1].Source != "chart/templates/llm.yaml" || findings[1].Line != 17 || findings[1].Object != "Deployment/serving/llm" {
+		findings[1].Source != "chart/templates/llm.yaml" || findings[1].Line != 17 ||
+		findings[1].Object != "Deployment/serving/llm" {
 		t.Errorf("findings: %+v", findings)
 	}
 }
@@ -87,7 +93,8 @@ func TestEach(t *testing.T) {
 
 func TestPoolThatScalesFromZero(t *testing.T) {
 	inRepository(t)
-	const pool = "apiVersion: v1\nkind: Node\nmetadata: {name: burst, annotations: {hwfit.io/count: 2}}\nstatus: {allocatable: {nvidia.com/gpu: 1}}"
+	const pool = "apiVersion: v1\nkind: Node\nmetadata: {name: burst, annotations: {hwfit.io/count: 2}}\n" +
+		"status: {allocatable: {nvidia.com/gpu: 1}}"
 	nodes := checkJSON(t, exitOK, pool, "--cluster", "cluster.json", "--cluster", "-", "llm.yaml").Placements[0].Nodes
 	if nodes["burst-1"] != 1 || nodes["burst-2"] != 1 {
 		t.Errorf("the pods are on %v", nodes)
@@ -97,7 +104,8 @@ func TestPoolThatScalesFromZero(t *testing.T) {
 func TestInputCannotInjectEscapes(t *testing.T) {
 	inRepository(t)
 	const evil = "apiVersion: v1\nkind: Node\nmetadata: {name: \"\\e[2J\", labels: {\"\\e[2J\": 1}}\n"
-	const refused = "apiVersion: v1\nkind: Pod\nmetadata: {name: \"\\e[2J\"}\nspec: {containers: [{name: a, resources: {limits: {cpu: 99}}}]}\n"
+	const refused = "apiVersion: v1\nkind: Pod\nmetadata: {name: \"\\e[2J\"}\n" +
+		"spec: {containers: [{name: a, resources: {limits: {cpu: 99}}}]}\n"
 	for _, out := range []output{
 		hwfit(t, exitCouldNot, evil, "nodes", "--cluster", "-"),
 		hwfit(t, exitFound, refused, "apply", "--profiles", "profiles", "--profile", "h100", "-"),
@@ -136,13 +144,16 @@ func TestProfileThatNoNodeSatisfies(t *testing.T) {
 	hwfit(t, exitFound, intolerant, "profiles", "--profiles", "-", "--cluster", "cluster.json")
 	hwfit(t, exitOK, intolerant, "profiles", "--profiles", "-", "--cluster", "cluster.json", "--platform", "gke")
 	other := strings.ReplaceAll(readFile(t, "profiles/profiles.yaml"), "H100-80GB-HBM3", "L4")
-	contains(t, hwfit(t, exitFound, other, "profiles", "--profiles", "-", "--cluster", "cluster.json").stdout, "NVIDIA-L4")
+	contains(t, hwfit(t, exitFound, other, "profiles", "--profiles", "-", "--cluster", "cluster.json").stdout,
+		"NVIDIA-L4")
 }
 
 func TestDrift(t *testing.T) {
 	inRepository(t)
 	deployed := hwfit(t, exitOK, "", "apply", "--profiles", "profiles", "deploy").stdout
 	hwfit(t, exitOK, deployed, "profiles", "drift", "--profiles", "profiles", "-")
-	writeFile(t, "profiles/profiles.yaml", strings.Replace(readFile(t, "profiles/profiles.yaml"), "defaultCount: 4", "defaultCount: 6", 1))
-	contains(t, hwfit(t, exitFound, deployed, "profiles", "drift", "--profiles", "profiles", "-").stdout, "embedder", "outdated", "cpu", "6")
+	writeFile(t, "profiles/profiles.yaml",
+		strings.Replace(readFile(t, "profiles/profiles.yaml"), "defaultCount: 4", "defaultCount: 6", 1))
+	contains(t, hwfit(t, exitFound, deployed, "profiles", "drift", "--profiles", "profiles", "-").stdout,
+		"embedder", "outdated", "cpu", "6")
 }

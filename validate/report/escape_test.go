@@ -35,7 +35,9 @@ func reports(t *testing.T, text string) []report.Report {
 					Rule: text, Severity: validate.Severity(text), File: text, Source: text, Object: text, Path: text,
 					Message: text + "\n" + text, Fix: text + "\n" + text,
 				}},
-				Placements: []validate.Placement{{Object: text, Nodes: map[string]int{text: 1}, NotEvaluated: []string{text}}},
+				Placements: []validate.Placement{
+					{Object: text, Nodes: map[string]int{text: 1}, NotEvaluated: []string{text}},
+				},
 			},
 		},
 		report.NewFleet([]*corev1.Node{node}, nil, nil),
@@ -45,7 +47,8 @@ func reports(t *testing.T, text string) []report.Report {
 }
 
 func isSafe(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
+	return utf8.ValidString(s) &&
+		!strings.ContainsFunc(s, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
 }
 
 func TestInputCannotDriveTheTerminal(t *testing.T) {
@@ -64,7 +67,8 @@ func TestInputCannotDriveTheTerminal(t *testing.T) {
 
 func TestJSONKeepsTheText(t *testing.T) {
 	var got validate.Result
-	if err := json.Unmarshal([]byte(written(t, reports(t, controls)[0].WriteJSON)), &got); err != nil || got.Findings[0].File != controls {
+	err := json.Unmarshal([]byte(written(t, reports(t, controls)[0].WriteJSON)), &got)
+	if err != nil || got.Findings[0].File != controls {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -81,7 +85,8 @@ func TestColorChangesNothingElse(t *testing.T) {
 
 func TestWriteErrorsAreReturned(t *testing.T) {
 	for _, r := range reports(t, "x") {
-		if text, data := r.WriteText(fullDisk{}, report.Style{}), r.WriteJSON(fullDisk{}); !errors.Is(text, errFull) || !errors.Is(data, errFull) {
+		text, data := r.WriteText(fullDisk{}, report.Style{}), r.WriteJSON(fullDisk{})
+		if !errors.Is(text, errFull) || !errors.Is(data, errFull) {
 			t.Errorf("%T returned %v and %v", r, text, data)
 		}
 	}

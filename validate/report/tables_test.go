@@ -79,9 +79,11 @@ func TestFleet(t *testing.T) {
 	golden(t, "nodes.json", written(t, report.NewFleet(s.Nodes[1:4], s.cluster(t), nil).WriteJSON))
 
 	slices.Reverse(s.Nodes)
-	golden(t, "nodes.txt", textOf(t, report.NewFleet(append(s.Nodes, nil, s.Nodes[0]), s.cluster(t), nil), report.Style{}))
+	golden(t, "nodes.txt",
+		textOf(t, report.NewFleet(append(s.Nodes, nil, s.Nodes[0]), s.cluster(t), nil), report.Style{}))
 
-	if got := textOf(t, report.NewFleet(s.Nodes, nil, nil), report.Style{}); !strings.HasSuffix(got, "no running pods, so all are shown as free.\n") {
+	got := textOf(t, report.NewFleet(s.Nodes, nil, nil), report.Style{})
+	if !strings.HasSuffix(got, "no running pods, so all are shown as free.\n") {
 		t.Errorf("with no pods:\n%s", got)
 	}
 }
@@ -96,17 +98,20 @@ func TestProfiles(t *testing.T) {
 	if got := s.profiles(t, s.cluster(t), validate.GKE).Unsatisfiable(); got != 1 {
 		t.Errorf("on GKE, which adds the toleration, %d are unsatisfiable, want 1", got)
 	}
-	if got := textOf(t, s.profiles(t, nil, ""), report.Style{}); strings.Contains(got, "FIT") || !strings.Contains(got, "no cluster") {
+	got := textOf(t, s.profiles(t, nil, ""), report.Style{})
+	if strings.Contains(got, "FIT") || !strings.Contains(got, "no cluster") {
 		t.Errorf("with no cluster:\n%s", got)
 	}
 
 	s.Profiles = s.Profiles[:1]
 	r = s.profiles(t, s.cluster(t), "")
 	r.Describe = true
-	if got := textOf(t, r, report.Style{}); !strings.Contains(got, "Accelerator:") || !strings.Contains(got, "Fit now: 5 pods\n") {
+	got = textOf(t, r, report.Style{})
+	if !strings.Contains(got, "Accelerator:") || !strings.Contains(got, "Fit now: 5 pods\n") {
 		t.Errorf("described:\n%s", got)
 	}
-	if got := strings.Join(strings.Fields(written(t, r.WriteJSON)), ""); !strings.Contains(got, `"fit":{"verdict":"fits","pods":5}`) {
+	got = strings.Join(strings.Fields(written(t, r.WriteJSON)), "")
+	if !strings.Contains(got, `"fit":{"verdict":"fits","pods":5}`) {
 		t.Errorf("in JSON: %s", got)
 	}
 	if _, err := report.NewProfiles([]*profile.Profile{nil}, nil, ""); err == nil {
@@ -118,10 +123,12 @@ func sampleDrift(text string) report.Drift {
 	return report.Drift{
 		{Object: "Deployment/a/current", Drift: profile.Drift{State: profile.Current}},
 		{File: "a.yaml", Line: 3, Object: "Deployment/a/" + text, Drift: profile.Drift{
-			State: profile.Outdated, Profile: "small", Changes: []profile.Change{{Path: "spec.nodeSelector[pool]", To: text}},
+			State: profile.Outdated, Profile: "small",
+			Changes: []profile.Change{{Path: "spec.nodeSelector[pool]", To: text}},
 		}},
 		{Object: "Job/a/gone", Drift: profile.Drift{
-			State: profile.Deleted, Profile: "old", Errors: field.ErrorList{field.NotFound(field.NewPath("metadata"), text)},
+			State: profile.Deleted, Profile: "old",
+			Errors: field.ErrorList{field.NotFound(field.NewPath("metadata"), text)},
 		}},
 	}
 }
