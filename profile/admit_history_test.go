@@ -14,15 +14,17 @@ func TestValuesOfAnEarlierVersionAreTakenBack(t *testing.T) {
 	second := accepted(t, set.Admit(first, rendered))
 
 	wantSame(t, "the rendered file again", second, accepted(t, set.Admit(second, rendered)))
-	wantSame(t, "a rollback", replacing(t, second, `"image":"v2"`, `"image":"v1"`), accepted(t, set.Admit(second, first)))
+	rolledBack := replacing(t, second, `"image":"v2"`, `"image":"v1"`)
+	wantSame(t, "a rollback", rolledBack, accepted(t, set.Admit(second, first)))
 
 	// The digest is a stored format: clusters hold this one.
 	wantSame(t, "history", "_G4UCPHUdY0DLvuz", second.GetAnnotations()[historyAnnotation])
 	forged := with(t, second, "forged", "metadata", "annotations", historyAnnotation)
 	wantSame(t, "a forged history", second, accepted(t, set.Admit(second, forged)))
+	switched := with(t, second, "red", "metadata", "annotations", profile.NameAnnotation)
 	for name, r := range map[string]profile.Result{
 		"a create": set.Admit(nil, second),
-		"a switch": newSet(t, red).Admit(second, with(t, second, "red", "metadata", "annotations", profile.NameAnnotation)),
+		"a switch": newSet(t, red).Admit(second, switched),
 		"removal":  set.ApplyNamed(second, ""),
 	} {
 		wantSame(t, "the history after "+name, "", accepted(t, r).GetAnnotations()[historyAnnotation])
@@ -32,7 +34,8 @@ func TestValuesOfAnEarlierVersionAreTakenBack(t *testing.T) {
 func TestRecordOfAVersionNeverHadIsNotTrusted(t *testing.T) {
 	set, manifest := newSet(t, greenLater), naming(t, "green", deployment(bare))
 	stranger := created(t, manifest)
-	for _, r := range []profile.Result{set.Admit(nil, stranger), set.Admit(accepted(t, set.Admit(nil, manifest)), stranger)} {
+	running := accepted(t, set.Admit(nil, manifest))
+	for _, r := range []profile.Result{set.Admit(nil, stranger), set.Admit(running, stranger)} {
 		if r.Object != nil {
 			t.Fatalf("got %v", r.Object)
 		}
@@ -42,7 +45,8 @@ func TestRecordOfAVersionNeverHadIsNotTrusted(t *testing.T) {
 
 // The record names a true version, but claims a selector that another webhook has added.
 func TestRecordOfAnEarlierVersionMustBeTrue(t *testing.T) {
-	first, set := created(t, naming(t, "green", deployment(bare))), newSet(t, strings.Replace(green, "defaultCount: 2", "defaultCount: 4", 1))
+	first := created(t, naming(t, "green", deployment(bare)))
+	set := newSet(t, strings.Replace(green, "defaultCount: 2", "defaultCount: 4", 1))
 	second := accepted(t, set.Admit(first, replacing(t, first, `"image":"v1"`, `"image":"v2"`)))
 	forged := withRecord(t, replacing(t, first, `"pool":"green"`, `"pool":"green","tenant":"a"`),
 		strings.Replace(first.GetAnnotations()[profile.RecordAnnotation], "pool=green", "pool=green,tenant=a", 1))

@@ -11,13 +11,17 @@ import (
 const mine = bare + `, tolerations: [{key: mine}]`
 
 // greenLater has another default and selector than green, and a range that excludes green's default.
-var greenLater = document("green", `identifiers: [{identifier: cpu, minCount: 3, defaultCount: 4, maxCount: 8}, `+nvidia+`],
+var greenLater = document("green", `
+	identifiers: [{identifier: cpu, minCount: 3, defaultCount: 4, maxCount: 8}, `+nvidia+`],
 	scheduling: {type: Node, node: {nodeSelector: {pool: jade}}}`)
 
 func created(t tb, manifest *object) *object {
 	t.Helper()
 	return accepted(t, newSet(t, green, queued).Admit(nil, manifest))
 }
+
+// emptyRecord says that green injected nothing.
+const emptyRecord = `{"version":1,"profile":{"namespace":"ml","name":"green"}}`
 
 const historyAnnotation = "hwfit.io/earlier-versions"
 
@@ -36,7 +40,8 @@ func TestRunningWorkloadKeepsWhatItHas(t *testing.T) {
 	manifest := naming(t, "green", deployment(mine))
 	running := created(t, manifest)
 	scaled := with(t, running, int64(3), "spec", "replicas")
-	restarted := with(t, running, "now", "spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
+	restarted := with(t, running, "now", "spec", "template", "metadata", "annotations",
+		"kubectl.kubernetes.io/restartedAt")
 	relabelled := with(t, running, "b", "metadata", "labels", "team")
 	deleting := with(t, running, "2030-01-01T00:00:00Z", "metadata", "deletionTimestamp")
 
@@ -57,7 +62,7 @@ func TestRunningWorkloadKeepsWhatItHas(t *testing.T) {
 			"relabel":           {relabelled, relabelled},
 			"delete":            {deleting, deleting},
 			"drop the record":   {withRecord(t, scaled, ""), scaled},
-			"forge the record":  {withRecord(t, scaled, `{"version":1,"profile":{"namespace":"ml","name":"green"}}`), scaled},
+			"forge the record":  {withRecord(t, scaled, emptyRecord), scaled},
 			"replace":           {manifest, running},
 			"replace and scale": {with(t, manifest, int64(3), "spec", "replicas"), scaled},
 			"apply again":       {replacing(t, running, `,{"key":"gpu","operator":"Exists"}`, ""), running},
@@ -72,7 +77,8 @@ func TestRunningWorkloadKeepsWhatItHas(t *testing.T) {
 
 func TestEditTakesTheCurrentVersion(t *testing.T) {
 	running := created(t, naming(t, "green", deployment(mine)))
-	edited, manifest := replacing(t, running, `"image":"v1"`, `"image":"v2"`), naming(t, "green", deployment(strings.Replace(mine, "v1", "v2", 1)))
+	edited := replacing(t, running, `"image":"v1"`, `"image":"v2"`)
+	manifest := naming(t, "green", deployment(strings.Replace(mine, "v1", "v2", 1)))
 	set := newSet(t, greenLater)
 	want := accepted(t, set.Admit(nil, manifest))
 	wantWords(t, fmt.Sprint(want.Object["spec"]), "cpu:4", "pool:jade")
@@ -80,7 +86,7 @@ func TestEditTakesTheCurrentVersion(t *testing.T) {
 	for name, submitted := range map[string]*object{
 		"edit":          edited,
 		"replace":       manifest,
-		"forged record": withRecord(t, edited, `{"version":1,"profile":{"namespace":"ml","name":"green"}}`),
+		"forged record": withRecord(t, edited, emptyRecord),
 		"broken record": withRecord(t, edited, `{`),
 		"rendered":      want,
 	} {
@@ -88,14 +94,17 @@ func TestEditTakesTheCurrentVersion(t *testing.T) {
 	}
 	disabled := newSet(t, strings.Replace(greenLater, "spec: {", "spec: {enabled: false, ", 1))
 	wantSame(t, "disabled", want, upgraded(t, disabled.Admit(running, edited)))
-	wantRefused(t, set.Admit(running, replacing(t, running, `"limits":{"cpu":"2"`, `"limits":{"cpu":"9"`)), profile.OriginBounds, mainField+"limits[cpu]: 3 to 8")
+	tooLarge := replacing(t, running, `"limits":{"cpu":"2"`, `"limits":{"cpu":"9"`)
+	wantRefused(t, set.Admit(running, tooLarge), profile.OriginBounds, mainField+"limits[cpu]: 3 to 8")
 }
 
 func TestScalingIsNoEditWhateverElseIsWrongOrRespelt(t *testing.T) {
 	tolerating := func(cpus string) *profile.Set {
-		return newSet(t, document("p", `identifiers: [{identifier: cpu, minCount: 1, defaultCount: `+cpus+`}], scheduling: {type: Node, node: {tolerations: [{key: t}]}}`))
+		return newSet(t, document("p", `identifiers: [{identifier: cpu, minCount: 1, defaultCount: `+cpus+`}],
+			scheduling: {type: Node, node: {tolerations: [{key: t}]}}`))
 	}
-	running := accepted(t, tolerating("2").Admit(nil, naming(t, "p", deployment(`containers: [{name: main, args: text}]`))))
+	manifest := naming(t, "p", deployment(`containers: [{name: main, args: text}]`))
+	running := accepted(t, tolerating("2").Admit(nil, manifest))
 	scaled := with(t, running, int64(3), "spec", "replicas")
 	for _, submitted := range []*object{scaled, replacing(t, scaled, `{"key":"t"}`, `{"key":"t","operator":"Equal"}`)} {
 		wantSame(t, "result", scaled, accepted(t, tolerating("3").Admit(running, submitted)))
@@ -154,9 +163,11 @@ func TestRenderingAgainRedeploys(t *testing.T) {
 
 func TestEditAfterTheProfileHasGone(t *testing.T) {
 	running, set := created(t, naming(t, "green", deployment(bare))), newSet(t, red)
-	r := set.Admit(running, naming(t, "green", deployment(`containers: [{name: main, image: v2, resources: {limits: {nvidia.com/gpu: 2}}}]`)))
+	edited := deployment(`containers: [{name: main, image: v2, resources: {limits: {nvidia.com/gpu: 2}}}]`)
+	r := set.Admit(running, naming(t, "green", edited))
 	wantAt(t, accepted(t, r), podPath, greenRules+`,
-		containers: [{name: main, image: v2, resources: {requests: {cpu: "2", nvidia.com/gpu: "2"}, limits: {cpu: "2", nvidia.com/gpu: 2}}}]`)
+		containers: [{name: main, image: v2,
+			resources: {requests: {cpu: "2", nvidia.com/gpu: "2"}, limits: {cpu: "2", nvidia.com/gpu: 2}}}]`)
 	wantWords(t, fmt.Sprint(r.Warnings), "green no longer exists")
 
 	wantRefused(t, set.Admit(nil, running), profile.OriginMissing, nameField+": not found")
@@ -175,10 +186,12 @@ func TestEditDoesNotMoveToADisabledNamesake(t *testing.T) {
 func TestKueueStartsAndStopsAJobAsItIs(t *testing.T) {
 	suspended := created(t, naming(t, "green", custom("kubeflow.org/v1", "PyTorchJob",
 		`runPolicy: {suspend: true}, pytorchReplicaSpecs: {Master: {template: {spec: {`+mine+`}}}}`)))
-	running := replacing(t, suspended, `"suspend":true`, `"suspend":false`, `"nodeSelector":{`, `"schedulingGates":[{"name":"topology"}],"nodeSelector":{"flavor":"spot",`,
+	running := replacing(t, suspended, `"suspend":true`, `"suspend":false`,
+		`"nodeSelector":{`, `"schedulingGates":[{"name":"topology"}],"nodeSelector":{"flavor":"spot",`,
 		`"operator":"Exists"}`, `"operator":"Exists"},{"key":"spot"}`)
 	later := newSet(t, greenLater)
-	for _, set := range []*profile.Set{later, newSet(t, document("green", `identifiers: [{identifier: cpu, minCount: 1, defaultCount: 1, maxCount: 1}]`))} {
+	narrow := document("green", `identifiers: [{identifier: cpu, minCount: 1, defaultCount: 1, maxCount: 1}]`)
+	for _, set := range []*profile.Set{later, newSet(t, narrow)} {
 		wantSame(t, "started", running, accepted(t, set.Admit(suspended, running)))
 		wantSame(t, "stopped", suspended, accepted(t, set.Admit(running, suspended)))
 	}
@@ -202,7 +215,8 @@ func TestMainContainerStaysWhenAnotherComesBeforeIt(t *testing.T) {
 		wantAt(t, accepted(t, r), podPath, greenRules+`, containers: [{name: ui}, {name: app, `+injected+`}]`)
 	}
 	wantWords(t, fmt.Sprint(set.Admit(nil, both).Warnings), "container ui, though app", "default-container")
-	wantAt(t, accepted(t, set.Admit(running, replacing(t, running, `"containers":[`, `"containers":[{"name":"main"},`))), podPath,
+	withMain := replacing(t, running, `"containers":[`, `"containers":[{"name":"main"},`)
+	wantAt(t, accepted(t, set.Admit(running, withMain)), podPath,
 		greenRules+`, containers: [{name: main, `+injected+`}, {name: app}]`)
 }
 
@@ -212,7 +226,8 @@ func TestSwitch(t *testing.T) {
 	to := func(key, value string) profile.Result {
 		return set.Admit(running, withRecord(t, with(t, running, value, "metadata", "annotations", key), ""))
 	}
-	wantSame(t, "to red", accepted(t, set.Admit(nil, naming(t, "red", deployment(mine)))), accepted(t, to(profile.NameAnnotation, "red")))
+	want := accepted(t, set.Admit(nil, naming(t, "red", deployment(mine))))
+	wantSame(t, "to red", want, accepted(t, to(profile.NameAnnotation, "red")))
 	wantAt(t, accepted(t, to(profile.NamespaceAnnotation, "web")), podPath, mine)
 	wantRefused(t, to(profile.NameAnnotation, "closed"), profile.OriginDisabled, nameField+": disabled")
 	wantRefused(t, to(profile.NameAnnotation, "typo"), profile.OriginMissing, nameField+": not found")
@@ -225,7 +240,8 @@ func TestRecordOnCreate(t *testing.T) {
 	wantSame(t, "a true record", rendered, accepted(t, set.Admit(nil, rendered)))
 
 	// It would remove the selector that an earlier webhook has added.
-	forged := withRecord(t, naming(t, "green", deployment(bare+`, nodeSelector: {tenant: a}`)), `{"version":1,"profile":{"namespace":"ml","name":"green"},
+	tenant := naming(t, "green", deployment(bare+`, nodeSelector: {tenant: a}`))
+	forged := withRecord(t, tenant, `{"version":1,"profile":{"namespace":"ml","name":"green"},
 		"pods":[{"name":"main","spec":["spec","template","spec"],"nodeSelector":{"set":{"tenant":"a"}}}]}`)
 	wantAt(t, accepted(t, set.Admit(nil, forged)), podPath+".nodeSelector", `tenant: a, pool: green`)
 }
@@ -256,7 +272,8 @@ func TestQueueLabelsSurviveAReplace(t *testing.T) {
 
 func TestImmutableKinds(t *testing.T) {
 	set := newSet(t, greenLater, red)
-	for _, text := range []string{custom("v1", "Pod", mine), custom("batch/v1", "Job", `template: {spec: {`+mine+`}}`)} {
+	job := custom("batch/v1", "Job", `template: {spec: {`+mine+`}}`)
+	for _, text := range []string{custom("v1", "Pod", mine), job} {
 		manifest := naming(t, "green", text)
 		t.Run(manifest.GetKind(), func(t *testing.T) {
 			running := created(t, manifest)
@@ -293,20 +310,22 @@ func TestChildren(t *testing.T) {
 	}
 	service := created(t, naming(t, "green", inferenceService(`predictor: {model: {`+model+`}}`)))
 	plain := naming(t, "green", deployment(bare))
+	replicaSet := naming(t, "gone", custom("apps/v1", "ReplicaSet", `template: {spec: {`+bare+`}}`))
 	inheriting := withRecord(t, plain, service.GetAnnotations()[profile.RecordAnnotation])
 
 	for name, c := range map[string]struct {
 		obj      *object
 		injected bool
 	}{
-		"of a Deployment":        {ownedBy(naming(t, "gone", custom("apps/v1", "ReplicaSet", `template: {spec: {`+bare+`}}`)), "apps/v1", "Deployment", true), false},
+		"of a Deployment":        {ownedBy(replicaSet, "apps/v1", "Deployment", true), false},
 		"of an InferenceService": {ownedBy(inheriting, "serving.kserve.io/v1beta1", "InferenceService", true), false},
 		"of a Knative Revision":  {ownedBy(inheriting, "serving.knative.dev/v1", "Revision", true), false},
 		"of an operator":         {ownedBy(plain, "example.com/v1", "Stack", true), true},
 		"merely owned":           {ownedBy(plain, "apps/v1", "Deployment", false), true},
 	} {
 		for _, r := range []profile.Result{set.Admit(nil, c.obj), set.Apply(c.obj)} {
-			if wantSame(t, name, c.injected, r.Profile != nil); !c.injected {
+			wantSame(t, name, c.injected, r.Profile != nil)
+			if !c.injected {
 				wantSame(t, name, c.obj, accepted(t, r))
 			}
 		}
@@ -337,5 +356,6 @@ func TestDrift(t *testing.T) {
 	wantErrors(t, narrowed.Errors, mainField+"limits[cpu]: 1 to 4")
 	deleted, _ := newSet(t, red).Drift(running)
 	plain, _ := newSet(t, red).Drift(parse(t, deployment(bare)))
-	wantSame(t, "states", []profile.State{profile.Outdated, profile.Deleted, profile.Unmanaged}, []profile.State{narrowed.State, deleted.State, plain.State})
+	wantSame(t, "states", []profile.State{profile.Outdated, profile.Deleted, profile.Unmanaged},
+		[]profile.State{narrowed.State, deleted.State, plain.State})
 }

@@ -26,7 +26,8 @@ const (
 
 func TestFill(t *testing.T) {
 	set := newSet(t, document("p", `identifiers: [{identifier: cpu, minCount: 0, defaultCount: 2, maxCount: 8},
-		{identifier: nvidia.com/gpu, minCount: 0, defaultCount: 2}, {identifier: hugepages-2Mi, minCount: 0, defaultCount: 8Mi}]`))
+		{identifier: nvidia.com/gpu, minCount: 0, defaultCount: 2},
+			{identifier: hugepages-2Mi, minCount: 0, defaultCount: 8Mi}]`))
 	for _, c := range []struct{ name, request, limit, wantRequest, wantLimit string }{
 		{"cpu", "", "", "2", "2"},
 		{"cpu", "", "1", "1", "1"},
@@ -47,10 +48,12 @@ func TestFill(t *testing.T) {
 			}
 			return fmt.Sprintf("{%s: %q}", c.name, value)
 		}
-		obj := parse(t, deployment(`containers: [{name: main, resources: {requests: `+side(c.request)+`, limits: `+side(c.limit)+`}}]`))
+		resources := `{requests: ` + side(c.request) + `, limits: ` + side(c.limit) + `}`
+		obj := parse(t, deployment(`containers: [{name: main, resources: `+resources+`}]`))
 		got := follow(accepted(t, set.ApplyNamed(obj, "p")).Object, "/spec/template/spec/containers/0/resources")
 		key := strings.ReplaceAll(c.name, "/", "~1")
-		wantSame(t, fmt.Sprint(c), []any{c.wantRequest, c.wantLimit}, []any{follow(got, "/requests/"+key), follow(got, "/limits/"+key)})
+		wantSame(t, fmt.Sprint(c), []any{c.wantRequest, c.wantLimit},
+			[]any{follow(got, "/requests/"+key), follow(got, "/limits/"+key)})
 	}
 }
 
@@ -64,19 +67,52 @@ func TestRefusals(t *testing.T) {
 		pod, origin string
 		want        []string
 	}{
-		"all at once": {main(`requests: {cpu: 500m}, limits: {cpu: 9, nvidia.com/gpu: 5}`), profile.OriginBounds, []string{
-			mainField + "requests[cpu]: 500m...minimum...1 to 8", mainField + "limits[cpu]: 9...maximum", mainField + "limits[nvidia.com/gpu]: ml/green...1 to 4",
-		}},
-		"a written 0":       {main(`limits: {nvidia.com/gpu: 0}`), profile.OriginBounds, []string{mainField + "limits[nvidia.com/gpu]: minimum"}},
-		"overflow":          {main(`limits: {cpu: 100Ei}`), profile.OriginBounds, []string{mainField + "limits[cpu]: 8Pi"}},
-		"costly quantity":   {main(`limits: {cpu: "1e-1000000000"}`), profile.OriginMalformed, []string{mainField + "limits[cpu]: exponent"}},
-		"part of a GPU":     {main(`limits: {nvidia.com/gpu: 1.5}`), profile.OriginMalformed, []string{mainField + "limits[nvidia.com/gpu]: whole"}},
-		"above its limit":   {main(`requests: {cpu: 4}, limits: {cpu: 3}`), profile.OriginMalformed, []string{mainField + "requests[cpu]: limit, 3"}},
-		"unequal GPUs":      {main(`requests: {nvidia.com/gpu: 1}, limits: {nvidia.com/gpu: 2}`), profile.OriginMalformed, []string{mainField + "requests[nvidia.com/gpu]: equal"}},
-		"another vendor":    {main(`limits: {amd.com/gpu: 1}`), profile.OriginBounds, []string{mainField + "limits[amd.com/gpu]: no accelerator but nvidia.com/gpu"}},
-		"a large sidecar":   {beside(`requests: {cpu: 9}`), profile.OriginBounds, []string{podPath + ".containers[1].resources.requests[cpu]: maximum"}},
-		"a sidecar's slice": {beside(`limits: {nvidia.com/mig-1g.10gb: 1}`), profile.OriginBounds, []string{podPath + ".containers[1].resources.limits[nvidia.com/mig-1g.10gb]: no accelerator"}},
-		"the sum":           {beside(`limits: {nvidia.com/gpu: 4}`), profile.OriginBounds, []string{podPath + `.containers: "5"...sum...1 to 4`}},
+		"all at once": {main(`requests: {cpu: 500m}, limits: {cpu: 9, nvidia.com/gpu: 5}`),
+			profile.OriginBounds, []string{
+				mainField + "requests[cpu]: 500m...minimum...1 to 8",
+				mainField + "limits[cpu]: 9...maximum",
+				mainField + "limits[nvidia.com/gpu]: ml/green...1 to 4",
+			}},
+		"a written 0": {
+			main(`limits: {nvidia.com/gpu: 0}`),
+			profile.OriginBounds, []string{mainField + "limits[nvidia.com/gpu]: minimum"},
+		},
+		"overflow": {
+			main(`limits: {cpu: 100Ei}`),
+			profile.OriginBounds, []string{mainField + "limits[cpu]: 8Pi"},
+		},
+		"costly quantity": {
+			main(`limits: {cpu: "1e-1000000000"}`),
+			profile.OriginMalformed, []string{mainField + "limits[cpu]: exponent"},
+		},
+		"part of a GPU": {
+			main(`limits: {nvidia.com/gpu: 1.5}`),
+			profile.OriginMalformed, []string{mainField + "limits[nvidia.com/gpu]: whole"},
+		},
+		"above its limit": {
+			main(`requests: {cpu: 4}, limits: {cpu: 3}`),
+			profile.OriginMalformed, []string{mainField + "requests[cpu]: limit, 3"},
+		},
+		"unequal GPUs": {
+			main(`requests: {nvidia.com/gpu: 1}, limits: {nvidia.com/gpu: 2}`),
+			profile.OriginMalformed, []string{mainField + "requests[nvidia.com/gpu]: equal"},
+		},
+		"another vendor": {
+			main(`limits: {amd.com/gpu: 1}`),
+			profile.OriginBounds, []string{mainField + "limits[amd.com/gpu]: no accelerator but nvidia.com/gpu"},
+		},
+		"a large sidecar": {
+			beside(`requests: {cpu: 9}`),
+			profile.OriginBounds, []string{podPath + ".containers[1].resources.requests[cpu]: maximum"},
+		},
+		"a sidecar's slice": {
+			beside(`limits: {nvidia.com/mig-1g.10gb: 1}`), profile.OriginBounds,
+			[]string{podPath + ".containers[1].resources.limits[nvidia.com/mig-1g.10gb]: no accelerator"},
+		},
+		"the sum": {
+			beside(`limits: {nvidia.com/gpu: 4}`),
+			profile.OriginBounds, []string{podPath + `.containers: "5"...sum...1 to 4`},
+		},
 		"the sum with a native sidecar": {
 			bare + `, initContainers: [{name: side, restartPolicy: Always, resources: {limits: {nvidia.com/gpu: 4}}}]`,
 			profile.OriginBounds, []string{podPath + ".containers: sum"},
@@ -85,11 +121,18 @@ func TestRefusals(t *testing.T) {
 			bare + `, initContainers: [{name: init, resources: {limits: {cpu: 16}}}]`,
 			profile.OriginBounds, []string{podPath + ".initContainers[0].resources.limits[cpu]: maximum"},
 		},
-		"pod-level resources": {bare + `, resources: {limits: {cpu: 16}}`, profile.OriginBounds, []string{podPath + ".resources.limits[cpu]: maximum"}},
-		"a default above the pod's request": {
-			bare + `, resources: {requests: {cpu: 1}}`, profile.OriginConflict, []string{podPath + ".resources.requests[cpu]: defaults"},
+		"pod-level resources": {
+			bare + `, resources: {limits: {cpu: 16}}`,
+			profile.OriginBounds, []string{podPath + ".resources.limits[cpu]: maximum"},
 		},
-		"selector":   {bare + `, nodeSelector: {pool: blue}`, profile.OriginConflict, []string{podPath + ".nodeSelector[pool]: blue...pool=green"}},
+		"a default above the pod's request": {
+			bare + `, resources: {requests: {cpu: 1}}`,
+			profile.OriginConflict, []string{podPath + ".resources.requests[cpu]: defaults"},
+		},
+		"selector": {
+			bare + `, nodeSelector: {pool: blue}`,
+			profile.OriginConflict, []string{podPath + ".nodeSelector[pool]: blue...pool=green"},
+		},
 		"wrong type": {bare + `, tolerations: {}`, profile.OriginMalformed, []string{podPath + ".tolerations: list"}},
 		"no main":    {`containers: []`, profile.OriginConflict, []string{podPath + ".containers: main container"}},
 	} {
@@ -102,7 +145,8 @@ func TestRefusals(t *testing.T) {
 func TestNoWayRoundTheMaximumAfterAll(t *testing.T) {
 	set := newSet(t, green, queued)
 	for _, c := range []struct{ profile, pod string }{
-		{"green", `containers: [{name: main}, {name: side, resources: {requests: {cpu: 10m}, limits: {nvidia.com/gpu: 3}}}]`},
+		{"green", `containers: [{name: main},
+			{name: side, resources: {requests: {cpu: 10m}, limits: {nvidia.com/gpu: 3}}}]`},
 		{"green", bare + `, initContainers: [{name: before, resources: {limits: {nvidia.com/gpu: 4}}}]`},
 		{"green", `containers: [{name: main, resources: {limits: {amd.com/gpu: 0, rdma/hca: 1}}}]`},
 		{"green", bare + `, resources: {limits: {cpu: 4}}`},
@@ -115,7 +159,8 @@ func TestNoWayRoundTheMaximumAfterAll(t *testing.T) {
 }
 
 func TestQueue(t *testing.T) {
-	set := newSet(t, queued, green, document("classless", `scheduling: {type: Queue, kueue: {localQueueName: q, priorityClass: None}}`))
+	classless := document("classless", `scheduling: {type: Queue, kueue: {localQueueName: q, priorityClass: None}}`)
+	set := newSet(t, queued, green, classless)
 	const labels = `kueue.x-k8s.io/queue-name: batch, kueue.x-k8s.io/priority-class: high`
 	obj := with(t, parse(t, deployment(bare)), "mine", "metadata", "labels", "kueue.x-k8s.io/queue-name")
 
@@ -125,7 +170,8 @@ func TestQueue(t *testing.T) {
 	wantAt(t, accepted(t, set.ApplyNamed(r.Object, "green")), "metadata.labels", `kueue.x-k8s.io/queue-name: mine`)
 	wantAt(t, accepted(t, set.ApplyNamed(r.Object, "classless")), "metadata.labels", `kueue.x-k8s.io/queue-name: q`)
 
-	cron := parse(t, `{apiVersion: batch/v1, kind: CronJob, metadata: {name: c}, spec: {jobTemplate: {spec: {template: {spec: {`+bare+`}}}}}}`)
+	cron := parse(t, `{apiVersion: batch/v1, kind: CronJob, metadata: {name: c},
+		spec: {jobTemplate: {spec: {template: {spec: {`+bare+`}}}}}}`)
 	got := accepted(t, set.ApplyNamed(cron, "queued"))
 	wantAt(t, got, "spec.jobTemplate.metadata.labels", labels)
 	wantSame(t, "after removal", cron, accepted(t, set.ApplyNamed(got, "")))
@@ -138,12 +184,20 @@ func TestTakingBackLeavesWhatTheUserChanged(t *testing.T) {
 		edit []string
 		want string
 	}{
-		"a limit":      {[]string{`"limits":{"cpu":"2"`, `"limits":{"cpu":"4"`}, `containers: [{name: main, image: v1, resources: {limits: {cpu: "4"}}}]`},
+		"a limit": {
+			[]string{`"limits":{"cpu":"2"`, `"limits":{"cpu":"4"`},
+			`containers: [{name: main, image: v1, resources: {limits: {cpu: "4"}}}]`,
+		},
 		"the selector": {[]string{`"pool":"green"`, `"pool":"blue"`}, bare + `, nodeSelector: {pool: blue}`},
-		"a toleration": {[]string{`"tolerations":[`, `"tolerations":[{"key":"mine"},`}, bare + `, tolerations: [{key: mine}]`},
-		"a spelling":   {[]string{`"cpu":"2"`, `"cpu":"2000m"`, `"nvidia.com/gpu":"1"`, `"nvidia.com/gpu":1`}, bare},
-		"the name":     {[]string{`"name":"main"`, `"name":"server"`}, `containers: [{name: server, image: v1}]`},
-		"the order":    {[]string{`"containers":[`, `"containers":[{"name":"proxy"},`}, `containers: [{name: proxy}, {name: main, image: v1}]`},
+		"a toleration": {
+			[]string{`"tolerations":[`, `"tolerations":[{"key":"mine"},`}, bare + `, tolerations: [{key: mine}]`,
+		},
+		"a spelling": {[]string{`"cpu":"2"`, `"cpu":"2000m"`, `"nvidia.com/gpu":"1"`, `"nvidia.com/gpu":1`}, bare},
+		"the name":   {[]string{`"name":"main"`, `"name":"server"`}, `containers: [{name: server, image: v1}]`},
+		"the order": {
+			[]string{`"containers":[`, `"containers":[{"name":"proxy"},`},
+			`containers: [{name: proxy}, {name: main, image: v1}]`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantAt(t, accepted(t, set.ApplyNamed(replacing(t, injected, c.edit...), "")), podPath, c.want)
@@ -154,19 +208,23 @@ func TestTakingBackLeavesWhatTheUserChanged(t *testing.T) {
 func TestRaisingOnlyTheGPULimit(t *testing.T) {
 	set := newSet(t, green)
 	injected := accepted(t, set.ApplyNamed(parse(t, deployment(bare)), "green"))
-	edited := replacing(t, injected, `"limits":{"cpu":"2","nvidia.com/gpu":"1"`, `"limits":{"cpu":"2","nvidia.com/gpu":"4"`)
-	wantSame(t, "request", any("4"), follow(accepted(t, set.Apply(edited)).Object, "/spec/template/spec/containers/0/resources/requests/nvidia.com~1gpu"))
+	edited := replacing(t, injected,
+		`"limits":{"cpu":"2","nvidia.com/gpu":"1"`, `"limits":{"cpu":"2","nvidia.com/gpu":"4"`)
+	pointer := "/spec/template/spec/containers/0/resources/requests/nvidia.com~1gpu"
+	wantSame(t, "request", any("4"), follow(accepted(t, set.Apply(edited)).Object, pointer))
 }
 
 func TestDisabled(t *testing.T) {
 	injected := accepted(t, newSet(t, green).ApplyNamed(parse(t, deployment(bare)), "green"))
 	set := newSet(t, strings.Replace(green, "spec: {", "spec: {enabled: false, ", 1))
 	wantSame(t, "a workload that has it", injected, accepted(t, set.Apply(injected)))
-	wantRefused(t, set.Apply(naming(t, "green", deployment(bare))), profile.OriginDisabled, nameField+": ml/green is disabled")
+	wantRefused(t, set.Apply(naming(t, "green", deployment(bare))),
+		profile.OriginDisabled, nameField+": ml/green is disabled")
 	stored := with(t, naming(t, "green", deployment(bare)), "1234", "metadata", "uid")
 	accepted(t, set.Apply(stored))
 	accepted(t, set.ApplyNamed(stored, "green"))
-	wantRefused(t, set.ApplyNamed(with(t, stored, nil, "metadata", "annotations"), "green"), profile.OriginDisabled, nameField+": disabled")
+	unnamed := with(t, stored, nil, "metadata", "annotations")
+	wantRefused(t, set.ApplyNamed(unnamed, "green"), profile.OriginDisabled, nameField+": disabled")
 	wantRefused(t, set.Admit(nil, injected), profile.OriginDisabled, nameField+": disabled")
 }
 
@@ -217,7 +275,8 @@ func TestTypedObject(t *testing.T) {
 	wantSame(t, "apiVersion", "apps/v1", got.GetAPIVersion())
 	wantSame(t, "the argument", before, typed)
 
-	typed.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{"cpu": *resource.NewScaledQuantity(1, 1_000_000_000)}
+	huge := corev1.ResourceList{"cpu": *resource.NewScaledQuantity(1, 1_000_000_000)}
+	typed.Spec.Template.Spec.Containers[0].Resources.Limits = huge
 	if r := set.ApplyNamed(typed, "green"); r.Object != nil {
 		t.Error("a huge limit was accepted")
 	}
@@ -235,9 +294,11 @@ func TestCheck(t *testing.T) {
 }
 
 func TestBlankAmountIsUnset(t *testing.T) {
-	blank := naming(t, "red", deployment(`containers: [{name: main, resources: {requests: {cpu: null}, limits: {cpu: 4, amd.com/gpu: null}}}]`))
+	blank := naming(t, "red", deployment(`containers: [{name: main,
+		resources: {requests: {cpu: null}, limits: {cpu: 4, amd.com/gpu: null}}}]`))
 	wantAt(t, accepted(t, newSet(t, red).Apply(blank)), "spec.template.spec", `nodeSelector: {pool: red},
-		containers: [{name: main, resources: {requests: {cpu: "2", amd.com/gpu: "2"}, limits: {cpu: 4, amd.com/gpu: "2"}}}]`)
+		containers: [{name: main,
+			resources: {requests: {cpu: "2", amd.com/gpu: "2"}, limits: {cpu: 4, amd.com/gpu: "2"}}}]`)
 }
 
 func TestResultOutlivesLaterCalls(t *testing.T) {
@@ -255,14 +316,19 @@ func TestAcceleratorOutsideTheCatalogIsNoWayRound(t *testing.T) {
 		return naming(t, "p", deployment(`containers: [{name: main, resources: {limits: {`+name+`: 8}}}]`))
 	}
 	listing := func(name string) *profile.Set {
-		return newSet(t, document("p", `identifiers: [{identifier: `+name+`, minCount: 0, defaultCount: 1, maxCount: 2}]`))
+		identifier := `{identifier: ` + name + `, minCount: 0, defaultCount: 1, maxCount: 2}`
+		return newSet(t, document("p", `identifiers: [`+identifier+`]`))
 	}
 	for name, isAccelerator := range map[string]bool{
-		"nvidia.com/gpualloc": true, "huawei.com/ascend-1980": true, "ibm.com/spyre_pf": true, "cambricon.com/mlu370": true,
+		"nvidia.com/gpualloc": true, "huawei.com/ascend-1980": true,
+		"ibm.com/spyre_pf": true, "cambricon.com/mlu370": true,
 		"hygon.com/dcu": true, "habana.ai/gaudi2": true, "example.com/npu": true,
-		"hygon.com/dcumem": false, "gpu.intel.com/millicores": false, "example.com/input": false, "example.com/throughput": false, "rdma/gpu0": false,
+		"hygon.com/dcumem": false, "gpu.intel.com/millicores": false, "example.com/input": false,
+		"example.com/throughput": false, "rdma/gpu0": false,
 	} {
-		wantSame(t, name+" beside a listed one is refused", isAccelerator, listing("amd.com/gpu").Apply(asking(name)).Err() != nil)
-		wantSame(t, name+" listed shuts others out", isAccelerator, listing(name).Apply(asking("amd.com/gpu")).Err() != nil)
+		refused := listing("amd.com/gpu").Apply(asking(name)).Err() != nil
+		wantSame(t, name+" beside a listed one is refused", isAccelerator, refused)
+		refused = listing(name).Apply(asking("amd.com/gpu")).Err() != nil
+		wantSame(t, name+" listed shuts others out", isAccelerator, refused)
 	}
 }

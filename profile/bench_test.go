@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/profile"
@@ -25,7 +26,8 @@ func serverPod(variables int) string {
 		ports: [{name: http, containerPort: 8000}], resources: {limits: {nvidia.com/gpu: 2}},
 		readinessProbe: {httpGet: {path: /health, port: http}, initialDelaySeconds: 60, periodSeconds: 5},
 		volumeMounts: [{name: models, mountPath: /models}, {name: shm, mountPath: /dev/shm}]}],
-		volumes: [{name: models, persistentVolumeClaim: {claimName: models}}, {name: shm, emptyDir: {medium: Memory, sizeLimit: 2Gi}}]`
+		volumes: [{name: models, persistentVolumeClaim: {claimName: models}},
+			{name: shm, emptyDir: {medium: Memory, sizeLimit: 2Gi}}]`
 }
 
 func rayCluster(groups int) string {
@@ -34,7 +36,8 @@ func rayCluster(groups int) string {
 	for i := range groups {
 		workers = append(workers, fmt.Sprintf(`{groupName: group-%d, replicas: 2, %s}`, i, template))
 	}
-	return custom("ray.io/v1", "RayCluster", `headGroupSpec: {`+template+`}, workerGroupSpecs: [`+strings.Join(workers, ", ")+`]`)
+	return custom("ray.io/v1", "RayCluster",
+		`headGroupSpec: {`+template+`}, workerGroupSpecs: [`+strings.Join(workers, ", ")+`]`)
 }
 
 // besideDecoding times a call, and reports it as a multiple of the time that
@@ -66,19 +69,25 @@ func besideDecoding(b *testing.B, call func() profile.Result, inputs ...*object)
 }
 
 func BenchmarkApply(b *testing.B) {
-	runtime := func(name, resources string) string {
-		pod := strings.NewReplacer("name: main", "name: kserve-container", "limits: {nvidia.com/gpu: 2}", resources).Replace(serverPod(5))
-		return `{apiVersion: serving.kserve.io/v1alpha1, kind: ClusterServingRuntime, metadata: {name: ` + name + `}, spec: {` + pod + `}}`
+	servingRuntime := func(name, resources string) string {
+		edit := strings.NewReplacer("name: main", "name: kserve-container", "limits: {nvidia.com/gpu: 2}", resources)
+		return `{apiVersion: serving.kserve.io/v1alpha1, kind: ClusterServingRuntime, metadata: {name: ` + name + `},
+			spec: {` + edit.Replace(serverPod(5)) + `}}`
 	}
 	service := func(more string) string {
 		return custom("serving.kserve.io/v1beta1", "InferenceService",
-			`predictor: {model: {modelFormat: {name: vLLM}, storageUri: "s3://models/llm", args: [--max-model-len, "32768"], `+more+`}}`)
+			`predictor: {model: {modelFormat: {name: vLLM}, storageUri: "s3://models/llm",
+				args: [--max-model-len, "32768"], `+more+`}}`)
 	}
 	need := func(name, more string) string {
 		return document(name, `identifiers: [`+cpu+`], accelerator: {vendor: nvidia, minMemory: 80Gi, `+more+`}`)
 	}
 	set := newSet(b, green, need("need", ""), need("gke", "dialects: [gke]"),
-		runtime("vllm", "limits: {nvidia.com/gpu: 2}"), runtime("sized", "requests: {cpu: 2, memory: 8Gi}, limits: {cpu: 4, memory: 8Gi}"))
+		servingRuntime("vllm", "limits: {nvidia.com/gpu: 2}"),
+		servingRuntime("sized", "requests: {cpu: 2, memory: 8Gi}, limits: {cpu: 4, memory: 8Gi}"))
+	run := func(name string, obj runtime.Object, input *object) {
+		b.Run(name, func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(obj) }, input) })
+	}
 	pod := `{` + serverPod(5) + `}`
 	for _, c := range []struct{ name, profile, text string }{
 		{"bare", "green", deployment(bare)},
@@ -86,7 +95,8 @@ func BenchmarkApply(b *testing.B) {
 		{"deployment with a need", "need", deployment(serverPod(5))},
 		{"deployment with a need on GKE", "gke", deployment(serverPod(5))},
 		{"1000 variables", "green", deployment(serverPod(1000))},
-		{"prefill and decode", "green", custom("serving.kserve.io/v1alpha1", "LLMInferenceService", `template: `+pod+`, prefill: {template: `+pod+`}`)},
+		{"prefill and decode", "green", custom("serving.kserve.io/v1alpha1", "LLMInferenceService",
+			`template: `+pod+`, prefill: {template: `+pod+`}`)},
 		{"service with a runtime", "green", service("runtime: vllm")},
 		{"service merged with a runtime", "green", service("runtime: sized, resources: {limits: {nvidia.com/gpu: 1}}")},
 		{"20 groups", "green", rayCluster(20)},
@@ -94,8 +104,8 @@ func BenchmarkApply(b *testing.B) {
 	} {
 		obj := naming(b, c.profile, c.text)
 		injected := accepted(b, set.Apply(obj))
-		b.Run(c.name+"/first", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(obj) }, obj) })
-		b.Run(c.name+"/again", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(injected) }, injected) })
+		run(c.name+"/first", obj, obj)
+		run(c.name+"/again", injected, injected)
 	}
 	needy := naming(b, "need", deployment(serverPod(5)))
 	result := accepted(b, set.Apply(needy))
@@ -104,15 +114,16 @@ func BenchmarkApply(b *testing.B) {
 	})
 	manifest := naming(b, "green", deployment(serverPod(5)))
 	lastApplied, _ := manifest.MarshalJSON()
-	live := accepted(b, set.Apply(with(b, manifest, string(lastApplied), "metadata", "annotations", corev1.LastAppliedConfigAnnotation)))
-	b.Run("deployment/from kubectl apply", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(live) }, live) })
+	applied := with(b, manifest, string(lastApplied), "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	live := accepted(b, set.Apply(applied))
+	run("deployment/from kubectl apply", live, live)
 	for name, spec := range map[string]string{"bare": bare, "deployment": serverPod(5)} {
 		obj, typed := naming(b, "green", deployment(spec)), new(appsv1.Deployment)
 		if errs := decode.Value(obj.Object, typed, nil); errs != nil {
 			b.Fatal(errs)
 		}
 		typed.APIVersion, typed.Kind = "", "" // as a client gives it
-		b.Run(name+"/typed", func(b *testing.B) { besideDecoding(b, func() profile.Result { return set.Apply(typed) }, obj) })
+		run(name+"/typed", typed, obj)
 	}
 }
 

@@ -1,7 +1,6 @@
 package profile_test
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -73,7 +72,7 @@ func newSet(t tb, documents ...string) *profile.Set {
 
 // document returns a profile in the namespace ml. Spec is the inside of a flow mapping.
 func document(name, spec string) string {
-	return fmt.Sprintf("{apiVersion: hwfit.io/v1alpha1, kind: HardwareProfile, metadata: {name: %s, namespace: ml}, spec: {%s}}", name, spec)
+	return in("ml", name, spec)
 }
 
 const (
@@ -93,7 +92,7 @@ var (
 
 // deployment returns a Deployment in the namespace ml. Pod is the inside of a flow mapping.
 func deployment(pod string) string {
-	return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: llm, namespace: ml}, spec: {template: {spec: {` + pod + `}}}}`
+	return custom("apps/v1", "Deployment", `template: {spec: {`+pod+`}}`)
 }
 
 // naming parses a workload, and makes it name a profile.

@@ -71,7 +71,8 @@ func TestTakingBackEditedAffinity(t *testing.T) {
 			pod += ", " + requiring(c.original)
 		}
 		injected := accepted(t, set.ApplyNamed(parse(t, deployment(pod)), "p"))
-		edited := with(t, injected, parse(t, "{"+requiring(c.edited)+"}").Object["affinity"], "spec", "template", "spec", "affinity")
+		affinity := parse(t, "{"+requiring(c.edited)+"}").Object["affinity"]
+		edited := with(t, injected, affinity, "spec", "template", "spec", "affinity")
 		wantAt(t, accepted(t, set.ApplyNamed(edited, "")), podPath, bare+", "+requiring(c.want))
 	}
 }
@@ -87,7 +88,8 @@ func TestAffinityThatContradictsTheSelector(t *testing.T) {
 	set := newSet(t, green)
 	const blue = `{matchExpressions: [{key: pool, operator: In, values: [blue]}]}`
 	for terms, want := range map[string]string{
-		blue: "[no node can match: profile ml/green selects pool=green, which spec.template.spec.affinity.nodeAffinity rules out]",
+		blue: "[no node can match: profile ml/green selects pool=green, " +
+			"which spec.template.spec.affinity.nodeAffinity rules out]",
 		blue + `, {matchExpressions: [{key: pool, operator: NotIn, values: [red]}]}`: "[]",
 	} {
 		r := set.ApplyNamed(parse(t, deployment(bare+`, affinity: {nodeAffinity: {`+required(terms)+`}}`)), "green")
@@ -100,5 +102,6 @@ func TestNeed(t *testing.T) {
 	got := accepted(t, set.ApplyNamed(parse(t, deployment(bare)), "p"))
 	wantSame(t, "limit", any("1"), follow(got.Object, "/spec/template/spec/containers/0/resources/limits/amd.com~1gpu"))
 	wantSame(t, "toleration", any("amd.com/gpu"), follow(got.Object, "/spec/template/spec/tolerations/0/key"))
-	wantWords(t, fmt.Sprint(follow(got.Object, "/spec/template/spec/affinity")), "moai.moreh.io/accelerator.model", "mi300x")
+	affinity := follow(got.Object, "/spec/template/spec/affinity")
+	wantWords(t, fmt.Sprint(affinity), "moai.moreh.io/accelerator.model", "mi300x")
 }

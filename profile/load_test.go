@@ -3,6 +3,7 @@ package profile_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -26,7 +27,10 @@ func load(t tb, text string, builtins ...profile.Builtin) *profile.Profile {
 
 // The files in testdata/formats are frozen: every later release must read them so.
 func TestFormats(t *testing.T) {
-	for _, name := range []string{"hwfit-v1alpha1", "hwfit-v1alpha1-queue", "opendatahub-v1", "alauda-v1alpha1", "legacy-hardware", "legacy-accelerator"} {
+	for _, name := range []string{
+		"hwfit-v1alpha1", "hwfit-v1alpha1-queue", "opendatahub-v1", "alauda-v1alpha1",
+		"legacy-hardware", "legacy-accelerator",
+	} {
 		t.Run(name, func(t *testing.T) {
 			p := load(t, readFile(t, "testdata/formats/"+name+".yaml"))
 			wantSame(t, "description", readFile(t, "testdata/formats/"+name+".txt"), p.Describe())
@@ -77,7 +81,8 @@ func TestSchemaRefuses(t *testing.T) {
 }
 
 func foreign(apiVersion, kind, metadata, spec string) string {
-	return "{apiVersion: " + apiVersion + ", kind: " + kind + ", metadata: {name: p, " + metadata + "}, spec: {" + spec + "}}"
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: p, %s}, spec: {%s}}",
+		apiVersion, kind, metadata, spec)
 }
 
 func openDataHub(metadata, spec string) string {
@@ -85,6 +90,7 @@ func openDataHub(metadata, spec string) string {
 }
 
 func TestInvalid(t *testing.T) {
+	const termsField = "requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms"
 	for name, c := range map[string]struct {
 		document string
 		want     []string
@@ -94,7 +100,8 @@ func TestInvalid(t *testing.T) {
 				{identifier: cpu, minCount: 4, defaultCount: 2, maxCount: 3},
 				{identifier: cpu, minCount: lots, defaultCount: 1, resourceType: GPU},
 				{identifier: nvidia.com/gpu, minCount: 1, defaultCount: 1.5}],
-				scheduling: {type: Node, node: {nodeSelector: {pool: "a b"}, tolerations: [{key: a, operator: Exists, value: b}]}}`),
+				scheduling: {type: Node, node: {nodeSelector: {pool: "a b"},
+					tolerations: [{key: a, operator: Exists, value: b}]}}`),
 			[]string{
 				"spec.identifiers[1].minCount: lots",
 				"spec.identifiers[0].defaultCount: at least minCount, which is 4",
@@ -112,11 +119,20 @@ func TestInvalid(t *testing.T) {
 		},
 		"missing counts": {
 			document("p", `identifiers: [{identifier: cpu, minCount: 1}, {defaultCount: 1}]`),
-			[]string{"spec.identifiers[0].defaultCount: Required", "spec.identifiers[1].minCount: Required", "spec.identifiers[1].identifier: Required"},
+			[]string{
+				"spec.identifiers[0].defaultCount: Required",
+				"spec.identifiers[1].minCount: Required",
+				"spec.identifiers[1].identifier: Required",
+			},
 		},
 		"counts that would hang or overflow": {
-			document("p", `identifiers: [{identifier: cpu, minCount: "1e-1000000000", defaultCount: -1, maxCount: 100Ei}]`),
-			[]string{"spec.identifiers[0].minCount: exponent", "spec.identifiers[0].defaultCount: negative", "spec.identifiers[0].maxCount: 8Pi"},
+			document("p", `identifiers: [
+				{identifier: cpu, minCount: "1e-1000000000", defaultCount: -1, maxCount: 100Ei}]`),
+			[]string{
+				"spec.identifiers[0].minCount: exponent",
+				"spec.identifiers[0].defaultCount: negative",
+				"spec.identifiers[0].maxCount: 8Pi",
+			},
 		},
 		"resource without a domain": {
 			document("p", `identifiers: [{identifier: gpu, minCount: 1, defaultCount: 1}]`),
@@ -136,32 +152,45 @@ func TestInvalid(t *testing.T) {
 		},
 		"queue with node rules": {
 			document("p", `accelerator: {vendor: amd}, scheduling: {type: Queue, node: {}}`),
-			[]string{"spec.scheduling.node: queue", "spec.accelerator: queue", "spec.scheduling.kueue.localQueueName: Required"},
+			[]string{
+				"spec.scheduling.node: queue",
+				"spec.accelerator: queue",
+				"spec.scheduling.kueue.localQueueName: Required",
+			},
 		},
 		"queue that is no label value": {
 			document("p", `scheduling: {type: Queue, kueue: {localQueueName: a/b}}`),
 			[]string{"spec.scheduling.kueue.localQueueName: a/b"},
 		},
-		"node with a queue": {document("p", `scheduling: {type: Node, kueue: {localQueueName: a}}`), []string{"spec.scheduling.kueue: Queue"}},
-		"no type":           {document("p", `scheduling: {node: {}}`), []string{"spec.scheduling.type: Node...Queue"}},
+		"node with a queue": {
+			document("p", `scheduling: {type: Node, kueue: {localQueueName: a}}`),
+			[]string{"spec.scheduling.kueue: Queue"},
+		},
+		"no type": {document("p", `scheduling: {node: {}}`), []string{"spec.scheduling.type: Node...Queue"}},
 		"bad affinity": {
-			document("p", `scheduling: {type: Node, node: {nodeAffinity: {`+required(`{matchExpressions: [{key: a, operator: In}]}, {}`)+`}}}`),
+			document("p", `scheduling: {type: Node, node: {nodeAffinity: {`+
+				required(`{matchExpressions: [{key: a, operator: In}]}, {}`)+`}}}`),
 			[]string{
-				"spec.scheduling.node.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions[0].values: Required",
-				"spec.scheduling.node.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[1]: matches no node",
+				"spec.scheduling.node.nodeAffinity." + termsField + "[0].matchExpressions[0].values: Required",
+				"spec.scheduling.node.nodeAffinity." + termsField + "[1]: matches no node",
 			},
 		},
 		"need of another vendor": {
 			document("p", `accelerator: {vendor: amd}, identifiers: [`+nvidia+`]`),
 			[]string{"spec.identifiers[0].identifier: nvidia...amd"},
 		},
-		"unknown model": {document("p", `accelerator: {models: [z9000]}`), []string{"spec.accelerator.models[0]: z9000"}},
+		"unknown model": {
+			document("p", `accelerator: {models: [z9000]}`), []string{"spec.accelerator.models[0]: z9000"},
+		},
 		"legacy paths": {
 			foreign("dashboard.opendatahub.io/v1", "AcceleratorProfile", "", `tolerations: [{key: a, effect: Never}]`),
 			[]string{"spec.identifier: Required", "spec.tolerations[0].effect: Never"},
 		},
-		"later version":    {foreign("hwfit.io/v2", "HardwareProfile", "", ""), []string{"apiVersion: v1alpha1"}},
-		"no name, no spec": {`{apiVersion: hwfit.io/v1alpha1, kind: HardwareProfile}`, []string{"spec: Required", "metadata.name: Required"}},
+		"later version": {foreign("hwfit.io/v2", "HardwareProfile", "", ""), []string{"apiVersion: v1alpha1"}},
+		"no name, no spec": {
+			`{apiVersion: hwfit.io/v1alpha1, kind: HardwareProfile}`,
+			[]string{"spec: Required", "metadata.name: Required"},
+		},
 		"unquoted boolean": {
 			openDataHub("annotations: {opendatahub.io/disabled: true}", ""),
 			[]string{"metadata.annotations[opendatahub.io/disabled]: string"},
@@ -179,7 +208,9 @@ func TestInvalid(t *testing.T) {
 }
 
 func TestLoadOfNoProfile(t *testing.T) {
-	for _, obj := range []runtime.Object{nil, (*object)(nil), (*profile.HardwareProfile)(nil), &object{}, &corev1.Pod{}, parse(t, deployment(""))} {
+	for _, obj := range []runtime.Object{
+		nil, (*object)(nil), (*profile.HardwareProfile)(nil), &object{}, &corev1.Pod{}, parse(t, deployment("")),
+	} {
 		if p, err := profile.Load(obj); err == nil {
 			t.Errorf("Load(%#v) = %v", obj, p)
 		}
@@ -189,11 +220,12 @@ func TestLoadOfNoProfile(t *testing.T) {
 func TestEnabled(t *testing.T) {
 	for text, want := range map[string]bool{
 		openDataHub("", ""): true,
-		openDataHub(`annotations: {opendatahub.io/disabled: "false"}`, ""):                    true,
-		openDataHub(`annotations: {opendatahub.io/disabled: "False"}`, ""):                    false,
-		openDataHub(`annotations: {opendatahub.io/disabled: ""}`, ""):                         false,
-		openDataHub("", "enabled: false"):                                                     true, // their API server drops it
-		document("p", "enabled: false"):                                                       false,
+		openDataHub(`annotations: {opendatahub.io/disabled: "false"}`, ""): true,
+		openDataHub(`annotations: {opendatahub.io/disabled: "False"}`, ""): false,
+		openDataHub(`annotations: {opendatahub.io/disabled: ""}`, ""):      false,
+		// Their API server drops the field.
+		openDataHub("", "enabled: false"): true,
+		document("p", "enabled: false"):   false,
 		foreign("dashboard.opendatahub.io/v1alpha1", "HardwareProfile", "", "enabled: false"): false,
 	} {
 		wantSame(t, text, want, load(t, text).Enabled())
@@ -201,7 +233,8 @@ func TestEnabled(t *testing.T) {
 }
 
 func TestIgnoredFieldsAreNamed(t *testing.T) {
-	wantWords(t, strings.Join(load(t, openDataHub("", "enabled: false")).Warnings(), ""), "spec.enabled", "opendatahub.io/disabled")
+	leftover := load(t, openDataHub("", "enabled: false"))
+	wantWords(t, strings.Join(leftover.Warnings(), ""), "spec.enabled", "opendatahub.io/disabled")
 	wantWords(t, strings.Join(load(t, openDataHub("uid: stored", "newer: 1")).Warnings(), ""), "spec.newer")
 }
 
@@ -221,9 +254,11 @@ func TestTypes(t *testing.T) {
 		{"example.com/asic", "Accelerator", profile.Accelerator, false},
 		{"habana.ai/gaudi", "Other", profile.Other, false},
 	} {
-		p := load(t, document("p", `identifiers: [{identifier: `+c.identifier+`, resourceType: "`+c.declared+`", minCount: 1, defaultCount: 1}]`), platform)
+		p := load(t, document("p", `identifiers: [{identifier: `+c.identifier+`, resourceType: "`+c.declared+`",
+			minCount: 1, defaultCount: 1}]`), platform)
 		wantSame(t, c.identifier, c.want, p.Spec().Identifiers[0].ResourceType)
-		wantSame(t, c.identifier+" warns", c.warns, strings.Contains(strings.Join(p.Warnings(), ""), "resourceType is ignored"))
+		warnings := strings.Join(p.Warnings(), "")
+		wantSame(t, c.identifier+" warns", c.warns, strings.Contains(warnings, "resourceType is ignored"))
 	}
 }
 
@@ -232,7 +267,9 @@ func TestProfileSharesNoMemory(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: "p"},
 		Spec: profile.Spec{
 			Identifiers: []profile.Identifier{{Identifier: "cpu", MaxCount: new(resource.MustParse("4"))}},
-			Scheduling:  &profile.Scheduling{Type: profile.ByNode, Node: &profile.NodeRules{NodeSelector: map[string]string{"pool": "a"}}},
+			Scheduling: &profile.Scheduling{
+				Type: profile.ByNode, Node: &profile.NodeRules{NodeSelector: map[string]string{"pool": "a"}},
+			},
 		},
 	}
 	before := doc.DeepCopyObject()
@@ -255,7 +292,8 @@ func TestPodIsWhatInjectionGives(t *testing.T) {
 	p := set.All()[0]
 	bare := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "main"}}}}
 	var got corev1.Pod
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(accepted(t, set.ApplyNamed(bare, p.Name())).Object, &got); err != nil {
+	injected := accepted(t, set.ApplyNamed(bare, p.Name()))
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(injected.Object, &got); err != nil {
 		t.Fatal(err)
 	}
 	wantSame(t, "pod", got.Spec, p.Pod().Spec)

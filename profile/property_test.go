@@ -36,13 +36,15 @@ func drawAffinity(t *rapid.T) string {
 	preferred := someOf(t, `{weight: 1, preference: `+terms("a")+`}`, `{weight: 2, preference: `+terms("a")+`}`)
 	byName := `{matchFields: [{key: metadata.name, operator: In, values: [node]}]}`
 	return fields(
-		maybe(t, required(fields(oneOf(t, terms("a"), terms("b c"), byName), someOf(t, terms("a"), terms("b"), terms("a b"), byName)))),
+		maybe(t, required(fields(oneOf(t, terms("a"), terms("b c"), byName),
+			someOf(t, terms("a"), terms("b"), terms("a b"), byName)))),
 		maybe(t, `preferredDuringSchedulingIgnoredDuringExecution: [`+preferred+`]`))
 }
 
 func drawRules(t *rapid.T) string {
 	return fields(
-		maybe(t, `nodeSelector: {`+someOf(t, "zone: north", "disk: fast", oneOf(t, "pool: a", "pool: a", "pool: b"))+`}`),
+		maybe(t, `nodeSelector: {`+someOf(t, "zone: north", "disk: fast",
+			oneOf(t, "pool: a", "pool: a", "pool: b"))+`}`),
 		maybe(t, `tolerations: [`+someOf(t, `{key: a}`, `{key: a, operator: Equal}`, `{key: a, operator: Exists}`,
 			`{key: b, effect: NoExecute}`, `{key: b, effect: NoExecute, tolerationSeconds: 5}`)+`]`))
 }
@@ -51,7 +53,8 @@ func drawProfile(t *rapid.T, name string) string {
 	identifiers := `identifiers: [` + someOf(t,
 		`{identifier: cpu, minCount: 500m, maxCount: 4, defaultCount: `+oneOf(t, "1", "1500m", "4")+`}`,
 		`{identifier: memory, minCount: 1Gi, defaultCount: `+oneOf(t, "1Gi", "3G")+`}`,
-		`{identifier: `+oneOf(t, "nvidia.com/gpu", "amd.com/gpu")+`, minCount: 0, maxCount: 2, defaultCount: `+oneOf(t, "0", "1", "2")+`}`) + `]`
+		`{identifier: `+oneOf(t, "nvidia.com/gpu", "amd.com/gpu")+`, minCount: 0, maxCount: 2,
+			defaultCount: `+oneOf(t, "0", "1", "2")+`}`) + `]`
 	return in(oneOf(t, "ml", "kube-public", "elsewhere", ""), name, fields(identifiers, oneOf(t,
 		`scheduling: {type: Node, node: {`+fields(drawRules(t), maybe(t, `nodeAffinity: {`+drawAffinity(t)+`}`))+`}}`,
 		`scheduling: {type: Queue, kueue: {`+fields("localQueueName: "+name, maybe(t, "priorityClass: high"))+`}}`,
@@ -62,8 +65,10 @@ func drawProfile(t *rapid.T, name string) string {
 func drawResources(t *rapid.T) string {
 	gpu := maybe(t, "nvidia.com/gpu: "+oneOf(t, "0", "1", `"2"`))
 	return maybe(t, `resources: {`+fields(
-		maybe(t, `requests: {`+someOf(t, "cpu: "+oneOf(t, "1", "0.5", "2000m"), "memory: "+oneOf(t, "1024Mi", "2Gi"))+`}`),
-		maybe(t, `limits: {`+fields(gpu, someOf(t, "cpu: "+oneOf(t, "2", "4", "2", "5"), "memory: "+oneOf(t, "2Gi", "1Ti")))+`}`))+`}`)
+		maybe(t, `requests: {`+someOf(t, "cpu: "+oneOf(t, "1", "0.5", "2000m"),
+			"memory: "+oneOf(t, "1024Mi", "2Gi"))+`}`),
+		maybe(t, `limits: {`+fields(gpu, someOf(t, "cpu: "+oneOf(t, "2", "4", "2", "5"),
+			"memory: "+oneOf(t, "2Gi", "1Ti")))+`}`))+`}`)
 }
 
 func drawPod(t *rapid.T) string {
@@ -72,7 +77,8 @@ func drawPod(t *rapid.T) string {
 }
 
 func drawContainers(t *rapid.T, main string) string {
-	return `containers: [` + fields(`{`+fields("name: "+main, "image: v1", drawResources(t), maybe(t, "futureField: 0"))+`}`,
+	return `containers: [` + fields(
+		`{`+fields("name: "+main, "image: v1", drawResources(t), maybe(t, "futureField: 0"))+`}`,
 		maybe(t, `{`+fields("name: side", drawResources(t))+`}`)) + `]`
 }
 
@@ -93,8 +99,10 @@ func drawWorld(t *rapid.T) world {
 		w.obj = parse(t, custom("serving.kserve.io/v1alpha1", "LLMInferenceService",
 			fields(maybe(t, `template: {`+pod()+`}`), `prefill: {`+maybe(t, `template: {`+pod()+`}`)+`}`)))
 	case "runtime":
-		w.obj = parse(t, inferenceService(`predictor: {`+fields(drawPod(t), `model: {`+fields(model, drawResources(t))+`}`)+`}`))
-		if err := w.reader.Set(parse(t, servingRuntime(fields(drawPod(t), drawContainers(t, "kserve-container"))))); err != nil {
+		w.obj = parse(t, inferenceService(`predictor: {`+fields(drawPod(t),
+			`model: {`+fields(model, drawResources(t))+`}`)+`}`))
+		runtime := servingRuntime(fields(drawPod(t), drawContainers(t, "kserve-container")))
+		if err := w.reader.Set(parse(t, runtime)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -175,7 +183,8 @@ func TestResultIsWithinBoundsAndValid(t *testing.T) {
 			for _, id := range first.Profile.Spec().Identifiers {
 				request, hasRequest := main.Requests[id.Identifier]
 				limit, hasLimit := main.Limits[id.Identifier]
-				if !hasRequest || !hasLimit || request.Cmp(id.MinCount) < 0 || id.MaxCount != nil && limit.Cmp(*id.MaxCount) > 0 {
+				tooLarge := id.MaxCount != nil && limit.Cmp(*id.MaxCount) > 0
+				if !hasRequest || !hasLimit || request.Cmp(id.MinCount) < 0 || tooLarge {
 					t.Errorf("%s of %s is not %s: %v", id.Identifier, set.Name, id.Range(), main)
 				}
 			}

@@ -23,13 +23,17 @@ func TestFrozenRecord(t *testing.T) {
 
 	manifest := original.DeepCopy()
 	manifest.SetAnnotations(withRecord(t, injected, "").GetAnnotations())
-	wantSame(t, "injected again from the record alone", injected.Object["spec"], accepted(t, set.Admit(injected, manifest)).Object["spec"])
+	again := accepted(t, set.Admit(injected, manifest))
+	wantSame(t, "injected again from the record alone", injected.Object["spec"], again.Object["spec"])
 }
 
 func TestFrozenRecordOfAQueue(t *testing.T) {
-	const record = `{"version":1,"kind":"Deployment.apps","edits":[{"pods":[{"name":"main"}]}],"labels":[{"at":"/metadata/labels",` +
-		`"set":"kueue.x-k8s.io/priority-class=high,kueue.x-k8s.io/queue-name=batch","replaced":{"kueue.x-k8s.io/queue-name":"mine"}}],` +
-		`"profile":{"namespace":"ml","name":"queued","labels":{"kueue.x-k8s.io/priority-class":"high","kueue.x-k8s.io/queue-name":"batch"}}}`
+	const record = `{"version":1,"kind":"Deployment.apps","edits":[{"pods":[{"name":"main"}]}],` +
+		`"labels":[{"at":"/metadata/labels",` +
+		`"set":"kueue.x-k8s.io/priority-class=high,kueue.x-k8s.io/queue-name=batch",` +
+		`"replaced":{"kueue.x-k8s.io/queue-name":"mine"}}],` +
+		`"profile":{"namespace":"ml","name":"queued",` +
+		`"labels":{"kueue.x-k8s.io/priority-class":"high","kueue.x-k8s.io/queue-name":"batch"}}}`
 	manifest := naming(t, "queued", deployment(bare))
 	injected := withRecord(t, manifest, record)
 	injected.SetLabels(map[string]string{"kueue.x-k8s.io/priority-class": "high", "kueue.x-k8s.io/queue-name": "batch"})
@@ -48,15 +52,18 @@ func TestRecordOfTheLargestWorkloadLeavesRoom(t *testing.T) {
 		}
 		wantSame(t, "warned of the size", groups > 1, strings.Contains(strings.Join(r.Warnings, ""), "dialects"))
 		var without profile.Set
-		if back := accepted(t, without.ApplyNamed(r.Object, "")); !reflect.DeepEqual(original.Object["spec"], back.Object["spec"]) {
+		back := accepted(t, without.ApplyNamed(r.Object, ""))
+		if !reflect.DeepEqual(original.Object["spec"], back.Object["spec"]) {
 			t.Errorf("%d groups are not as they were", groups)
 		}
 	}
 }
 
 func TestRecordMustFitBesideOtherAnnotations(t *testing.T) {
-	full := with(t, naming(t, "green", deployment(bare)), strings.Repeat("a", 1<<18-200), "metadata", "annotations", "note")
-	wantRefused(t, newSet(t, green).Apply(full), profile.OriginMalformed, "metadata.annotations["+profile.RecordAnnotation+"]: at most 262144")
+	note := strings.Repeat("a", 1<<18-200)
+	full := with(t, naming(t, "green", deployment(bare)), note, "metadata", "annotations", "note")
+	wantRefused(t, newSet(t, green).Apply(full), profile.OriginMalformed,
+		"metadata.annotations["+profile.RecordAnnotation+"]: at most 262144")
 }
 
 func TestUnreadableRecord(t *testing.T) {
@@ -68,8 +75,9 @@ func TestUnreadableRecord(t *testing.T) {
 		`{"version":1,"profile":{"defaults":{"cpu":"-1"}}}`:                              "negative",
 		`{"version":1,"profile":{},"edits":[{"pods":[{}],"tolerations":{"added":[0]}}]}`: "refers to",
 		`{"version":1,"profile":{"required":{"terms":[{"e":[0]}]}}}`:                     "refers to",
-		`{"version":1,"profile":{"required":{"requirements":[{"key":"` + strings.Repeat("a", 1<<16) + `"}],"terms":[{"e":[0` + strings.Repeat(",0", 1<<15) + `]}]}}}`: "bytes",
-		`{"version":1,"profile":{"name":"` + strings.Repeat("a", 1<<18) + `"}}`:                                                                                       "longer",
+		`{"version":1,"profile":{"required":{"requirements":[{"key":"` + strings.Repeat("a", 1<<16) + `"}],` +
+			`"terms":[{"e":[0` + strings.Repeat(",0", 1<<15) + `]}]}}}`: "bytes",
+		`{"version":1,"profile":{"name":"` + strings.Repeat("a", 1<<18) + `"}}`: "longer",
 	} {
 		r := newSet(t, green).Apply(withRecord(t, naming(t, "green", deployment(bare)), record))
 		wantRefused(t, r, profile.OriginMalformed, "metadata.annotations["+profile.RecordAnnotation+"]: "+words)
@@ -82,8 +90,10 @@ func FuzzRecord(f *testing.F) {
 	original, injected, runtime := frozen(f)
 	f.Add(injected.GetAnnotations()[profile.RecordAnnotation])
 	f.Add(`{"version":1,"profile":{"name":"large"},"labels":[{"at":"","set":"kind=InferenceService","created":9}]}`)
-	f.Add(`{"version":1,"profile":{"required":{"terms":[{}]}},"edits":[{"pods":[{"spec":"/spec/predictor"}],"required":{"before":[null,{"matchFields":[null]}]}}]}`)
-	f.Add(`{"version":1,"profile":{"name":"large","tolerations":[null],"required":{"terms":[null]}},"edits":[{"pods":[{"resources":"/spec/#0/a:[]"}],"limits":{"set":"=,","replaced":{"":""}}}]}`)
+	f.Add(`{"version":1,"profile":{"required":{"terms":[{}]}},` +
+		`"edits":[{"pods":[{"spec":"/spec/predictor"}],"required":{"before":[null,{"matchFields":[null]}]}}]}`)
+	f.Add(`{"version":1,"profile":{"name":"large","tolerations":[null],"required":{"terms":[null]}},` +
+		`"edits":[{"pods":[{"resources":"/spec/#0/a:[]"}],"limits":{"set":"=,","replaced":{"":""}}}]}`)
 	set := newSet(f, runtime, readFile(f, "testdata/record-v1/profile.yaml"))
 	manifest := original.DeepCopy()
 	manifest.SetAnnotations(withRecord(f, injected, "").GetAnnotations())
@@ -92,7 +102,9 @@ func FuzzRecord(f *testing.F) {
 		forged := withRecord(t, injected, record)
 		before := forged.DeepCopy()
 		_, _ = set.Drift(forged)
-		for _, r := range []profile.Result{set.Apply(forged), set.ApplyNamed(forged, ""), set.Admit(nil, forged), set.Admit(forged, manifest)} {
+		for _, r := range []profile.Result{
+			set.Apply(forged), set.ApplyNamed(forged, ""), set.Admit(nil, forged), set.Admit(forged, manifest),
+		} {
 			if (r.Object == nil) == (r.Err() == nil) {
 				t.Errorf("got both or neither of an object and errors: %+v", r)
 			}

@@ -49,7 +49,8 @@ type celRule struct {
 }
 
 var enums = map[reflect.Type][]string{
-	reflect.TypeFor[ResourceType]():                each(resourceTypes(), func(t ResourceType) string { return string(t) }),
+	reflect.TypeFor[ResourceType](): each(resourceTypes(), func(t ResourceType) string { return string(t) }),
+
 	reflect.TypeFor[SchedulingType]():              {string(ByNode), string(ByQueue)},
 	reflect.TypeFor[corev1.TaintEffect]():          {"", "NoSchedule", "PreferNoSchedule", "NoExecute"},
 	reflect.TypeFor[corev1.TolerationOperator]():   {"", "Equal", "Exists"},
@@ -86,7 +87,8 @@ func (g generator) of(t reflect.Type) *node {
 	case reflect.Slice:
 		n := &node{Type: "array", Items: g.of(t.Elem())}
 		if t.Elem() == reflect.TypeFor[Identifier]() {
-			if n.MaxItems = maxItems; g.crd {
+			n.MaxItems = maxItems
+			if g.crd {
 				n.ListType, n.ListKeys = "map", []string{"identifier"}
 			}
 		}
@@ -144,10 +146,6 @@ func (g generator) root() *node {
 // readComments gathers the comments on the struct types of some folders.
 func readComments(t *testing.T, folders ...string) map[string]string {
 	comments := map[string]string{}
-	text := func(groups ...*ast.CommentGroup) string {
-		words := strings.Fields(strings.Join(each(groups, (*ast.CommentGroup).Text), " "))
-		return strings.NewReplacer("[", "", "]", "").Replace(strings.Join(words, " ")) // without the marks of Go's links
-	}
 	for _, folder := range folders {
 		files, _ := filepath.Glob(path.Join(folder, "*.go"))
 		for _, name := range files {
@@ -156,24 +154,32 @@ func readComments(t *testing.T, folders ...string) map[string]string {
 				t.Fatal(err)
 			}
 			for n := range ast.Preorder(file) {
-				decl, ok := n.(*ast.GenDecl)
-				if !ok || decl.Tok != token.TYPE {
-					continue
-				}
-				spec := decl.Specs[0].(*ast.TypeSpec)
-				typeName := file.Name.Name + "." + spec.Name.Name
-				comments[typeName] = text(decl.Doc)
-				if fields, ok := spec.Type.(*ast.StructType); ok {
-					for _, f := range fields.Fields.List {
-						for _, fieldName := range f.Names {
-							comments[typeName+"."+fieldName.Name] = text(f.Doc, f.Comment)
-						}
-					}
+				if decl, ok := n.(*ast.GenDecl); ok && decl.Tok == token.TYPE {
+					addComments(comments, file.Name.Name, decl)
 				}
 			}
 		}
 	}
 	return comments
+}
+
+// addComments adds those on a type and on its fields.
+func addComments(comments map[string]string, pkg string, decl *ast.GenDecl) {
+	text := func(groups ...*ast.CommentGroup) string {
+		words := strings.Fields(strings.Join(each(groups, (*ast.CommentGroup).Text), " "))
+		withoutLinks := strings.NewReplacer("[", "", "]", "")
+		return withoutLinks.Replace(strings.Join(words, " "))
+	}
+	spec := decl.Specs[0].(*ast.TypeSpec)
+	typeName := pkg + "." + spec.Name.Name
+	comments[typeName] = text(decl.Doc)
+	if fields, ok := spec.Type.(*ast.StructType); ok {
+		for _, f := range fields.Fields.List {
+			for _, fieldName := range f.Names {
+				comments[typeName+"."+fieldName.Name] = text(f.Doc, f.Comment)
+			}
+		}
+	}
 }
 
 const crdHead = `# Generated from the Go type by "go generate ./profile". Do not edit.

@@ -12,7 +12,9 @@ import (
 )
 
 func in(namespace, name, spec string) string {
-	return fmt.Sprintf("{apiVersion: hwfit.io/v1alpha1, kind: HardwareProfile, metadata: {name: %s, namespace: %q}, spec: {%s}}", name, namespace, spec)
+	const format = "{apiVersion: hwfit.io/v1alpha1, kind: HardwareProfile, " +
+		"metadata: {name: %s, namespace: %q}, spec: {%s}}"
+	return fmt.Sprintf(format, name, namespace, spec)
 }
 
 func TestLifeOfAProfile(t *testing.T) {
@@ -62,11 +64,13 @@ func TestInvalidProfileHidesTheSharedOne(t *testing.T) {
 	if set.Set(parse(t, document("p", "enabled: maybe"))) == nil {
 		t.Fatal("an invalid profile was accepted")
 	}
-	wantRefused(t, set.Apply(naming(t, "p", deployment(bare))), profile.OriginInvalid, nameField+": ml/p...spec.enabled")
+	wantRefused(t, set.Apply(naming(t, "p", deployment(bare))), profile.OriginInvalid,
+		nameField+": ml/p...spec.enabled")
 }
 
 func TestLookup(t *testing.T) {
-	set := newSet(t, in("ml", "both", ""), in("kube-public", "both", ""), in("web", "both", ""), in("kube-public", "shared", ""),
+	set := newSet(t, in("ml", "both", ""), in("kube-public", "both", ""), in("web", "both", ""),
+		in("kube-public", "shared", ""),
 		in("web", "private", ""), in("", "file", ""), in("a", "twice", ""), in("b", "twice", ""))
 	for _, c := range []struct{ own, named, name, want, wantTyped string }{
 		{"ml", "", "both", "ml/both", "ml/both"},
@@ -107,14 +111,17 @@ func TestLookup(t *testing.T) {
 
 func TestNotFoundSaysWhatThereIs(t *testing.T) {
 	set := newSet(t, green, red, in("web", "private", ""))
-	wantRefused(t, set.Apply(naming(t, "gren", deployment(bare))), profile.OriginMissing, nameField+": ml, opendatahub...available: green, red")
-	wantRefused(t, set.Apply(naming(t, "private", deployment(bare))), profile.OriginMissing, nameField+": exists in web..."+profile.NamespaceAnnotation)
+	wantRefused(t, set.Apply(naming(t, "gren", deployment(bare))), profile.OriginMissing,
+		nameField+": ml, opendatahub...available: green, red")
+	wantRefused(t, set.Apply(naming(t, "private", deployment(bare))), profile.OriginMissing,
+		nameField+": exists in web..."+profile.NamespaceAnnotation)
 }
 
 func TestList(t *testing.T) {
 	set := profile.NewSet(profile.Options{ProfileNamespaces: []string{"platform"}})
 	for _, text := range []string{
-		in("ml", "b", ""), in("platform", "b", ""), in("platform", "a", ""), in("web", "c", ""), in("opendatahub", "d", ""),
+		in("ml", "b", ""), in("platform", "b", ""), in("platform", "a", ""),
+		in("web", "c", ""), in("opendatahub", "d", ""),
 		in("ml", "closed", "enabled: false"), in("platform", "closed", ""),
 	} {
 		if err := set.Create(parse(t, text)); err != nil {
@@ -122,7 +129,8 @@ func TestList(t *testing.T) {
 		}
 	}
 	wantSame(t, "List", "[platform/a ml/b]", fmt.Sprint(set.List("ml")))
-	wantSame(t, "All", "[platform/a ml/b platform/b web/c ml/closed platform/closed opendatahub/d]", fmt.Sprint(set.All()))
+	all := "[platform/a ml/b platform/b web/c ml/closed platform/closed opendatahub/d]"
+	wantSame(t, "All", all, fmt.Sprint(set.All()))
 }
 
 func TestConcurrentUse(t *testing.T) {

@@ -37,7 +37,8 @@ func BenchmarkRead(b *testing.B) {
 
 	read("Deployment/typed", typedDeployment(b))
 	for _, input := range [][2]string{
-		{"Deployment", deployment}, {"InferenceService", inferenceService}, {"JobSet10", jobSet(10)}, {"JobSet1000", jobSet(1000)},
+		{"Deployment", deployment}, {"InferenceService", inferenceService},
+		{"JobSet10", jobSet(10)}, {"JobSet1000", jobSet(1000)},
 	} {
 		object := parse(b, input[1])
 		raw := asJSON(b, object.Object)

@@ -15,7 +15,8 @@ func TestMainContainerIsNoSidecar(t *testing.T) {
 		`{name: server}, {name: other}`:                         0,
 		`{name: nginx}, {name: oauth-proxy}`:                    0,
 	} {
-		w := mustRead(t, `{apiVersion: v1, kind: Pod, metadata: {name: my-router}, spec: {containers: [`+containers+`]}}`)
+		w := mustRead(t, `{apiVersion: v1, kind: Pod, metadata: {name: my-router},
+			spec: {containers: [`+containers+`]}}`)
 		expect(t, containers, w.PodSets[0].Main, want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -114,19 +115,7 @@ func summary(w *workload.Workload, err error) string {
 		if s.Auxiliary {
 			words = append(words, "auxiliary")
 		}
-		var needs []string
-		requests, _ := resources.Requests(&s.Template.Spec)
-		for name, q := range requests.ResourceList() {
-			needs = append(needs, string(name)+"="+q.String())
-		}
-		for key, value := range s.Template.Spec.NodeSelector {
-			needs = append(needs, key+":"+value)
-		}
-		for _, toleration := range s.Template.Spec.Tolerations {
-			needs = append(needs, "~"+toleration.Key)
-		}
-		slices.Sort(needs)
-		line(append(words, needs, s.Resources)...)
+		line(append(words, needs(&s.Template.Spec), s.Resources)...)
 	}
 	for _, g := range w.Groups {
 		line(strings.TrimSpace(fmt.Sprint("groups ", g.Replicas, g.Members, " ", g.Topology)))
@@ -156,6 +145,23 @@ func summary(w *workload.Workload, err error) string {
 		line("unknown", u.Path)
 	}
 	return text.String()
+}
+
+// needs lists what a pod requests in all, its selector and its tolerations.
+func needs(pod *corev1.PodSpec) []string {
+	var all []string
+	requests, _ := resources.Requests(pod)
+	for name, q := range requests.ResourceList() {
+		all = append(all, string(name)+"="+q.String())
+	}
+	for key, value := range pod.NodeSelector {
+		all = append(all, key+":"+value)
+	}
+	for _, toleration := range pod.Tolerations {
+		all = append(all, "~"+toleration.Key)
+	}
+	slices.Sort(all)
+	return all
 }
 
 func expect[T any](t testing.TB, what string, got, want T) {

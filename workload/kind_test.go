@@ -38,17 +38,19 @@ func TestDeclaredKinds(t *testing.T) {
 	if !r.Knows(name) || !slices.Contains(r.Kinds(), name) || new(workload.Reader).Knows(name) {
 		t.Error("only the reader that declares a kind must know it")
 	}
-	w, err := r.Read(parse(t, "{apiVersion: example.com/v1, kind: Fleet, metadata: {name: a}, spec: {template: {}}}"), "")
+	fleet := parse(t, "{apiVersion: example.com/v1, kind: Fleet, metadata: {name: a}, spec: {template: {}}}")
+	w, err := r.Read(fleet, "")
 	if err != nil || !w.Owns("default", "pod", map[string]string{"fleet": "a"}) {
 		t.Errorf("the labels do not identify the pods: %v", err)
 	}
 }
 
 func TestFindContainers(t *testing.T) {
+	const head = "{apiVersion: example.com/v1, kind: A, "
 	for text, want := range map[string]string{
-		"{apiVersion: example.com/v1, kind: A, spec: {b: [{}, {pod: {containers: [{name: c}]}}]}}": "spec.b[1].pod.containers",
-		"{apiVersion: example.com/v1, kind: A, spec: {containers: [blobs, logs]}}":                 "<nil>",
-		"{apiVersion: example.com/v1, kind: A, status: {containers: [{name: c}]}}":                 "<nil>",
+		head + "spec: {b: [{}, {pod: {containers: [{name: c}]}}]}}": "spec.b[1].pod.containers",
+		head + "spec: {containers: [blobs, logs]}}":                 "<nil>",
+		head + "status: {containers: [{name: c}]}}":                 "<nil>",
 		servingRuntime: "<nil>",
 	} {
 		expect(t, text, workload.FindContainers(parse(t, text)).String(), want)
@@ -71,6 +73,8 @@ func TestTheManualsKind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	fleet := "{apiVersion: example.com/v1, kind: Fleet, spec: {roles: [{name: a, size: 2, template: {spec: {containers: [{name: engine}]}}}]}}"
-	expect(t, "summary", summary(r.Read(parse(t, fleet), "")), "2 a [] spec.roles[name=a].template.spec.containers[name=engine].resources\n")
+	fleet := `{apiVersion: example.com/v1, kind: Fleet,
+		spec: {roles: [{name: a, size: 2, template: {spec: {containers: [{name: engine}]}}}]}}`
+	expect(t, "summary", summary(r.Read(parse(t, fleet), "")),
+		"2 a [] spec.roles[name=a].template.spec.containers[name=engine].resources\n")
 }

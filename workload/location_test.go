@@ -29,35 +29,40 @@ func TestEditsReachThePodAndComeBackOut(t *testing.T) {
 			if set.Auxiliary || set.Main < 0 {
 				continue
 			}
-			t.Run(s.Name+"/"+set.Name, func(t *testing.T) {
-				object := runtime.DeepCopyJSON(s.Object)
-				selector, limit := set.Spec.Child("nodeSelector", "edited"), set.Resources.Child("limits", "example.com/edited")
-				first, err := selector.Set(object, "yes")
-				if err != nil {
-					t.Fatal(err)
-				}
-				second, err := limit.Set(object, "7")
-				if err != nil {
-					t.Fatal(err)
-				}
-
-				edited, err := s.reader.Read(&unstructured.Unstructured{Object: object}, "")
-				if err != nil {
-					t.Fatal(err)
-				}
-				pod := edited.PodSets[i].Template.Spec
-				expect(t, "sets", len(edited.PodSets), len(w.PodSets))
-				expect(t, "containers", len(pod.Containers), len(set.Template.Spec.Containers))
-				expect(t, "selector", pod.NodeSelector["edited"], "yes")
-				expect(t, "limit", pod.Containers[edited.PodSets[i].Main].Resources.Limits.Name("example.com/edited", "").Value(), 7)
-
-				recorded, _ := limit.MarshalText()
-				location(t, string(recorded)).Remove(object, second)
-				selector.Remove(object, first)
-				expect(t, "the object afterwards", object, s.Object)
-			})
+			t.Run(s.Name+"/"+set.Name, func(t *testing.T) { editAndTakeBack(t, s, w, i) })
 		}
 	}
+}
+
+func editAndTakeBack(t *testing.T, s scenario, w *workload.Workload, i int) {
+	set := &w.PodSets[i]
+	object := runtime.DeepCopyJSON(s.Object)
+	selector := set.Spec.Child("nodeSelector", "edited")
+	limit := set.Resources.Child("limits", "example.com/edited")
+	first, err := selector.Set(object, "yes")
+	if err != nil {
+		t.Fatal(err)
+	}
+	second, err := limit.Set(object, "7")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	edited, err := s.reader.Read(&unstructured.Unstructured{Object: object}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pod := edited.PodSets[i].Template.Spec
+	expect(t, "sets", len(edited.PodSets), len(w.PodSets))
+	expect(t, "containers", len(pod.Containers), len(set.Template.Spec.Containers))
+	expect(t, "selector", pod.NodeSelector["edited"], "yes")
+	limits := pod.Containers[edited.PodSets[i].Main].Resources.Limits
+	expect(t, "limit", limits.Name("example.com/edited", "").Value(), 7)
+
+	recorded, _ := limit.MarshalText()
+	location(t, string(recorded)).Remove(object, second)
+	selector.Remove(object, first)
+	expect(t, "the object afterwards", object, s.Object)
 }
 
 const limitAt = `/spec/containers/name=main/resources/limits/a.io%2Fgpu`
@@ -121,7 +126,10 @@ func TestSetRefusesAWrongType(t *testing.T) {
 }
 
 func FuzzLocation(f *testing.F) {
-	for _, seed := range []string{limitAt, "/spec/containers/#0/name", `/spec/a:[{"b":1}]/c`, "/a%22%0A/é=%00@40", "/#0", "/a/#-1", "/a/b:null", "a", "//", ""} {
+	for _, seed := range []string{
+		limitAt, "/spec/containers/#0/name", `/spec/a:[{"b":1}]/c`, "/a%22%0A/é=%00@40",
+		"/#0", "/a/#-1", "/a/b:null", "a", "//", "",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

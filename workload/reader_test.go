@@ -68,13 +68,15 @@ func TestDamagedObjectsAreReadOrRefused(t *testing.T) {
 			object := runtime.DeepCopyJSON(s.Object)
 			object["spec"] = damage(t, object["spec"])
 			w, err := s.reader.Read(&unstructured.Unstructured{Object: object}, "")
-			if _, invalid := errors.AsType[*workload.InvalidError](err); invalid || errors.Is(err, workload.ErrUnknownKind) {
+			_, invalid := errors.AsType[*workload.InvalidError](err)
+			if invalid || errors.Is(err, workload.ErrUnknownKind) {
 				continue
 			} else if err != nil {
 				t.Fatal(s.Name, err)
 			}
 			for _, set := range w.PodSets {
-				if set.Count < 0 || set.Main >= len(set.Declared.Containers) || (set.Main < 0) != set.Resources.IsZero() {
+				hasMain, hasResources := set.Main >= 0, !set.Resources.IsZero()
+				if set.Count < 0 || set.Main >= len(set.Declared.Containers) || hasMain != hasResources {
 					t.Fatalf("%s: set %s has count %d and main %d", s.Name, set.Name, set.Count, set.Main)
 				}
 			}
@@ -152,15 +154,16 @@ func TestRollout(t *testing.T) {
 func TestMainContainer(t *testing.T) {
 	const gpu = "resources: {limits: {amd.com/gpu: 1}}"
 	for pod, want := range map[string]int{
-		`spec: {containers: [{name: a}, {name: b}]}`:                                                                           0,
-		`spec: {containers: [{name: istio-proxy}, {name: b}]}`:                                                                 1,
-		`spec: {containers: [{name: a}, {name: b, ` + gpu + `}]}`:                                                              1,
-		`spec: {containers: [{name: a, ` + gpu + `}, {name: main}]}`:                                                           1,
-		`spec: {containers: [{name: a}, {name: b}]}, metadata: {name: b}`:                                                      1,
-		`spec: {containers: [{name: a-proxy}, {name: b-proxy}]}`:                                                               0,
-		`spec: {containers: [{name: main}, {name: b}]}, metadata: {annotations: {kubectl.kubernetes.io/default-container: b}}`: 1,
-		`spec: {containers: [{name: ui}, {name: vllm-server}]}`:                                                                1,
-		`spec: {containers: [{name: vault-agent}, {name: modelcar}, {name: c}]}`:                                               2,
+		`spec: {containers: [{name: a}, {name: b}]}`:                      0,
+		`spec: {containers: [{name: istio-proxy}, {name: b}]}`:            1,
+		`spec: {containers: [{name: a}, {name: b, ` + gpu + `}]}`:         1,
+		`spec: {containers: [{name: a, ` + gpu + `}, {name: main}]}`:      1,
+		`spec: {containers: [{name: a}, {name: b}]}, metadata: {name: b}`: 1,
+		`spec: {containers: [{name: a-proxy}, {name: b-proxy}]}`:          0,
+		`spec: {containers: [{name: main}, {name: b}]},
+			metadata: {annotations: {kubectl.kubernetes.io/default-container: b}}`: 1,
+		`spec: {containers: [{name: ui}, {name: vllm-server}]}`:                  1,
+		`spec: {containers: [{name: vault-agent}, {name: modelcar}, {name: c}]}`: 2,
 		`spec: {}`: -1,
 	} {
 		expect(t, pod, mustRead(t, "{apiVersion: v1, kind: Pod, "+pod+"}").PodSets[0].Main, want)
@@ -172,12 +175,14 @@ func TestRivalsAreOnlyOfAGuess(t *testing.T) {
 	guessed := mustRead(t, `{apiVersion: v1, kind: Pod, `+pod+`}`).PodSets[0]
 	expect(t, "rivals", guessed.Rivals, []int{2})
 	expect(t, "the rival's resources", guessed.WithMain(2).Resources.String(), "spec.containers[name=b].resources")
-	named := mustRead(t, `{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, spec: {podTemplateOverrides: [{targetJobs: [{name: node}], `+pod+`}]}}`)
+	named := mustRead(t, `{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob,
+		spec: {podTemplateOverrides: [{targetJobs: [{name: node}], `+pod+`}]}}`)
 	expect(t, "rivals where the kind names the container", named.PodSets[0].Rivals, nil)
 }
 
 func TestStatefulSetClaimsBecomeVolumes(t *testing.T) {
-	w := mustRead(t, strings.Replace(deployment, "Deployment", "StatefulSet", 1)+"  volumeClaimTemplates: [{metadata: {name: cache}}]")
+	statefulSet := strings.Replace(deployment, "Deployment", "StatefulSet", 1)
+	w := mustRead(t, statefulSet+"  volumeClaimTemplates: [{metadata: {name: cache}}]")
 	s := w.PodSets[0]
 	if v := s.Template.Spec.Volumes; len(v) != 1 || v[0].Ephemeral == nil || s.Declared.Volumes != nil || !w.Ordered {
 		t.Errorf("volumes %v, declared %v, ordered %v", v, s.Declared.Volumes, w.Ordered)
@@ -186,13 +191,27 @@ func TestStatefulSetClaimsBecomeVolumes(t *testing.T) {
 
 func TestLabels(t *testing.T) {
 	want := map[string]map[string]string{
-		"kserve/custom components get stock defaults and inherit nothing": {"serving.kserve.io/inferenceservice": "a", "component": "predictor"},
-		"kserve-llm/configs add pods, and later ones win":                 {"llm-d.ai/role": "decode", "app.kubernetes.io/component": "llminferenceservice-workload"},
-		"kserve-llm/no template at all":                                   {"llm-d.ai/role": "both", "app.kubernetes.io/name": "a"},
-		"leaderworkerset/subgroups divide the size":                       {"leaderworkerset.sigs.k8s.io/name": "a", "leaderworkerset.sigs.k8s.io/worker-index": "0"},
-		"jobs/job set placed by selector":                                 {"jobset.sigs.k8s.io/replicatedjob-name": "w", "batch.kubernetes.io/job-name": "a-w-0"},
-		"jobs/PyTorchJob with keys in any case":                           {"training.kubeflow.org/replica-type": "master", "training.kubeflow.org/job-role": "master"},
-		"ray/a head alone runs the model":                                 {"ray.io/node-type": "head", "ray.io/group": "headgroup"},
+		"kserve/custom components get stock defaults and inherit nothing": {
+			"serving.kserve.io/inferenceservice": "a", "component": "predictor",
+		},
+		"kserve-llm/configs add pods, and later ones win": {
+			"llm-d.ai/role": "decode", "app.kubernetes.io/component": "llminferenceservice-workload",
+		},
+		"kserve-llm/no template at all": {
+			"llm-d.ai/role": "both", "app.kubernetes.io/name": "a",
+		},
+		"leaderworkerset/subgroups divide the size": {
+			"leaderworkerset.sigs.k8s.io/name": "a", "leaderworkerset.sigs.k8s.io/worker-index": "0",
+		},
+		"jobs/job set placed by selector": {
+			"jobset.sigs.k8s.io/replicatedjob-name": "w", "batch.kubernetes.io/job-name": "a-w-0",
+		},
+		"jobs/PyTorchJob with keys in any case": {
+			"training.kubeflow.org/replica-type": "master", "training.kubeflow.org/job-role": "master",
+		},
+		"ray/a head alone runs the model": {
+			"ray.io/node-type": "head", "ray.io/group": "headgroup",
+		},
 	}
 	for _, s := range scenarios(t) {
 		w, err := s.reader.Read(&unstructured.Unstructured{Object: s.Object}, "")
@@ -249,8 +268,11 @@ func TestOwns(t *testing.T) {
 
 func TestBadArguments(t *testing.T) {
 	r := new(workload.Reader)
-	for _, obj := range []runtime.Object{nil, (*appsv1.Deployment)(nil), (*unstructured.Unstructured)(nil), &runtime.Unknown{Raw: []byte("{")}} {
-		if _, err := r.Read(obj, ""); err == nil || errors.Is(err, workload.ErrUnknownKind) || r.Set(obj) == nil || r.Delete(obj) == nil {
+	for _, obj := range []runtime.Object{
+		nil, (*appsv1.Deployment)(nil), (*unstructured.Unstructured)(nil), &runtime.Unknown{Raw: []byte("{")},
+	} {
+		_, err := r.Read(obj, "")
+		if err == nil || errors.Is(err, workload.ErrUnknownKind) || r.Set(obj) == nil || r.Delete(obj) == nil {
 			t.Errorf("%T: got %v", obj, err)
 		}
 	}

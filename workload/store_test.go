@@ -15,10 +15,16 @@ import (
 
 const (
 	servingRuntime = `{apiVersion: serving.kserve.io/v1alpha1, kind: ServingRuntime, metadata: {name: vllm}, spec: {
-  containers: [{name: metrics}, {name: kserve-container, env: [{name: TOKEN, value: secret}], resources: {limits: {cpu: 2}}}]}}`
-	inferenceService = `{apiVersion: serving.kserve.io/v1beta1, kind: InferenceService, metadata: {name: a}, spec: {predictor: {
+  containers: [{name: metrics},
+	{name: kserve-container, env: [{name: TOKEN, value: secret}], resources: {limits: {cpu: 2}}}]}}`
+	inferenceService = `{apiVersion: serving.kserve.io/v1beta1, kind: InferenceService, metadata: {name: a},
+		spec: {predictor: {
   containers: [{name: logs}], model: {runtime: vllm, args: [--fast], resources: {limits: {nvidia.com/gpu: 1}}}}}}`
 )
+
+func indexOf(pod *corev1.PodSpec, name string) int {
+	return slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name })
+}
 
 func TestFieldPath(t *testing.T) {
 	r := new(workload.Reader)
@@ -31,7 +37,7 @@ func TestFieldPath(t *testing.T) {
 	}
 	s := &w.PodSets[0]
 	container := func(name, rest string) string {
-		return fmt.Sprintf("spec.containers[%d]%s", slices.IndexFunc(s.Template.Spec.Containers, func(c corev1.Container) bool { return c.Name == name }), rest)
+		return fmt.Sprintf("spec.containers[%d]%s", indexOf(&s.Template.Spec, name), rest)
 	}
 	for podField, want := range map[string]string{
 		"spec":                    "spec.predictor",
@@ -45,7 +51,8 @@ func TestFieldPath(t *testing.T) {
 	} {
 		expect(t, podField, s.FieldPath(podField), want)
 	}
-	expect(t, "in a Deployment", mustRead(t, deployment).PodSets[0].FieldPath("metadata.labels"), "spec.template.metadata.labels")
+	plain := mustRead(t, deployment).PodSets[0]
+	expect(t, "in a Deployment", plain.FieldPath("metadata.labels"), "spec.template.metadata.labels")
 
 	main := s.Declared.Containers[s.Main]
 	expect(t, "the object's own args", main.Args, []string{"--fast"})
@@ -93,7 +100,8 @@ func TestLongListsAreNotMerged(t *testing.T) {
 	if err := r.Set(parse(t, servingRuntime)); err != nil {
 		t.Fatal(err)
 	}
-	_, err := r.Read(parse(t, strings.Replace(inferenceService, "{name: logs}", strings.Repeat("{name: logs},", 501), 1)), "")
+	many := strings.Repeat("{name: logs},", 501)
+	_, err := r.Read(parse(t, strings.Replace(inferenceService, "{name: logs}", many, 1)), "")
 	if err == nil || !strings.Contains(err.Error(), "at most 500") {
 		t.Errorf("got %v", err)
 	}
@@ -101,7 +109,8 @@ func TestLongListsAreNotMerged(t *testing.T) {
 
 func TestWrittenZeroWinsAndNullDoesNot(t *testing.T) {
 	r := new(workload.Reader)
-	if err := r.Set(parse(t, strings.Replace(servingRuntime, "spec: {", "spec: {hostNetwork: true, schedulerName: own, nodeSelector: {a: b, c: d},", 1))); err != nil {
+	spec := "spec: {hostNetwork: true, schedulerName: own, nodeSelector: {a: b, c: d},"
+	if err := r.Set(parse(t, strings.Replace(servingRuntime, "spec: {", spec, 1))); err != nil {
 		t.Fatal(err)
 	}
 	declared := func(text string) *corev1.PodSpec {
@@ -112,12 +121,13 @@ func TestWrittenZeroWinsAndNullDoesNot(t *testing.T) {
 		return w.PodSets[0].Declared
 	}
 	before := declared(inferenceService).DeepCopy()
-	pod := declared(strings.NewReplacer("predictor: {", `predictor: {hostNetwork: false, nodeSelector: {a: "", c: null, e: null},`,
+	pod := declared(strings.NewReplacer(
+		"predictor: {", `predictor: {hostNetwork: false, nodeSelector: {a: "", c: null, e: null},`,
 		"nvidia.com/gpu: 1", "cpu: null, memory: null").Replace(inferenceService))
 	expect(t, "hostNetwork", pod.HostNetwork, false)
 	expect(t, "schedulerName", pod.SchedulerName, "own")
 	expect(t, "nodeSelector", pod.NodeSelector, map[string]string{"a": "", "c": "d"})
-	limits := pod.Containers[slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == "kserve-container" })].Resources.Limits
+	limits := pod.Containers[indexOf(pod, "kserve-container")].Resources.Limits
 	expect(t, "limits", fmt.Sprint(len(limits), " ", limits.Cpu()), "1 2")
 	expect(t, "the next service's pod", declared(inferenceService), before)
 }
@@ -125,12 +135,14 @@ func TestWrittenZeroWinsAndNullDoesNot(t *testing.T) {
 func TestReadSharesNothingWithAReference(t *testing.T) {
 	var reader workload.Reader
 	formats := strings.Repeat("{name: a}, ", 501) // no list of the pod, so past no limit
-	if err := reader.Set(parse(t, `{apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceServiceConfig, metadata: {name: base},
+	if err := reader.Set(parse(t, `{apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceServiceConfig,
+		metadata: {name: base},
 		spec: {template: {nodeSelector: {pool: a}, future: [`+formats+`]}}}`)); err != nil {
 		t.Fatal(err)
 	}
 	for _, own := range []string{"", "", "template: {containers: [{name: main}]}"} {
-		w, err := reader.Read(parse(t, `{apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceService, spec: {baseRefs: [{name: base}], `+own+`}}`), "")
+		w, err := reader.Read(parse(t, `{apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceService,
+			spec: {baseRefs: [{name: base}], `+own+`}}`), "")
 		if err != nil {
 			t.Fatal(err)
 		}

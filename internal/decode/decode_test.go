@@ -86,27 +86,39 @@ func FuzzDecode(f *testing.F) {
 
 func TestErrorsNameTheField(t *testing.T) {
 	for _, test := range []struct{ spec, want string }{
-		{`{"nodeSelector": {"a.io/b": true}}`, `spec.nodeSelector[a.io/b]: Invalid value: true: must be a string, not a boolean`},
+		{
+			`{"nodeSelector": {"a.io/b": true}}`,
+			`spec.nodeSelector[a.io/b]: Invalid value: true: must be a string, not a boolean`,
+		},
 		{`{"nodeName": 7}`, `spec.nodeName: Invalid value: 7: must be a string, not a number`},
 		{`{"tolerations": {"key": "a"}}`, `spec.tolerations: Invalid value: must be a list, not an object`},
 		{`{"affinity": []}`, `spec.affinity: Invalid value: must be an object, not a list`},
 		{`{"hostNetwork": "true"}`, `spec.hostNetwork: Invalid value: "true": must be true or false, not a string`},
 		{`{"priority": "1"}`, `spec.priority: Invalid value: "1": must be an integer, not a string`},
 		{`{"priority": 1.5}`, `spec.priority: Invalid value: 1.5: must be a whole number of at most 2147483647`},
-		{`{"priority": 2147483648}`, `spec.priority: Invalid value: 2147483648: must be a whole number of at most 2147483647`},
-		{`{"overhead": {"cpu": "16GB"}}`, `spec.overhead[cpu]: Invalid value: "16GB": must be a quantity, such as 2, 500m or 16Gi`},
+		{
+			`{"priority": 2147483648}`,
+			`spec.priority: Invalid value: 2147483648: must be a whole number of at most 2147483647`,
+		},
+		{
+			`{"overhead": {"cpu": "16GB"}}`,
+			`spec.overhead[cpu]: Invalid value: "16GB": must be a quantity, such as 2, 500m or 16Gi`,
+		},
 		{`{"overhead": {"cpu": [1]}}`, `spec.overhead[cpu]: Invalid value: must be a quantity, not a list`},
 		{
 			`{"volumes": [{}, {"emptyDir": {"sizeLimit": "1e-1000000000"}}]}`,
-			`spec.volumes[1].emptyDir.sizeLimit: Invalid value: "1e-1000000000": a quantity's exponent must be between -64 and 64`,
+			`spec.volumes[1].emptyDir.sizeLimit: Invalid value: "1e-1000000000": ` +
+				`a quantity's exponent must be between -64 and 64`,
 		},
 		{
 			`{"priority": true, "nodeName": 1}`,
-			`[spec.nodeName: Invalid value: 1: must be a string, not a number, spec.priority: Invalid value: true: must be an integer, not a boolean]`,
+			`[spec.nodeName: Invalid value: 1: must be a string, not a number, ` +
+				`spec.priority: Invalid value: true: must be an integer, not a boolean]`,
 		},
 	} {
 		t.Run(test.spec, func(t *testing.T) {
-			if got := decode.Value(object(t, test.spec), new(corev1.PodSpec), field.NewPath("spec")).ToAggregate(); got == nil || got.Error() != test.want {
+			errs := decode.Value(object(t, test.spec), new(corev1.PodSpec), field.NewPath("spec"))
+			if got := errs.ToAggregate(); got == nil || got.Error() != test.want {
 				t.Errorf("Value: got %v, want %s", got, test.want)
 			}
 			data := []byte(`{"spec": ` + test.spec + `}`)
@@ -176,7 +188,8 @@ func TestBadDestination(t *testing.T) {
 
 func TestFields(t *testing.T) {
 	got := decode.Fields(reflect.TypeFor[*corev1.Pod]())
-	if names := slices.Sorted(maps.Keys(got)); !slices.Equal(names, []string{"apiVersion", "kind", "metadata", "spec", "status"}) {
+	want := []string{"apiVersion", "kind", "metadata", "spec", "status"}
+	if names := slices.Sorted(maps.Keys(got)); !slices.Equal(names, want) {
 		t.Errorf("got %q", names)
 	}
 }
@@ -193,7 +206,9 @@ func BenchmarkDeployment(b *testing.B) {
 		}},
 		{"Exact", func() bool { return decode.Exact(data, new(appsv1.Deployment)) }},
 		{"Object", func() bool { _, err := decode.Object(data); return err == nil }},
-		{"sigs.k8s.io-json", func() bool { return kjson.UnmarshalCaseSensitivePreserveInts(data, new(appsv1.Deployment)) == nil }},
+		{"sigs.k8s.io-json", func() bool {
+			return kjson.UnmarshalCaseSensitivePreserveInts(data, new(appsv1.Deployment)) == nil
+		}},
 	} {
 		b.Run(way.name, func(b *testing.B) {
 			b.ReportAllocs()
