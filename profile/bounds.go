@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -106,18 +107,13 @@ func (p *Profile) checkUnlisted(list corev1.ResourceList, side string, at locato
 	if len(p.accelerators) == 0 {
 		return nil
 	}
-	var unlisted []corev1.ResourceName
-	for name, q := range list {
-		_, listed := p.rules.Defaults[name]
-		if !listed && milli(q) != 0 && p.platform.typeOf(name, "") == Accelerator {
-			unlisted = append(unlisted, name)
-		}
-	}
-	slices.Sort(unlisted)
 	var errs field.ErrorList
-	for _, name := range unlisted {
-		errs = append(errs, refusal(OriginBounds, at(side, name), field.OmitValueType{},
-			"profile %s allows no accelerator but %s", p, strings.Join(p.accelerators, " and ")))
+	for _, name := range slices.Sorted(maps.Keys(list)) {
+		_, listed := p.rules.Defaults[name]
+		if !listed && milli(list[name]) != 0 && p.platform.typeOf(name, "") == Accelerator {
+			errs = append(errs, refusal(OriginBounds, at(side, name), field.OmitValueType{},
+				"profile %s allows no accelerator but %s", p, strings.Join(p.accelerators, " and ")))
+		}
 	}
 	return errs
 }

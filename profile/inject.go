@@ -110,9 +110,9 @@ func (in *injection) dropBlanks(w *workload.Workload) (dropped bool) {
 // fail records err, if any, at path unless it has a path of its own.
 func (in *injection) fail(path *field.Path, err error) {
 	if located, ok := errors.AsType[*field.Error](err); ok {
-		in.errs = append(in.errs, located.WithOrigin(cmp.Or(located.Origin, OriginMalformed)))
+		in.refuse(located.WithOrigin(cmp.Or(located.Origin, OriginMalformed)))
 	} else if err != nil {
-		in.errs = append(in.errs, refusal(OriginMalformed, path, field.OmitValueType{}, "%v", err))
+		in.refuse(refusal(OriginMalformed, path, field.OmitValueType{}, "%v", err))
 	}
 }
 

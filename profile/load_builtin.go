@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,10 +34,6 @@ func Builtins() []Builtin {
 type platform struct {
 	builtins []Builtin // the first of a name counts
 	catalog  *accel.Catalog
-}
-
-func newPlatform(builtins []Builtin, catalog *accel.Catalog) platform {
-	return platform{builtins: slices.Concat(builtins, Builtins()), catalog: catalog}
 }
 
 // builtin returns the zero Builtin for a custom identifier.

@@ -114,7 +114,7 @@ func validateCounts(id Identifier, at func(string) *field.Path, undecoded map[st
 // refusals returns the API server's reasons against a container with this limit.
 func refusals(name corev1.ResourceName, q resource.Quantity) []string {
 	var reasons []string
-	// Huge pages are valid only beside cpu or memory.
+	// Huge pages are valid only together with cpu or memory.
 	for _, err := range admission.Validate(standIn(corev1.ResourceList{corev1.ResourceCPU: {}, name: q})) {
 		if !slices.Contains(reasons, err.Detail) {
 			reasons = append(reasons, err.Detail)

@@ -53,13 +53,13 @@ func (s *Set) open(obj runtime.Object) (*object, field.ErrorList) {
 		return value
 	}
 	o.ref.name, o.ref.named, o.record = text(NameAnnotation), text(NamespaceAnnotation), text(RecordAnnotation)
-	if annotations == nil {
-		errs = decode.Value(o.metadata()["annotations"], new(map[string]string), annotationsAt.Path(nil))
+	if value, _ := annotationsAt.Get(o.Object); annotations == nil {
+		errs = decode.Value(value, new(map[string]string), annotationsAt.Path(nil))
 	}
 	return o, errs.WithOrigin(OriginMalformed)
 }
 
-// convert makes a typed object unstructured.
+// convert makes a typed object unstructured. Clients leave its kind out, which the reader tells by its Go type.
 func (s *Set) convert(obj runtime.Object, o *object) error {
 	w, err := s.options.Workloads.Read(obj, "")
 	if w == nil && !errors.Is(err, workload.ErrUnknownKind) {
@@ -71,8 +71,7 @@ func (s *Set) convert(obj runtime.Object, o *object) error {
 	}
 	o.Object, err = decode.Object(text)
 	if err == nil && o.GetKind() == "" && w != nil {
-		// Clients leave the kind out, and every built-in workload is at v1.
-		o.SetGroupVersionKind(w.Kind.WithVersion("v1"))
+		o.SetGroupVersionKind(w.Kind.WithVersion("v1")) // as every built-in workload is
 	}
 	return err
 }
@@ -107,14 +106,8 @@ func cloneMap(m map[string]any) map[string]any {
 	return out
 }
 
-func (o *object) metadata() map[string]any {
-	metadata, _ := o.Object["metadata"].(map[string]any)
-	return metadata
-}
-
 func (o *object) annotations() map[string]any {
-	annotations, _ := o.metadata()["annotations"].(map[string]any)
-	return annotations
+	return valueAt[map[string]any](o.Object, annotationsAt)
 }
 
 var annotationsAt = workload.At("metadata", "annotations")

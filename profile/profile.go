@@ -37,11 +37,7 @@ func (e *InvalidError) Error() string {
 // Load validates a *[HardwareProfile], or an unstructured object of one of the
 // [Kinds]. The error for an invalid profile is an *[InvalidError].
 func Load(obj runtime.Object, builtins ...Builtin) (*Profile, error) {
-	s, err := read(obj)
-	if err != nil {
-		return nil, err
-	}
-	return s.load(newPlatform(builtins, nil))
+	return NewSet(Options{Builtins: builtins}).Load(obj)
 }
 
 func (s *source) load(pl platform) (*Profile, error) {

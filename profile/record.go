@@ -187,7 +187,7 @@ func (s *Set) takeBack(o *object, r *record) {
 func (s *Set) movedResources(o *object, r *record) map[string]workload.Location {
 	lost := map[string]bool{}
 	for pod := range r.backward {
-		if _, ok := pod.Resources.Get(o.Object); !ok && !pod.Resources.IsZero() {
+		if _, ok := pod.Resources.Get(o.Object); !ok {
 			lost[pod.Name] = true
 		}
 	}

@@ -28,8 +28,7 @@ func (o *object) manifests() (found []map[string]any) {
 		manifest, _ := decode.Object([]byte(text)) // one that cannot be read tells nothing
 		add(manifest)
 	}
-	managers, _ := o.metadata()["managedFields"].([]any)
-	for _, manager := range managers {
+	for _, manager := range valueAt[[]any](o.Object, workload.At("metadata", "managedFields")) {
 		entry, _ := manager.(map[string]any)
 		if sameText(entry["operation"], string(metav1.ManagedFieldsOperationApply)) {
 			manifest, _ := skeleton(entry["fieldsV1"]).(map[string]any)

@@ -99,7 +99,7 @@ func (s *Set) load(obj runtime.Object) (*source, entry) {
 	if err != nil {
 		return nil, entry{err: err}
 	}
-	p, err := src.load(newPlatform(s.options.Builtins, s.options.Catalog))
+	p, err := src.load(platform{slices.Concat(s.options.Builtins, Builtins()), s.options.Catalog})
 	return src, entry{p, err}
 }
 

@@ -33,12 +33,9 @@ func (b *builder) dropExpressions(s *PodSet) {
 	if len(spec.TopologySpreadConstraints) > 0 && drop("topologySpreadConstraints", spec.TopologySpreadConstraints) {
 		spec.TopologySpreadConstraints = nil
 	}
-	var unknown []string
-	for key, value := range s.Template.Labels {
-		if isExpression(value) {
-			unknown = append(unknown, key)
+	for _, key := range slices.Sorted(maps.Keys(s.Template.Labels)) {
+		if isExpression(s.Template.Labels[key]) {
+			s.vary(key)
 		}
 	}
-	slices.Sort(unknown)
-	s.vary(unknown...)
 }

@@ -153,7 +153,7 @@ func (b *builder) declared(d *declaredPods, depth int, items []Location, name st
 		b.decode(at, template)
 		s = b.addTemplate(cmp.Or(name, mainSet), template, at)
 	} else {
-		// A bare spec is often inlined beside the kind's own fields.
+		// A bare spec is often inlined among the kind's own fields.
 		inlined := new(struct{ corev1.PodSpec })
 		b.decode(at, inlined)
 		s = b.add(cmp.Or(name, mainSet), &inlined.PodSpec, at)

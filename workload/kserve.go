@@ -33,7 +33,7 @@ type inferenceServiceSpec struct {
 	} `json:"canary"`
 }
 
-// A component is a pod spec inlined beside KServe's own fields.
+// A component is a pod spec inlined among KServe's own fields.
 type component struct {
 	corev1.PodSpec
 	MinReplicas *int32                    `json:"minReplicas"`
@@ -48,7 +48,7 @@ type predictor struct {
 	WorkerSpec *workerSpec `json:"workerSpec"`
 }
 
-// A model is a container inlined beside the fields that choose its runtime.
+// A model is a container inlined among the fields that choose its runtime.
 type model struct {
 	corev1.Container
 	Format struct {
@@ -162,7 +162,7 @@ func (b *builder) predictorLayer(at Location, m *model) layer {
 		container := withField(m.at.object(b.object), "name", kserveContainer)
 		spec = withField(spec, "containers", append([]any{container}, others...))
 	}
-	return specLayer(spec)
+	return layer{spec: spec}
 }
 
 func runtimeLayer(runtime *stored) layer {

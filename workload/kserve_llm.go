@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -109,12 +110,11 @@ func (l llmService) config(name string) *stored {
 // nothing but the name of the main container. Own is the service's own pod spec
 // at that location, or nil.
 func (l llmService) pod(name string, at Location, own *corev1.PodSpec, preset, component string) *PodSet {
-	layers := make([]layer, 0, 4)
-	if config := l.config(presetPrefix + preset); config != nil {
-		layers = append(layers, layer{spec: at.object(config.object), clean: true})
-	}
-	for _, config := range l.configs {
-		layers = append(layers, layer{spec: at.object(config.object), clean: true})
+	var layers []layer
+	for _, config := range slices.Concat([]*stored{l.config(presetPrefix + preset)}, l.configs) {
+		if config != nil {
+			layers = append(layers, layer{spec: at.object(config.object), clean: true})
+		}
 	}
 	layers = append(layers, layer{spec: at.object(l.object), typed: own})
 	s := l.add(name, &l.merge(at, layers...).Spec, at)

@@ -81,7 +81,7 @@ func workerLayer(spec map[string]any) layer {
 	if first := firstContainerAt.object(spec); first != nil {
 		spec = withField(spec, "containers", []any{withField(first, "name", workerContainer)})
 	}
-	return specLayer(spec)
+	return layer{spec: spec}
 }
 
 // gpuNames returns the resources that KServe takes for GPUs, the default first.

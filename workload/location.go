@@ -93,9 +93,6 @@ func (s *step) find(list []any) int {
 
 func (s *step) matches(item any) bool {
 	object, _ := item.(map[string]any)
-	if _, isName := s.value.(string); isName {
-		return object[s.field] == s.value
-	}
 	return reflect.DeepEqual(object[s.field], s.value)
 }
 

@@ -35,8 +35,6 @@ func (l layer) part(name string) map[string]any {
 	return l.spec
 }
 
-func specLayer(spec map[string]any) layer { return layer{spec: spec} }
-
 // withField returns an object with one field set, and leaves the original as it is.
 func withField(object map[string]any, name string, value any) map[string]any {
 	out := cloned(object)

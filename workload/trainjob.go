@@ -100,7 +100,7 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 		layers, podAt := b.trainJobLayers([]layer{base}, spec, job.Name)
 		if resources := resourcesAt.object(b.object); trains && resources != nil {
 			node := map[string]any{"name": trainerNode, "resources": resources}
-			layers = append(layers, specLayer(map[string]any{"containers": []any{node}}))
+			layers = append(layers, layer{spec: map[string]any{"containers": []any{node}}})
 		}
 		job.Template.Spec.Template = *b.merge(podAt, layers...)
 		if scaled {
@@ -154,7 +154,7 @@ func (b *builder) trainJobLayers(layers []layer, spec *trainJobSpec, entry strin
 		override, list := &spec.SpecOverrides[i], specAt.Child("podSpecOverrides")
 		podAt = targeting(list)
 		if slices.Contains(override.Targets, named{entry}) {
-			layers = append(layers, specLayer(list.index(i).object(b.object)))
+			layers = append(layers, layer{spec: list.index(i).object(b.object)})
 		}
 	}
 	for i := range spec.TemplateOverrides {
