@@ -202,15 +202,14 @@ func (in *injection) label() []labelEdit {
 	if len(in.rules.Labels) == 0 {
 		return nil
 	}
-	places := []workload.Location{workload.At("metadata")}
+	places := []workload.Location{workload.At("metadata", "labels")}
 	if in.obj.kind.Group == batchv1.GroupName && in.obj.kind.Kind == "CronJob" {
-		places = append(places, workload.At("spec", "jobTemplate", "metadata"))
+		places = append(places, workload.At("spec", "jobTemplate", "metadata", "labels"))
 	}
 	var edits []labelEdit
-	for _, metadata := range places {
-		at := metadata.Child("labels")
+	for _, at := range places {
 		labels := valueAt[map[string]any](in.obj.Object, at)
-		wanted := pairs(in.rules.Labels).without(func(key, value string) bool { return sameText(labels[key], value) })
+		wanted := pairs(in.rules.Labels).without(func(key, value string) bool { return labels[key] == value })
 		edit, err := setKeys(in.obj.Object, at, wanted)
 		in.fail(at.Path(in.obj.Object), err)
 		if edit == nil {

@@ -106,7 +106,6 @@ func readUnstructured(obj *unstructured.Unstructured) (*source, error) {
 		s.errs = append(s.errs, field.NotSupported(field.NewPath("apiVersion"), gvk.Version, versions))
 	}
 	s.errs = append(s.errs, decode.Value(obj.Object["metadata"], &s.ObjectMeta, field.NewPath("metadata"))...)
-
 	s.strayAtRoot(obj.Object)
 
 	spec := obj.Object["spec"]

@@ -169,5 +169,5 @@ func (s *Set) parent(o *object) string {
 			return ""
 		}
 	}
-	return fmt.Sprintf("%s %s", cmp.Or(owner.Kind, "owner"), owner.Name)
+	return cmp.Or(owner.Kind, "owner") + " " + owner.Name
 }

@@ -83,10 +83,7 @@ func (e *mapEdit) undo(obj map[string]any, at workload.Location, same func(now a
 	}
 }
 
-func sameText(now any, written string) bool {
-	text, ok := now.(string)
-	return ok && text == written
-}
+func sameText(now any, written string) bool { return now == written }
 
 // sameQuantity sees through the API server's respelling of 1024Mi as 1Gi.
 func sameQuantity(now any, written string) bool {

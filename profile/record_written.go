@@ -30,7 +30,7 @@ func (o *object) manifests() (found []map[string]any) {
 	}
 	for _, manager := range valueAt[[]any](o.Object, workload.At("metadata", "managedFields")) {
 		entry, _ := manager.(map[string]any)
-		if sameText(entry["operation"], string(metav1.ManagedFieldsOperationApply)) {
+		if entry["operation"] == string(metav1.ManagedFieldsOperationApply) {
 			manifest, _ := skeleton(entry["fieldsV1"]).(map[string]any)
 			add(manifest)
 		}

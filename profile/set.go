@@ -20,6 +20,8 @@ var (
 	ErrNotFound = errors.New("not found")
 )
 
+var errNilObject = errors.New("the object is nil")
+
 // Options configure a [Set]. The zero value suits Open Data Hub, OpenShift AI and Alauda AI.
 type Options struct {
 	// Namespace holds the workloads that name none.

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,8 +53,6 @@ func (s *Set) Lookup(obj metav1.Object) (*Profile, error) {
 	name, named := annotations[NameAnnotation], annotations[NamespaceAnnotation]
 	return s.lookup(reference{name: name, named: named, own: obj.GetNamespace()})
 }
-
-var errNilObject = errors.New("the object is nil")
 
 func (s *Set) lookup(ref reference) (*Profile, error) {
 	if ref.name == "" {

@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ const (
 	legacyJobLabel = "job-name"
 )
 
-var strategyAt = specAt.Child("strategy")
+var defaultRollingLimit = intstr.FromString("25%")
 
 func readPod(b *builder, spec *corev1.PodSpec) {
 	s := b.addTemplate(mainSet, &corev1.PodTemplateSpec{ObjectMeta: b.Meta, Spec: *spec}, Location{})
@@ -50,7 +51,7 @@ func readReplicaSet(b *builder, spec *appsv1.ReplicaSetSpec) {
 func readDeployment(b *builder, spec *appsv1.DeploymentSpec) {
 	s := b.replicated(&spec.Template, spec.Selector, spec.Replicas)
 	b.asDeployment(s, s.Controller)
-	s.Rollout = b.rollout(&spec.Strategy, s.Count, strategyAt)
+	s.Rollout = b.rollout(&spec.Strategy, s.Count, specAt.Child("strategy"))
 
 	// Selectors may overlap, but a pod's name holds that of its Deployment.
 	own := b.name
@@ -214,23 +215,23 @@ func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at 
 	}
 
 	zeros := 0
-	pods := func(limit *intstr.IntOrString, name string, roundUp int64) int {
-		n, percent := parseLimit(limit)
-		switch {
-		case n < 0:
+	pods := func(limit *intstr.IntOrString, name string, roundUp bool) int {
+		limit = cmp.Or(limit, &defaultRollingLimit)
+		written, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, roundUp)
+		if err != nil || written < 0 || written > math.MaxInt32 || strings.ContainsAny(limit.StrVal, "+-") {
 			const detail = "must be a number of pods or a percentage, such as 25%"
 			b.refuse(field.Invalid(r.Path.Child("rollingUpdate", name), limit.String(), detail))
 			return 0
-		case n == 0:
-			zeros++
-		case percent:
-			n = (n*int64(replicas) + roundUp) / 100
 		}
-		return saturate(n)
+		if written == 0 {
+			zeros++
+		}
+		n, _ := intstr.GetScaledValueFromIntOrPercent(limit, replicas, roundUp)
+		return saturate(int64(n))
 	}
 	limits := cmp.Or(strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
-	r.MaxSurge = pods(limits.MaxSurge, "maxSurge", 99)
-	r.MaxUnavailable = pods(limits.MaxUnavailable, "maxUnavailable", 0)
+	r.MaxSurge = pods(limits.MaxSurge, "maxSurge", true)
+	r.MaxUnavailable = pods(limits.MaxUnavailable, "maxUnavailable", false)
 	if zeros == 2 {
 		b.refuse(field.Invalid(r.Path.Child("rollingUpdate", "maxUnavailable"), 0, "must not be 0 when maxSurge is 0"))
 	}
@@ -238,20 +239,4 @@ func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at 
 		r.MaxUnavailable = 1
 	}
 	return r
-}
-
-// parseLimit returns a limit of a rolling update, which is negative if it is malformed.
-func parseLimit(limit *intstr.IntOrString) (n int64, percent bool) {
-	if limit == nil {
-		return 25, true
-	}
-	if limit.Type != intstr.String {
-		return int64(limit.IntVal), false
-	}
-	digits, ok := strings.CutSuffix(limit.StrVal, "%")
-	parsed, err := strconv.ParseUint(digits, 10, 31)
-	if !ok || err != nil {
-		return -1, true
-	}
-	return int64(parsed), true
 }

@@ -101,10 +101,9 @@ func subgroups(group *Group, size, part int, leaderExcluded bool, topology strin
 		add((size-1)/part, Member{worker, part})
 		return parts
 	}
-	switch first := part + size%part; {
-	case leader == worker || first == 1:
+	if first := part + size%part; leader == worker || first == 1 {
 		add(1, Member{leader, first})
-	default:
+	} else {
 		add(1, Member{leader, 1}, Member{worker, first - 1})
 	}
 	add(size/part-1, Member{worker, part})

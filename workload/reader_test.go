@@ -138,8 +138,10 @@ func TestRollout(t *testing.T) {
 		`{rollingUpdate: {maxSurge: 0, maxUnavailable: 5%}}`:   "surge 0, unavailable 1",
 		`{rollingUpdate: {maxSurge: 0%, maxUnavailable: 0}}`:   "spec.strategy.rollingUpdate.maxUnavailable",
 		`{rollingUpdate: {maxSurge: "1"}}`:                     "spec.strategy.rollingUpdate.maxSurge",
+		`{rollingUpdate: {maxSurge: +5%}}`:                     "spec.strategy.rollingUpdate.maxSurge",
+		`{rollingUpdate: {maxSurge: -1}}`:                      "spec.strategy.rollingUpdate.maxSurge",
 		`{type: Recreate, rollingUpdate: {maxUnavailable: 1}}`: "spec.strategy.rollingUpdate",
-		`{type: recreate}`: "spec.strategy.type",
+		`{type: recreate}`:                                     "spec.strategy.type",
 	} {
 		w, got := mustRead(t, deployment+"  strategy: "+strategy), ""
 		if r := w.PodSets[0].Rollout; len(w.Refusals) > 0 {

@@ -3,7 +3,6 @@ package decode
 import (
 	stdjson "encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"strconv"
@@ -50,15 +49,9 @@ func numberText(value any) (string, bool) {
 	switch n := value.(type) {
 	case int64:
 		return strconv.FormatInt(n, 10), true
-	case int, int32, uint64:
-		return fmt.Sprint(n), true
-	case stdjson.Number:
-		return string(n), true
-	case float64:
-		if size := math.Abs(n); size != 0 && (size < 1e-6 || size >= 1e21) {
-			return strconv.FormatFloat(n, 'e', -1, 64), true
-		}
-		return strconv.FormatFloat(n, 'f', -1, 64), true
+	case int, int32, uint64, float64, stdjson.Number:
+		text, err := stdjson.Marshal(n)
+		return string(text), err == nil
 	}
 	return "", false
 }
@@ -71,7 +64,7 @@ func toInt(value any, bits int, want string) (int64, problems) {
 	n, err := strconv.ParseInt(text, 10, bits)
 	if err != nil {
 		most := int64(math.MaxInt64) >> (64 - bits)
-		return 0, invalid(value, fmt.Sprintf("must be a whole number of at most %d", most))
+		return 0, invalid(value, "must be a whole number of at most "+strconv.FormatInt(most, 10))
 	}
 	return n, nil
 }
