@@ -67,9 +67,6 @@ type Refusal struct {
 // of the API server's plugins, and goes on after a refusal. It does not change
 // the pod. The amounts of quotas are left to the [Ledger].
 func (p *Policies) Admit(pod *corev1.Pod, opts Options) Result {
-	if pod == nil {
-		return Result{Refusals: []Refusal{{Message: "the pod is nil"}}}
-	}
 	admitted := *pod
 	a := admitter{Result: Result{Pod: &admitted, Changes: make([]Change, 0, 4)}, spec: &admitted.Spec}
 	a.spec.Tolerations = append(make([]corev1.Toleration, 0, len(pod.Spec.Tolerations)+3), pod.Spec.Tolerations...)

@@ -27,8 +27,8 @@ type namespaceRules struct {
 	faults            []string // of annotations that cannot be read
 }
 
-func parseNamespace(ns *corev1.Namespace) *namespaceRules {
-	rules := &namespaceRules{source: Source{Kind: "Namespace", Name: ns.Name}}
+func parseNamespace(ns *corev1.Namespace) namespaceRules {
+	rules := namespaceRules{source: Source{Kind: "Namespace", Name: ns.Name}}
 	fault := func(annotation string, err error) {
 		if err != nil {
 			rules.faults = append(rules.faults, fmt.Sprintf("its annotation %s cannot be read: %v", annotation, err))
@@ -49,16 +49,10 @@ func parseNamespace(ns *corev1.Namespace) *namespaceRules {
 		return list
 	}
 	rules.defaults, rules.allowed = tolerations(defaultTolerations), tolerations(allowedTolerations)
-	if rules.selectors == nil && !rules.restricted {
-		return nil
-	}
 	return rules
 }
 
-func (a *admitter) namespaceDefaults(rules *namespaceRules) {
-	if rules == nil {
-		return
-	}
+func (a *admitter) namespaceDefaults(rules namespaceRules) {
 	for _, fault := range rules.faults {
 		a.refuse(rules.source, "metadata.namespace", "refuses every pod, as %s", fault)
 	}

@@ -31,7 +31,7 @@ type Policies struct {
 
 // A namespace holds the policies of one. Its lists are replaced, never changed.
 type namespace struct {
-	rules       *namespaceRules // nil without annotations that matter
+	rules       namespaceRules
 	limitRanges []*corev1.LimitRange
 	quotas      []*corev1.ResourceQuota
 }
@@ -52,7 +52,7 @@ func (p *Policies) update(obj runtime.Object, keep bool) error {
 	case *corev1.Pod:
 		return p.pods().update(o, keep)
 	case *corev1.Namespace:
-		var rules *namespaceRules
+		var rules namespaceRules
 		if keep {
 			rules = parseNamespace(o)
 		}
@@ -98,17 +98,12 @@ func put[V any](m *map[string]V, key string, value V, keep bool) {
 
 // replace returns a copy of a list sorted by name, with or without an object.
 func replace[T metav1.Object](list []T, obj T, keep bool) []T {
-	i, found := slices.BinarySearchFunc(list, obj.GetName(), func(item T, name string) int {
-		return strings.Compare(item.GetName(), name)
-	})
-	before, after := list[:i], list[i:]
-	if found {
-		after = after[1:]
-	}
+	list = slices.DeleteFunc(slices.Clone(list), func(old T) bool { return old.GetName() == obj.GetName() })
 	if keep {
-		return slices.Concat(before, []T{obj}, after)
+		list = append(list, obj)
+		slices.SortFunc(list, func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) })
 	}
-	return slices.Concat(before, after)
+	return list
 }
 
 func orDefault(namespace string) string { return cmp.Or(namespace, metav1.NamespaceDefault) }
@@ -118,7 +113,8 @@ func (p *Policies) editNamespace(name string, edit func(*namespace)) {
 	defer p.mu.Unlock()
 	ns := p.namespaces[orDefault(name)]
 	edit(&ns)
-	put(&p.namespaces, orDefault(name), ns, ns.rules != nil || len(ns.limitRanges)+len(ns.quotas) > 0)
+	matters := ns.rules.restricted || len(ns.rules.selectors)+len(ns.limitRanges)+len(ns.quotas) > 0
+	put(&p.namespaces, orDefault(name), ns, matters)
 }
 
 func (p *Policies) namespace(name string) namespace {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -31,14 +32,8 @@ func anyCovers(list []corev1.Toleration, t *corev1.Toleration) bool {
 
 // describe spells a toleration as the taint that it is for.
 func describe(t *corev1.Toleration) string {
-	text := cmp.Or(t.Key, "*")
-	if t.Value != "" {
-		text += "=" + t.Value
-	}
-	if t.Effect != "" {
-		text += ":" + string(t.Effect)
-	}
-	return text
+	taint := corev1.Taint{Key: cmp.Or(t.Key, "*"), Value: t.Value, Effect: t.Effect}
+	return strings.TrimSuffix(taint.ToString(), ":") // which a value with no effect ends in
 }
 
 func tolerationField(i int) string { return "spec.tolerations[" + strconv.Itoa(i) + "]" }
@@ -100,8 +95,8 @@ func (a *admitter) extendedResourceTolerations() {
 }
 
 // checkTolerations holds the pod to its namespace's list of allowed tolerations.
-func (a *admitter) checkTolerations(rules *namespaceRules) {
-	if rules == nil || len(rules.allowed) == 0 {
+func (a *admitter) checkTolerations(rules namespaceRules) {
+	if len(rules.allowed) == 0 {
 		return
 	}
 	for i := range a.spec.Tolerations {

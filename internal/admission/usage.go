@@ -55,7 +55,7 @@ func (u *usage) of(entry corev1.ResourceName) (milli int64) {
 // so a pod costs little more than its name.
 type runningPods struct {
 	mu         sync.RWMutex
-	namespaces map[string]*namespacePods
+	namespaces map[string]namespacePods
 }
 
 type namespacePods struct {
@@ -85,9 +85,6 @@ func (r *runningPods) update(pod *corev1.Pod, keep bool) error {
 	defer r.mu.Unlock()
 	namespace := orDefault(pod.Namespace)
 	ns := r.namespaces[namespace]
-	if ns == nil {
-		ns = new(namespacePods)
-	}
 	if old := ns.byName[pod.Name]; old != nil {
 		old.pods--
 		put(&ns.byUsage, old.key, old, old.pods > 0)
@@ -125,10 +122,8 @@ func (u *usage) appendKey(key []byte) []byte {
 func (r *runningPods) total(namespace string, entry corev1.ResourceName) (milli int64) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if ns := r.namespaces[namespace]; ns != nil {
-		for _, shared := range ns.byUsage {
-			milli = quantity.Add(milli, quantity.Mul(shared.of(entry), shared.pods))
-		}
+	for _, shared := range r.namespaces[namespace].byUsage {
+		milli = quantity.Add(milli, quantity.Mul(shared.of(entry), shared.pods))
 	}
 	return milli
 }
@@ -138,13 +133,9 @@ func (r *runningPods) largest(namespace string, entry corev1.ResourceName, skip 
 	const few = 3
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	ns := r.namespaces[namespace]
-	if ns == nil {
-		return nil
-	}
 	var names []string
 	var amounts []int64
-	for name, shared := range ns.byName {
+	for name, shared := range r.namespaces[namespace].byName {
 		milli, i := shared.of(entry), len(names)
 		for i > 0 && (milli > amounts[i-1] || milli == amounts[i-1] && name < names[i-1]) {
 			i--
@@ -159,11 +150,8 @@ func (r *runningPods) largest(namespace string, entry corev1.ResourceName, skip 
 }
 
 // usageOf returns nil for an unknown pod.
-func (r *runningPods) usageOf(pod podName) *usage {
+func (r *runningPods) usageOf(pod podName) *sharedUsage {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if ns := r.namespaces[pod.namespace]; ns != nil && ns.byName[pod.name] != nil {
-		return &ns.byName[pod.name].usage
-	}
-	return nil
+	return r.namespaces[pod.namespace].byName[pod.name]
 }
