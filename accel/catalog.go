@@ -22,7 +22,6 @@ type Catalog struct {
 	keysByName  map[string][]*key
 	keysByHand  map[string][]*key // hand-written keys, by squash
 	keyPatterns map[string][]*key // by prefix, with its slash
-	selecting   map[string][]*key // by dialect, those that Select uses
 
 	vendors     map[Vendor]vendor
 	vendorWords map[string]Vendor
@@ -54,7 +53,6 @@ func build(models []Model, keys []Key) *Catalog {
 		vendors:     map[Vendor]vendor{},
 		vendorWords: map[string]Vendor{},
 		unlisted:    map[string]Vendor{},
-		selecting:   map[string][]*key{},
 	}
 	c.addBuiltinVendors()
 	c.addBuiltinResources()
@@ -118,9 +116,6 @@ func (c *Catalog) addKey(k *key) {
 	if k.Write || k.Select {
 		c.dialects = appendNew(c.dialects, k.Dialect)
 	}
-	if k.Select {
-		c.selecting[k.Dialect] = append(c.selecting[k.Dialect], k)
-	}
 	if k.pattern.wild {
 		prefix := k.Name[:strings.IndexByte(k.Name, '/')+1]
 		c.keyPatterns[prefix] = append(c.keyPatterns[prefix], k)
@@ -149,13 +144,7 @@ func (c *Catalog) lookup(name string) []*row {
 	return c.readModel(&key{Key: Key{Values: "product"}}, name).candidates()
 }
 
-func copies(rows []*row) []Model {
-	var models []Model
-	for _, r := range rows {
-		models = append(models, r.clone())
-	}
-	return models
-}
+func copies(rows []*row) []Model { return collect(rows, (*row).clone) }
 
 // Dialects returns the names of the dialects that [Catalog.Labels] writes and a
 // [Need] may list. A few more are only read.

@@ -26,10 +26,7 @@ func (c *Catalog) With(models []Model, keys []Key) (*Catalog, error) {
 			allModels = append(allModels, m)
 		}
 	}
-	var allKeys []Key
-	for _, k := range c.keys {
-		allKeys = append(allKeys, k.Key)
-	}
+	allKeys := collect(c.keys, func(k *key) Key { return k.Key })
 	for i, k := range keys {
 		errs = append(errs, k.validate(field.NewPath("keys").Index(i))...)
 	}
@@ -105,9 +102,5 @@ func validateID(id string, path *field.Path) field.ErrorList {
 }
 
 func invalid(path *field.Path, value string, problems []string) field.ErrorList {
-	var errs field.ErrorList
-	for _, p := range problems {
-		errs = append(errs, field.Invalid(path, value, p))
-	}
-	return errs
+	return collect(problems, func(problem string) *field.Error { return field.Invalid(path, value, problem) })
 }

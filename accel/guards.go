@@ -39,7 +39,8 @@ func (c *Catalog) gfdGuards(dialect string, rows []*row, dialects []string) []te
 func (c *Catalog) unshared(dialect string, vendor Vendor) term {
 	var guards term
 	for _, d := range c.dialects {
-		if d != dialectGFD && (d == dialect || !isPlatform(d) || !isPlatform(dialect)) {
+		otherCloud := d != dialect && slices.Contains(platforms, d) && slices.Contains(platforms, dialect)
+		if d != dialectGFD && !otherCloud {
 			guards = c.sharingGuards(d, vendor, guards)
 		}
 	}

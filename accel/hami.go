@@ -55,11 +55,8 @@ func (c *Catalog) readHAMi(e *evidence, text string) {
 		e.clues = append(e.clues, clue{key: &key{Key: Key{Role: RolePresent}}, reading: reading{vendor: NVIDIA}})
 	}
 	k := &key{Key: Key{Dialect: "hami", Role: RoleModel, Vendor: NVIDIA, Values: "product"}}
-	for i, d := range devices {
+	for _, d := range devices {
 		e.hamiShares = max(e.hamiShares, d.Shares)
-		if i > 0 && d == devices[i-1] {
-			continue
-		}
 		// The type is "NVIDIA-" and then the driver's name, with its spaces.
 		product := strings.Join(strings.Fields(d.Type), "-")
 		rest := strings.TrimPrefix(product, "NVIDIA-")

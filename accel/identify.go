@@ -56,7 +56,7 @@ func (c *Catalog) Identify(node *corev1.Node) Device {
 		return Device{}
 	}
 	e := c.orDefault().gather(node)
-	if len(e.clues) == 0 && len(e.offers) == 0 && len(e.notes) == 0 {
+	if len(e.clues) == 0 && len(e.offers) == 0 {
 		return Device{}
 	}
 	d := Device{Vendor: e.settleVendor()}

@@ -65,14 +65,8 @@ const (
 	dialectHand = "hand-written"
 )
 
-// isPlatform reports whether a dialect belongs to a cloud. No node is in two.
-func isPlatform(dialect string) bool {
-	switch dialect {
-	case "gke", "karpenter", "eks-auto", "eks-node-group", "aks", "coreweave", "ack", "doks":
-		return true
-	}
-	return false
-}
+// platforms are the dialects of clouds. No node is in two.
+var platforms = []string{"gke", "karpenter", "eks-auto", "eks-node-group", "aks", "coreweave", "ack", "doks"}
 
 // A key is a Key as a catalog holds it.
 type key struct {
@@ -121,7 +115,7 @@ func (c *Catalog) keysOf(name string) []*key {
 	}
 	// People write gpu-type as gpu_type, gpuType, node-gpu-type and example.com/gpu.type too.
 	last := name[slash+1:]
-	if i := strings.IndexAny(last, "-_."); i > 0 && isKeyPrefix(last[:i]) {
+	if i := strings.IndexAny(last, "-_."); i > 0 && slices.Contains(keyPrefixes, last[:i]) {
 		last = last[i+1:]
 	}
 	if len(last) < 3 || !strings.EqualFold(last[:3], "gpu") && !strings.EqualFold(last[:3], "acc") {
@@ -134,14 +128,8 @@ func (c *Catalog) keysOf(name string) []*key {
 	return keys
 }
 
-// isKeyPrefix reports whether a word before gpu-type leaves its meaning as it is,
-// which no-gpu and next-gpu-type do not.
-func isKeyPrefix(word string) bool {
-	switch word {
-	case "nvidia", "node", "hw", "hardware", "instance":
-		return true
-	}
-	return false
-}
+// keyPrefixes are the words before gpu-type that leave its meaning as it is, which
+// those of no-gpu and next-gpu-type do not.
+var keyPrefixes = []string{"nvidia", "node", "hw", "hardware", "instance"}
 
 func squash(name string) string { return strings.Join(tokens(name), "") }

@@ -131,10 +131,13 @@ func (r *row) spellings(vocabulary string) []string {
 
 func writable(value string) bool { return !strings.ContainsAny(value, "*?") }
 
-func ids(rows []*row) []string {
-	var out []string
-	for _, r := range rows {
-		out = append(out, r.ID)
+func ids(rows []*row) []string { return collect(rows, func(r *row) string { return r.ID }) }
+
+// collect returns a value for each element, or nil if there are none.
+func collect[T, V any](s []T, value func(T) V) []V {
+	var out []V
+	for _, v := range s {
+		out = append(out, value(v))
 	}
 	return out
 }

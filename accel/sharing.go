@@ -72,18 +72,18 @@ func (e *evidence) readUnits() units {
 // for a resource, so its name counts for more than a label's.
 func (e *evidence) sliceNames() []string {
 	labelled, offered := sets.New[string](), sets.New[string]()
-	for i := range e.clues {
-		labelled.Insert(e.clues[i].slice)
+	for _, cl := range e.clues {
+		if cl.slice != "" {
+			labelled.Insert(cl.slice)
+		}
 	}
 	for _, o := range e.offers {
-		if o.units > 0 {
+		if o.units > 0 && o.slice != "" {
 			offered.Insert(o.slice)
 		}
 	}
-	labelled.Delete("")
-	offered.Delete("")
 	if len(offered) == 0 {
-		return slices.Sorted(maps.Keys(labelled))
+		return slices.Sorted(maps.Keys(labelled)) // nil if there are none
 	}
 	for _, s := range sets.List(labelled.Difference(offered)) {
 		e.notef("the labels list %s slices, which the node does not offer", s)

@@ -27,15 +27,13 @@ type record struct{ header, cells []string }
 
 func records(table string) []record {
 	var all []record
-	header, body, _ := strings.Cut(table, "\n")
-	columns := cells(header)
-	for line := range strings.Lines(body) {
-		all = append(all, record{columns, cells(line)})
+	lines := strings.FieldsFunc(table, func(r rune) bool { return r == '\n' || r == '\r' })
+	header := strings.Split(lines[0], "\t")
+	for _, line := range lines[1:] {
+		all = append(all, record{header, strings.Split(line, "\t")})
 	}
 	return all
 }
-
-func cells(line string) []string { return strings.Split(strings.TrimRight(line, "\r\n"), "\t") }
 
 func (r record) get(column string) string { return r.cells[slices.Index(r.header, column)] }
 
@@ -65,6 +63,7 @@ func builtinModels() []Model {
 			Architecture:   r.get("architecture"),
 			Compute:        r.get("compute"),
 			MemoryGiB:      number(r.get("memory_gib")),
+			ReportedMiB:    collect(list(r.get("reported_mib")), number),
 			FormFactor:     r.get("form_factor"),
 			DevicesPerCard: number(r.get("devices_per_card")),
 			ComputeUnits:   number(r.get("compute_units")),
@@ -72,9 +71,6 @@ func builtinModels() []Model {
 			Words:          list(r.get("words")),
 			Notes:          r.get("notes"),
 			Values:         map[string][]string{},
-		}
-		for _, mib := range list(r.get("reported_mib")) {
-			m.ReportedMiB = append(m.ReportedMiB, number(mib))
 		}
 		for _, layout := range list(r.get("partitions")) {
 			name, n, _ := strings.Cut(layout, ":")

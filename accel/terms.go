@@ -25,17 +25,17 @@ func absent(key string) requirement {
 
 // selectorTerms gives each term memory of its own, since callers add to them.
 func selectorTerms(terms []term) []corev1.NodeSelectorTerm {
-	var out []corev1.NodeSelectorTerm
-	for _, t := range terms {
-		out = append(out, *(&corev1.NodeSelectorTerm{MatchExpressions: t}).DeepCopy())
-	}
-	return out
+	return collect(terms, func(t term) corev1.NodeSelectorTerm {
+		shared := corev1.NodeSelectorTerm{MatchExpressions: t}
+		return *shared.DeepCopy()
+	})
 }
 
 // selectKeys returns the keys of a dialect that can select a vendor's nodes.
 func (c *Catalog) selectKeys(dialect string, vendor Vendor, roles ...Role) []*key {
-	return filter(c.selecting[dialect], func(k *key) bool {
-		return (k.Vendor == "" || k.Vendor == vendor) && slices.Contains(roles, k.Role)
+	return filter(c.keys, func(k *key) bool {
+		forVendor := k.Vendor == "" || k.Vendor == vendor
+		return k.Select && k.Dialect == dialect && forVendor && slices.Contains(roles, k.Role)
 	})
 }
 
