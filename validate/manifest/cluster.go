@@ -43,17 +43,13 @@ func ReadCluster(inputs ...Input) iter.Seq[Document] {
 func (p *piece) clusterDocuments() []Document {
 	// Most of a dump is pods, and decoding one checks its syntax as well.
 	if d, ok := p.plainJSON(); ok && d.TypeMeta == podType && d.Skipped == "" {
-		if d = p.decoded(d); d.Err == nil {
-			if p.form == jsonItem {
-				p.buffer.release() // nothing refers to the text any more
-			}
+		if d := p.decoded(d); d.Err == nil {
 			return []Document{d}
 		}
 	}
 	if whole := p.text; p.form == yamlItems && !p.anchors {
 		p.text = thinPods(whole)
 		if documents := p.decodeAll(); !slices.ContainsFunc(documents, func(d Document) bool { return d.Err != nil }) {
-			p.buffer.release()
 			return documents
 		}
 		p.text = whole // for the fault as it is written
@@ -81,7 +77,8 @@ func (p *piece) decodeAll() []Document {
 // misspelt returns an error for a type that is nearly one that hwfit reads, and
 // would otherwise be passed over like all the kinds that it does not.
 func misspelt(typ metav1.TypeMeta) error {
-	if typ.Kind == nodeType.Kind && (!strings.Contains(typ.APIVersion, "/") || strings.HasPrefix(typ.APIVersion, "core/")) {
+	meansCore := !strings.Contains(typ.APIVersion, "/") || strings.HasPrefix(typ.APIVersion, "core/")
+	if typ.Kind == nodeType.Kind && meansCore {
 		return field.NotSupported(field.NewPath("apiVersion"), typ.APIVersion, []string{nodeType.APIVersion})
 	}
 	written := typ.GroupVersionKind()
@@ -105,7 +102,8 @@ func (p *piece) decoded(d Document) Document {
 	if err != nil {
 		return d.refused(err)
 	}
-	if d.JSON = nil; p.form != yamlText && p.form != jsonText {
+	d.JSON = nil
+	if p.form != yamlText && p.form != jsonText {
 		d.Locate = position{d.Line, 1}.locate
 	}
 	return d

@@ -63,7 +63,8 @@ func TestLeanPodHasWhatTrimKeeps(t *testing.T) {
 	full := new(corev1.Pod)
 	fill(reflect.ValueOf(full).Elem())
 	full.TypeMeta, full.UID, full.ResourceVersion = podType, "", "" // these two only matter to an informer
-	full.Spec.Volumes = append(full.Spec.Volumes, corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: full.Spec.Volumes[0].PersistentVolumeClaim}})
+	claim := corev1.VolumeSource{PersistentVolumeClaim: full.Spec.Volumes[0].PersistentVolumeClaim}
+	full.Spec.Volumes = append(full.Spec.Volumes, corev1.Volume{VolumeSource: claim})
 	full.Spec.Volumes[0].PersistentVolumeClaim = nil // a volume has one source
 	data, err := json.Marshal(full)
 	if err != nil {
@@ -81,29 +82,83 @@ func TestReadCluster(t *testing.T) {
 		{"pods default to 110", node + "status: {allocatable: {cpu: 8}}", []string{"gpu on : 8 cpu, 110 pods"}},
 		{"a written 0 stays", node + "status: {allocatable: {pods: 0}}", []string{"gpu on : 0 cpu, 0 pods"}},
 		{"capacity alone", node + "status: {capacity: {cpu: 8, pods: 20}}", []string{"gpu on : 8 cpu, 20 pods"}},
-		{"pool", node + "  annotations: {hwfit.io/count: '2'}", []string{"gpu-1 on gpu-1: 0 cpu, 110 pods", "gpu-2 on gpu-2: 0 cpu, 110 pods"}},
+		{
+			"pool",
+			node + "  annotations: {hwfit.io/count: '2'}",
+			[]string{"gpu-1 on gpu-1: 0 cpu, 110 pods", "gpu-2 on gpu-2: 0 cpu, 110 pods"},
+		},
 		{"count without quotes", node + "  annotations: {hwfit.io/count: 1}", []string{"gpu-1 on gpu-1"}},
-		{"pool at its present size", node + "  annotations: {hwfit.io/count: 0}", []string{"5 error: metadata.annotations[hwfit.io/count]: Invalid value: \"0\": must be the most nodes"}},
-		{"field of a later Kubernetes", node + "status: {sockets: 2, allocatable: {cpu: 8}}", []string{"gpu on : 8 cpu"}},
-		{"misspelt field", node + "spec:\n  taint: []", []string{"6 error: spec.taint: Forbidden: a Node has no such field; did you mean spec.taints?"}},
-		{"misplaced field", node + "spec:\n  allocatable: {}", []string{"6 error: spec.allocatable: Forbidden: a Node has no such field; did you mean status.allocatable?"}},
-		{"resource not indented", node + "status:\n  allocatable:\n  amd.com/gpu: 8", []string{"7 error: status.amd.com/gpu: Forbidden: a Node has no such field; check its indentation"}},
-		{"count as a field", node + "count: 8", []string{"5 error: count: Forbidden: a Node has no such field; the size of a pool"}},
-		{"label without quotes", node + "  labels:\n    gpu: true", []string{"6 error: metadata.labels[gpu]: Invalid value: true: must be a string"}},
-		{"bad quantity", node + "status:\n  allocatable:\n    memory: 12GB", []string{`7 error: status.allocatable[memory]: Invalid value: "12GB"`}},
+		{
+			"pool at its present size",
+			node + "  annotations: {hwfit.io/count: 0}",
+			[]string{"5 error: metadata.annotations[hwfit.io/count]: Invalid value: \"0\": must be the most nodes"},
+		},
+		{
+			"field of a later Kubernetes",
+			node + "status: {sockets: 2, allocatable: {cpu: 8}}",
+			[]string{"gpu on : 8 cpu"},
+		},
+		{
+			"misspelt field",
+			node + "spec:\n  taint: []",
+			[]string{"6 error: spec.taint: Forbidden: a Node has no such field; did you mean spec.taints?"},
+		},
+		{
+			"misplaced field",
+			node + "spec:\n  allocatable: {}",
+			[]string{
+				"6 error: spec.allocatable: Forbidden: a Node has no such field; did you mean status.allocatable?",
+			},
+		},
+		{
+			"resource not indented",
+			node + "status:\n  allocatable:\n  amd.com/gpu: 8",
+			[]string{"7 error: status.amd.com/gpu: Forbidden: a Node has no such field; check its indentation"},
+		},
+		{
+			"count as a field",
+			node + "count: 8",
+			[]string{"5 error: count: Forbidden: a Node has no such field; the size of a pool"},
+		},
+		{
+			"label without quotes",
+			node + "  labels:\n    gpu: true",
+			[]string{"6 error: metadata.labels[gpu]: Invalid value: true: must be a string"},
+		},
+		{
+			"bad quantity",
+			node + "status:\n  allocatable:\n    memory: 12GB",
+			[]string{`7 error: status.allocatable[memory]: Invalid value: "12GB"`},
+		},
 		{"no name", "apiVersion: v1\nkind: Node\n", []string{"1 error: metadata.name: Required value"}},
-		{"duplicate key in a pod", `{"apiVersion": "v1", "kind": "Pod", "spec": {"nodeName": "a",` + "\n" + `"nodeName": "b"}}`, []string{`2 error: the key "nodeName" is written twice`}},
-		{"wrong type in a pod", `{"apiVersion": "v1", "kind": "Pod",` + "\n" + `"spec": {"nodeName": 1}}`, []string{"2 error: spec.nodeName: Invalid value: 1"}},
-		{"kind in lower case", "apiVersion: v1\nkind: node", []string{`2 error: kind: Unsupported value: "node": supported values: "Node"`}},
-		{"profile in lower case", "apiVersion: hwfit.io/v1alpha1\nkind: hardwareProfile", []string{"2 error: kind: Unsupported value"}},
+		{
+			"duplicate key in a pod",
+			`{"apiVersion": "v1", "kind": "Pod", "spec": {"nodeName": "a",` + "\n" + `"nodeName": "b"}}`,
+			[]string{`2 error: the key "nodeName" is written twice`},
+		},
+		{
+			"wrong type in a pod",
+			`{"apiVersion": "v1", "kind": "Pod",` + "\n" + `"spec": {"nodeName": 1}}`,
+			[]string{"2 error: spec.nodeName: Invalid value: 1"},
+		},
+		{
+			"kind in lower case",
+			"apiVersion: v1\nkind: node",
+			[]string{`2 error: kind: Unsupported value: "node": supported values: "Node"`},
+		},
+		{
+			"profile in lower case",
+			"apiVersion: hwfit.io/v1alpha1\nkind: hardwareProfile",
+			[]string{"2 error: kind: Unsupported value"},
+		},
 		{"wrong version", "apiVersion: core/v1\nkind: Node", []string{"1 error: apiVersion: Unsupported value"}},
 		{"other kinds", "apiVersion: longhorn.io/v1\nkind: Node\nmetadata: {name: a}", []string{"1 Node/a"}},
 	} {
 		var got []string
 		for d := range ReadCluster(text(c.text)) {
 			if n, ok := d.Object.(*corev1.Node); ok {
-				has := n.Status.Allocatable
-				got = append(got, fmt.Sprintf("%s on %s: %s cpu, %s pods", n.Name, n.Labels[corev1.LabelHostname], has.Cpu(), has.Pods()))
+				host, has := n.Labels[corev1.LabelHostname], n.Status.Allocatable
+				got = append(got, fmt.Sprintf("%s on %s: %s cpu, %s pods", n.Name, host, has.Cpu(), has.Pods()))
 			} else {
 				got = append(got, describe(d))
 			}
@@ -114,7 +169,7 @@ func TestReadCluster(t *testing.T) {
 	}
 }
 
-func TestBuffersAreNotUsedAgainWhileADocumentNeedsThem(t *testing.T) {
+func TestDocumentsOfALongListKeepTheirText(t *testing.T) {
 	var items []string
 	for i := range 4000 {
 		object := jsonPod(fmt.Sprint("p", i))
@@ -129,7 +184,8 @@ func TestBuffersAreNotUsedAgainWhileADocumentNeedsThem(t *testing.T) {
 		t.Fatalf("%d documents, want %d", len(documents), len(items))
 	}
 	for i, d := range documents {
-		if pod, ok := d.Object.(*corev1.Pod); ok && pod.Name != fmt.Sprint("p", i) || !ok && string(d.JSON) != strings.TrimSpace(items[i]) {
+		pod, ok := d.Object.(*corev1.Pod)
+		if ok && pod.Name != fmt.Sprint("p", i) || !ok && string(d.JSON) != strings.TrimSpace(items[i]) {
 			t.Fatalf("document %d is %v%s", i, d.Object, d.JSON)
 		}
 	}

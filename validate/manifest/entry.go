@@ -20,7 +20,8 @@ const (
 
 var builtInVersion = regexp.MustCompile(`^(apps|batch|policy|autoscaling|[a-z.]+\.k8s\.io)/v\d`)
 
-var errUntypedList = errors.New("a list needs an apiVersion, and a kind that ends in List; kubectl prints the kind last, so the file may be cut short")
+var errUntypedList = errors.New("a list needs an apiVersion, and a kind that ends in List; " +
+	"kubectl prints the kind last, so the file may be cut short")
 
 // An entry is what one document or list item turns out to be: an object,
 // something to skip, or a fault.
@@ -98,18 +99,22 @@ func (s *sorter) object(n *yaml.Node, list *metav1.TypeMeta, depth int) {
 	if list != nil && n.Kind == yaml.MappingNode && fields.get("apiVersion") == nil && fields.get("kind") == nil {
 		e.TypeMeta, e.inherits = itemType(*list), true
 	}
-	glued := slices.IndexFunc(fields, func(m member) bool { return m.key.Column == 1 && m.key.Style == 0 && strings.HasPrefix(m.name, "---") })
+	glued := slices.IndexFunc(fields, func(m member) bool {
+		return m.key.Column == 1 && m.key.Style == 0 && strings.HasPrefix(m.name, "---")
+	})
 	switch {
 	case !complete(e.TypeMeta) && list == nil && !s.resemblesObject(n, fields):
 		e = entry{node: n, skipped: notKubernetes}
 	case glued >= 0:
-		e.fault = s.faultf(fields[glued].key, "%q is a separator and a key run together%s", fields[glued].name, separatorHint)
+		m := fields[glued]
+		e.fault = s.faultf(m.key, "%q is a separator and a key run together%s", m.name, separatorHint)
 	case err != nil:
 		e.fault = err
 	case !complete(e.TypeMeta):
 		e.fault = s.untyped(n, fields)
 	case !isKind(e.Kind):
-		e.fault = s.faultf(cmp.Or(fields.get("kind"), n), "the kind %q must consist of the letters A to Z, digits and dashes", e.Kind)
+		at := cmp.Or(fields.get("kind"), n)
+		e.fault = s.faultf(at, "the kind %q must consist of the letters A to Z, digits and dashes", e.Kind)
 	case strings.HasSuffix(e.Kind, "List") && fields.get("items") != nil:
 		s.items(fields.get("items"), e.TypeMeta, depth)
 		return
@@ -153,7 +158,8 @@ func (s *sorter) resemblesObject(n *yaml.Node, fields fields) bool {
 func (s *sorter) untyped(n *yaml.Node, fields fields) *fault {
 	switch {
 	case n.Kind == yaml.SequenceNode:
-		return s.faultf(n, "objects cannot stand in a bare sequence; separate them with ---, or make them the items of a v1 List")
+		return s.faultf(n, "objects cannot stand in a bare sequence; "+
+			"separate them with ---, or make them the items of a v1 List")
 	case n.Kind != yaml.MappingNode:
 		return s.faultf(n, "an object must be a mapping of apiVersion, kind and other fields")
 	case fields.get("items") != nil && fields.like("kind") == nil:
@@ -185,9 +191,7 @@ func toolConfig(typ metav1.TypeMeta) string {
 }
 
 func isKind(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-'
-	})
+	return !strings.ContainsFunc(s, func(r rune) bool { return isNotLetter(r) && (r < '0' || r > '9') && r != '-' })
 }
 
 func complete(typ metav1.TypeMeta) bool { return typ.APIVersion != "" && typ.Kind != "" }

@@ -78,7 +78,8 @@ replicas: 2 # not a Kubernetes object
 	}
 	fmt.Println(err)
 
-	_, err = manifest.Objects(manifest.Read(manifest.Stream("bad.yaml", strings.NewReader("apiVersion: v1\nKind: Pod"))))
+	bad := manifest.Stream("bad.yaml", strings.NewReader("apiVersion: v1\nKind: Pod"))
+	_, err = manifest.Objects(manifest.Read(bad))
 	fmt.Println(err)
 	// Output:
 	// Namespace as *unstructured.Unstructured
@@ -99,7 +100,8 @@ spec:
     env: [{name: TOKEN, value: hunter2}]
     resources: {limits: {nvidia.com/gpu: 1}}
 `
-	err := manifest.WriteSnapshot(os.Stdout, manifest.SnapshotOptions{}, manifest.Stream("dump.yaml", strings.NewReader(dump)))
+	input := manifest.Stream("dump.yaml", strings.NewReader(dump))
+	err := manifest.WriteSnapshot(os.Stdout, manifest.SnapshotOptions{}, input)
 	if err != nil {
 		log.Fatal(err)
 	}

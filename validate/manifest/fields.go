@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,95 +19,82 @@ type member struct {
 // fields are the members of a mapping, with merge keys carried out.
 type fields []member
 
-// fewFields is how many fields are searched faster one by one than in a map.
-const fewFields = 16
-
 // fields returns the fields of n, or none if it is no mapping. After a fault it
 // still returns those that it can.
 //
 // As in kubectl, a key overrides what was merged before it, a merge overrides
 // the keys before it, and of several mappings merged at once the first wins.
 func (w *jsonWriter) fields(n *yaml.Node, depth int) (fields, *fault) {
-	return w.fieldsIn(nil, n, depth)
-}
-
-// fieldsIn is fields, in the room of an empty list.
-func (w *jsonWriter) fieldsIn(list fields, n *yaml.Node, depth int) (_ fields, err *fault) {
 	if n.Kind != yaml.MappingNode {
 		return nil, nil
 	}
 	if err := w.spend(n, len(n.Content), depth); err != nil {
 		return nil, err
 	}
-	list = slices.Grow(list, len(n.Content)/2)
-	var index map[string]int
-	note := func(f *fault) {
-		if err == nil {
-			err = f
-		}
-	}
+	var err *fault
+	list := make(fields, 0, len(n.Content)/2)
+	index := map[string]int{}
 	set := func(m member) {
-		if index == nil && len(list) >= fewFields {
-			index = make(map[string]int, cap(list))
-			for i, m := range list {
-				index[m.name] = i
-			}
-		}
-		i, found := index[m.name]
-		if index == nil {
-			i = slices.IndexFunc(list, func(old member) bool { return old.name == m.name })
-			found = i >= 0
-		}
-		switch {
-		case !found && index != nil:
-			index[m.name] = len(list)
-			fallthrough
+		switch i, found := index[m.name]; {
 		case !found:
+			index[m.name] = len(list)
 			list = append(list, m)
 		case m.written == nil:
 			list[i].key, list[i].value = m.key, m.value
 		case list[i].written == nil:
 			list[i] = m
-		default:
-			hint := "one of its values would be lost"
-			if m.key.Column == 1 && (m.name == "apiVersion" || m.name == "kind") {
-				hint = "if another object starts here, put a line of --- before it"
-			}
-			note(w.faultf(m.key, "the key %q is written twice, first on line %d; %s", m.name, w.piece.position(list[i].written).line, hint))
+		case err == nil:
+			err = w.duplicate(m, list[i].written)
 		}
 	}
 
 	for i := 0; i < len(n.Content); i += 2 {
-		key, value := n.Content[i], resolved(n.Content[i+1])
-		if key.Tag != "!!merge" || key.Value != "<<" {
-			name, f := w.keyName(resolved(key))
-			if note(f); f == nil {
-				set(member{name, key, value, key})
-			}
-			continue
-		}
-		sources := []*yaml.Node{value}
-		if n.Content[i+1].Kind == yaml.SequenceNode {
-			sources = value.Content
-		}
-		for _, source := range slices.Backward(sources) {
-			if resolved(source).Kind != yaml.MappingNode {
-				return list, w.faultf(key, "only mappings can be merged with <<")
-			}
-			merged, f := w.fields(resolved(source), depth+1)
-			if f != nil {
+		key, value := n.Content[i], n.Content[i+1]
+		if key.Tag == "!!merge" && key.Value == "<<" {
+			if f := w.merge(key, value, depth, set); f != nil {
 				return list, f
 			}
-			if f := w.spend(key, len(merged)+1, depth); f != nil {
-				return list, f
-			}
-			for _, m := range merged {
-				m.written = nil
-				set(m)
-			}
+		} else if name, f := w.keyName(resolved(key)); f != nil {
+			err = cmp.Or(err, f)
+		} else {
+			set(member{name, key, resolved(value), key})
 		}
 	}
 	return list, err
+}
+
+// merge calls set for each member that a merge key brings in, those that win last.
+func (w *jsonWriter) merge(key, value *yaml.Node, depth int, set func(member)) *fault {
+	sources := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		sources = value.Content
+	}
+	for _, source := range slices.Backward(sources) {
+		if resolved(source).Kind != yaml.MappingNode {
+			return w.faultf(key, "only mappings can be merged with <<")
+		}
+		merged, err := w.fields(resolved(source), depth+1)
+		if err != nil {
+			return err
+		}
+		if err := w.spend(key, len(merged)+1, depth); err != nil {
+			return err
+		}
+		for _, m := range merged {
+			m.written = nil
+			set(m)
+		}
+	}
+	return nil
+}
+
+func (w *jsonWriter) duplicate(m member, first *yaml.Node) *fault {
+	hint := "one of its values would be lost"
+	if m.key.Column == 1 && (m.name == "apiVersion" || m.name == "kind") {
+		hint = "if another object starts here, put a line of --- before it"
+	}
+	line := w.piece.position(first).line
+	return w.faultf(m.key, "the key %q is written twice, first on line %d; %s", m.name, line, hint)
 }
 
 // get returns the value of a field, or nil.

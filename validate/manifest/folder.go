@@ -37,7 +37,7 @@ func splitFile(fsys fs.FS, name string, inFolder bool, yield func(*piece) bool) 
 		return yield(unreadable(name, err))
 	}
 	defer f.Close()
-	return split(name, f, inFolder, yield)
+	return newSplitter(name, f, inFolder, yield).run()
 }
 
 // A folder is the list of files to read, made first because a kustomization
@@ -82,7 +82,8 @@ func newFolder(fsys fs.FS, root string) *folder {
 }
 
 func (f *folder) add(name string, instead *piece) {
-	f.files, f.instead[name] = append(f.files, name), instead
+	f.files = append(f.files, name)
+	f.instead[name] = instead
 }
 
 func (f *folder) read(yield func(*piece) bool) {

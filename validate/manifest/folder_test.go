@@ -29,10 +29,13 @@ func repository() fs.FS {
 		"chart/values.yaml":                     "apiVersion: apps/v1\nkind: Deployment\n",
 		"prod/a-patch.yaml":                     pod("base"),
 		"prod/extra.yaml":                       pod("extra"),
-		"prod/kustomization.yaml":               "commonLabels: {a: b}\nresources: [../base, extra.yaml]\npatches:\n- path: ./a-patch.yaml\n- patch: inline\npatchesStrategicMerge: [../base/shared-patch.yaml]\n",
-		"prod/more.yaml":                        pod("old") + "$patch: delete\n---\n{apiVersion: apps/v1, kind: Deployment}\n---\n{apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: b}}}}",
-		"templates/pod.yaml":                    pod("no-chart"),
-		"tsconfig.json":                         "{\n  // a comment\n  \"a\": [1,\n}",
+		"prod/kustomization.yaml": "commonLabels: {a: b}\nresources: [../base, extra.yaml]\npatches:\n" +
+			"- path: ./a-patch.yaml\n- patch: inline\npatchesStrategicMerge: [../base/shared-patch.yaml]\n",
+		"prod/more.yaml": pod("old") +
+			"$patch: delete\n---\n{apiVersion: apps/v1, kind: Deployment}\n---\n" +
+			"{apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: b}}}}",
+		"templates/pod.yaml": pod("no-chart"),
+		"tsconfig.json":      "{\n  // a comment\n  \"a\": [1,\n}",
 	} {
 		fsys[name] = &fstest.MapFile{Data: []byte(content)}
 	}
@@ -68,7 +71,9 @@ func TestPath(t *testing.T) {
 		},
 		"chart/templates/tests": {"chart/templates/tests/test.yaml" + helm + "chart"},
 		"prod/a-patch.yaml":     {"prod/a-patch.yaml:1 Pod/base"},
-		"tsconfig.json":         {"tsconfig.json:3 error: invalid YAML: did not find expected ',' or '}'; a comment starts with #, not //"},
+		"tsconfig.json": {
+			"tsconfig.json:3 error: invalid YAML: did not find expected ',' or '}'; a comment starts with #, not //",
+		},
 	} {
 		var got []string
 		for d := range Read(Path(repository(), name)) {

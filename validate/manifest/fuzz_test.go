@@ -30,7 +30,10 @@ func TestSplitMixtures(t *testing.T) {
 	}
 	line := rapid.SampledFrom(slices.Concat(
 		slices.Collect(strings.Lines(strings.Join(seeds, "\n"))),
-		[]string{"", " ", "  ", "\t", "\r", "\n", "- ", "-", "[", "]", "{", "}", ",", `"`, "'", `\`, "#", "? ", ": ", "|", "&a ", "*a", "!t ", "\u0085"},
+		[]string{
+			"", " ", "  ", "\t", "\r", "\n", "- ", "-", "[", "]", "{", "}", ",", `"`, "'", `\`, "#", "? ", ": ", "|",
+			"&a ", "*a", "!t ", "\u0085",
+		},
 	))
 	rapid.Check(t, func(t *rapid.T) {
 		file := rapid.SampledFrom(seeds).Draw(t, "seed")

@@ -81,7 +81,8 @@ func keepFields(d Document, kind *kinds.Kind, stable bool) (metav1.Object, error
 
 // runtimeAnnotations are the prefixes of those inside a runtime that shape its pods.
 var runtimeAnnotations = []string{
-	"kubectl.kubernetes.io/default-container", "alpha.jobset.sigs.k8s.io/", "leaderworkerset.sigs.k8s.io/", "kueue.x-k8s.io/", "multinode/",
+	"kubectl.kubernetes.io/default-container", "alpha.jobset.sigs.k8s.io/", "leaderworkerset.sigs.k8s.io/",
+	"kueue.x-k8s.io/", "multinode/",
 }
 
 var scheme = regexp.MustCompile(`^[\w+.-]+://`)
@@ -103,8 +104,8 @@ func scrub(value any) {
 				// Agents that inject secrets or scrape metrics take commands and passwords from these.
 				annotations, _ := field.(map[string]any)
 				kinds.KeepPrefixed(annotations, runtimeAnnotations)
-			case "env", "envFrom", "args", "command", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe", "imagePullSecrets",
-				"volumeAttributes", "flexVolume", "gitRepo", "route", "parameters":
+			case "env", "envFrom", "args", "command", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe",
+				"imagePullSecrets", "volumeAttributes", "flexVolume", "gitRepo", "route", "parameters":
 				delete(v, key)
 			case "uri", "storageUri":
 				// The scheme says whether the model is downloaded. The rest may be a signed link.

@@ -69,7 +69,7 @@ func (k *kustomization) reason(what string) string {
 	return what + "; render it with: kubectl kustomize " + cmp.Or(k.dir, "OVERLAY")
 }
 
-// unrendered returns why an object beside k is skipped, if it is a patch that k
+// unrendered returns why an object in k's folder is skipped, if it is a patch that k
 // does not name, or a workload that leaves its selector to k. k is nil outside a folder.
 func (k *kustomization) unrendered(d Document) string {
 	if k == nil {

@@ -21,9 +21,10 @@ const (
 
 var (
 	errTooLarge = fmt.Errorf("a document or list item must be at most %d MiB", maxSize>>20)
-	errTooMany  = fmt.Errorf("a document or list item must have at most %d values, counted by its commas, brackets, dashes and lines", maxValues)
-	errTooDeep  = fmt.Errorf("a document must be nested at most %d levels deep", maxDepth)
-	errAliases  = fmt.Errorf("aliases must not make a document more than %d times larger", maxExpansion)
+	errTooMany  = fmt.Errorf("a document or list item must have at most %d values, "+
+		"counted by its commas, brackets, dashes and lines", maxValues)
+	errTooDeep = fmt.Errorf("a document must be nested at most %d levels deep", maxDepth)
+	errAliases = fmt.Errorf("aliases must not make a document more than %d times larger", maxExpansion)
 )
 
 // tooMany reports whether a text may have more than maxValues values. Only a

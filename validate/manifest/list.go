@@ -47,7 +47,8 @@ func (s *splitter) endList(tail *piece) {
 	typ := rest.typeMeta()
 	l.APIVersion, l.Kind = cmp.Or(l.APIVersion, typ.APIVersion), cmp.Or(l.Kind, typ.Kind)
 	if err == nil && l.hold && l.APIVersion == "" && !strings.HasSuffix(l.Kind, "List") {
-		s.emit(decided(Document{Content: Content{File: s.file, Line: l.start.line, Locate: l.start.locate}, Skipped: notKubernetes}))
+		content := Content{File: s.file, Line: l.start.line, Locate: l.start.locate}
+		s.emit(decided(Document{Content: content, Skipped: notKubernetes}))
 		return
 	}
 	for _, p := range l.held {

@@ -26,7 +26,8 @@ func (p *piece) locate(index int, path string) (line, column int) {
 	found := value
 	for path != "" {
 		var at *yaml.Node
-		if at, value, path = w.step(value, strings.TrimPrefix(path, ".")); at == nil {
+		at, value, path = w.step(value, strings.TrimPrefix(path, "."))
+		if at == nil {
 			break
 		}
 		found = at

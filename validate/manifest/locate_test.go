@@ -52,7 +52,8 @@ items:
 	} {
 		for _, input := range []Input{text(c.file), cutEarly(c.file)} {
 			var got position
-			if got.line, got.column = slices.Collect(Read(input))[1].Locate(c.path); got != c.want {
+			got.line, got.column = slices.Collect(Read(input))[1].Locate(c.path)
+			if got != c.want {
 				t.Errorf("%q is at %v, want %v", c.path, got, c.want)
 			}
 		}

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -80,7 +79,7 @@ func misplaced(u decode.Unknown) string {
 	case i >= 0:
 		return "did you mean " + nodeFields[i] + "?"
 	case name == "count" || name == "replicas":
-		return fmt.Sprintf("the size of a pool is the annotation %s", CountAnnotation)
+		return "the size of a pool is the annotation " + CountAnnotation
 	case strings.Contains(name, "/") || name == "cpu" || name == "memory" || name == "pods":
 		return "check its indentation"
 	case strings.HasPrefix(u.Path.String(), "spec.taints["):

@@ -3,6 +3,7 @@ package manifest
 import (
 	"iter"
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -17,62 +18,76 @@ type batch[T any] struct {
 	pieces  []*piece
 	size    int
 	results []T
-	done    sync.WaitGroup
+	done    chan struct{}
+}
+
+// A pipeline parses batches at once, and yields their results in order.
+type pipeline[T any] struct {
+	parse   func(*piece) []T
+	yield   func(T) bool
+	queue   []*batch[T]
+	ahead   int // bytes of text in the queue
+	running sync.WaitGroup
 }
 
 // inParallel returns what parse makes of each piece of the inputs, in order.
 // Its goroutines have ended by the time the iteration does.
 func inParallel[T any](inputs []Input, parse func(*piece) []T) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		var (
-			next     = new(batch[T])
-			queue    []*batch[T]
-			ahead    int
-			maxQueue = 4 * runtime.GOMAXPROCS(0)
-		)
-		defer func() {
-			for _, b := range queue {
-				b.done.Wait()
-			}
-		}()
-		start := func() {
-			b := next
-			next, queue, ahead = new(batch[T]), append(queue, b), ahead+b.size
-			b.done.Go(func() {
-				for _, p := range b.pieces {
-					b.results = append(b.results, parse(p)...)
-				}
-			})
-		}
-		drain := func(keep int) bool {
-			for len(queue) > keep || ahead > maxAhead {
-				b := queue[0]
-				b.done.Wait()
-				queue[0], queue, ahead = nil, queue[1:], ahead-b.size
-				for _, result := range b.results {
-					if !yield(result) {
-						return false
-					}
-				}
-			}
-			return true
-		}
+		pl := pipeline[T]{parse: parse, yield: yield}
+		defer pl.running.Wait()
+		pl.run(inputs)
+	}
+}
 
-		for _, input := range inputs {
-			if input.pieces == nil {
+func (pl *pipeline[T]) run(inputs []Input) {
+	maxQueue := 4 * runtime.GOMAXPROCS(0)
+	next := new(batch[T])
+	for _, input := range inputs {
+		if input.pieces == nil {
+			continue
+		}
+		for p := range input.pieces {
+			next.pieces = append(next.pieces, p)
+			next.size += len(p.text)
+			if next.size < batchSize && len(next.pieces) < batchLen {
 				continue
 			}
-			for p := range input.pieces {
-				next.pieces, next.size = append(next.pieces, p), next.size+len(p.text)
-				if next.size < batchSize && len(next.pieces) < batchLen {
-					continue
-				}
-				if start(); !drain(maxQueue) {
-					return
-				}
+			pl.start(next)
+			if !pl.drain(maxQueue) {
+				return
+			}
+			next = new(batch[T])
+		}
+	}
+	pl.start(next)
+	pl.drain(0)
+}
+
+func (pl *pipeline[T]) start(b *batch[T]) {
+	pl.queue = append(pl.queue, b)
+	pl.ahead += b.size
+	b.done = make(chan struct{})
+	pl.running.Go(func() {
+		defer close(b.done)
+		for _, p := range b.pieces {
+			b.results = append(b.results, pl.parse(p)...)
+		}
+	})
+}
+
+// drain yields results until at most keep batches are left, and reports whether yield wants more.
+func (pl *pipeline[T]) drain(keep int) bool {
+	for len(pl.queue) > keep || pl.ahead > maxAhead {
+		b := pl.queue[0]
+		<-b.done
+		pl.queue = slices.Delete(pl.queue, 0, 1)
+		pl.ahead -= b.size
+		for _, result := range b.results {
+			if !pl.yield(result) {
+				return false
 			}
 		}
-		start()
-		drain(0)
 	}
+	return true
 }

@@ -75,9 +75,11 @@ func (p *piece) parseJSON() (*yaml.Node, *fault) {
 		parent.Content = append(parent.Content, n)
 		switch token.Kind {
 		case '{':
-			n.Kind, open = yaml.MappingNode, append(open, n)
+			n.Kind = yaml.MappingNode
+			open = append(open, n)
 		case '[':
-			n.Kind, open = yaml.SequenceNode, append(open, n)
+			n.Kind = yaml.SequenceNode
+			open = append(open, n)
 		case '"':
 			n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
 		}

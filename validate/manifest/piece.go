@@ -33,7 +33,6 @@ type piece struct {
 	start   position
 	source  string
 	text    []byte
-	buffer  *buffer // that holds text
 	form    form
 	list    metav1.TypeMeta // of the long list that it is part of
 	anchors bool            // YAML that may have some

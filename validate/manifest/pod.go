@@ -1,8 +1,6 @@
 package manifest
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -95,29 +93,33 @@ func decodePod(data []byte) (runtime.Object, error) {
 	}
 	for _, v := range spec.Volumes {
 		if v.Claim != nil {
-			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: v.Claim}})
+			source := corev1.VolumeSource{PersistentVolumeClaim: v.Claim}
+			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: v.Name, VolumeSource: source})
 		}
 	}
 	for _, c := range status.Conditions {
 		if c.Type == corev1.PodResizePending {
-			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason})
+			condition := corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason}
+			pod.Status.Conditions = append(pod.Status.Conditions, condition)
 		}
 	}
 	return pod, nil
 }
 
 func containers(lean []leanContainer) (all []corev1.Container) {
-	all = slices.Grow(all, len(lean))
 	for _, c := range lean {
-		all = append(all, corev1.Container{Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy})
+		all = append(all, corev1.Container{
+			Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
+		})
 	}
 	return all
 }
 
 func statuses(lean []leanStatus) (all []corev1.ContainerStatus) {
-	all = slices.Grow(all, len(lean))
 	for _, s := range lean {
-		all = append(all, corev1.ContainerStatus{Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources})
+		all = append(all, corev1.ContainerStatus{
+			Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources,
+		})
 	}
 	return all
 }

@@ -68,7 +68,7 @@ func Stream(name string, r io.Reader) Input {
 			yield(unreadable(name, errors.New("the reader is nil")))
 			return
 		}
-		split(name, r, false, yield)
+		newSplitter(name, r, false, yield).run()
 	}}
 }
 

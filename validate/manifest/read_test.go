@@ -29,7 +29,7 @@ func text(s string) Input { return Stream("f", strings.NewReader(s)) }
 // cutEarly is text with every list cut into its items, however short.
 func cutEarly(s string) Input {
 	return Input{func(yield func(*piece) bool) {
-		splitter := newSplitter("f", iotest.HalfReader(strings.NewReader(s)), yield)
+		splitter := newSplitter("f", iotest.HalfReader(strings.NewReader(s)), false, yield)
 		splitter.listCut = 1
 		splitter.run()
 	}}
@@ -90,84 +90,276 @@ var soundFiles = []readCase{
 	{"two documents", pod("a") + "---\n" + pod("b"), []string{"1 Pod/a", "5 Pod/b"}},
 	{"no final line end", strings.TrimSpace(pod("a")), []string{"1 Pod/a"}},
 	{"end marker", pod("a") + "...\n" + pod("b"), []string{"1 Pod/a", "5 Pod/b"}},
-	{"comment on the marker", pod("a") + "---# b\n" + pod("b") + "--- \t# c\n" + pod("c"), []string{"1 Pod/a", "5 Pod/b", "9 Pod/c"}},
-	{"document on the marker", pod("a") + "--- {apiVersion: v1, kind: Pod, metadata: {name: b}}\n", []string{"1 Pod/a", "4 Pod/b"}},
+	{
+		"comment on the marker",
+		pod("a") + "---# b\n" + pod("b") + "--- \t# c\n" + pod("c"),
+		[]string{"1 Pod/a", "5 Pod/b", "9 Pod/c"},
+	},
+	{
+		"document on the marker",
+		pod("a") + "--- {apiVersion: v1, kind: Pod, metadata: {name: b}}\n",
+		[]string{"1 Pod/a", "4 Pod/b"},
+	},
 	{"version directive", "%YAML 1.2\n---\n" + pod("a"), []string{"3 Pod/a"}},
 	{"dashes in a block scalar", pod("a") + "data: |\n  ---\n  kind: Node\n\"---x\": 1\n", []string{"1 Pod/a"}},
 	{"CRLF", strings.ReplaceAll(pod("a")+"---\n"+pod("b"), "\n", "\r\n"), []string{"1 Pod/a", "5 Pod/b"}},
 	{"CR alone", strings.ReplaceAll("# c\n"+pod("a")+"---\n"+pod("b"), "\n", "\r"), []string{"2 Pod/a", "6 Pod/b"}},
-	{"files with marks joined", "\uFEFF" + pod("a") + "---\n\uFEFF" + pod("b") + "\uFEFF---\n" + pod("c"), []string{"1 Pod/a", "5 Pod/b", "9 Pod/c"}},
-	{"JSON files with marks joined", "\uFEFF" + jsonPod("a") + "\n\uFEFF" + jsonPod("b"), []string{"1 Pod/a", "2 Pod/b"}},
+	{
+		"files with marks joined",
+		"\uFEFF" + pod("a") + "---\n\uFEFF" + pod("b") + "\uFEFF---\n" + pod("c"),
+		[]string{"1 Pod/a", "5 Pod/b", "9 Pod/c"},
+	},
+	{
+		"JSON files with marks joined",
+		"\uFEFF" + jsonPod("a") + "\n\uFEFF" + jsonPod("b"),
+		[]string{"1 Pod/a", "2 Pod/b"},
+	},
 	{"UTF-16LE", utf16(unicode.LittleEndian, pod("a")+"---\r\n"+pod("b")), []string{"1 Pod/a", "5 Pod/b"}},
 	{"UTF-16BE JSON", utf16(unicode.BigEndian, jsonPod("a")), []string{"1 Pod/a"}},
 	{"Latin-1 in a comment", "# caf\xe9\n" + pod("a"), []string{"2 Pod/a"}},
 	{"concatenated JSON", jsonPod("a") + jsonPod("b") + "\n" + jsonPod("c"), []string{"1 Pod/a", "1 Pod/b", "2 Pod/c"}},
-	{"JSON among YAML", jsonPod("a") + " # c\n---\n" + pod("b") + "---\n" + jsonPod("c"), []string{"1 Pod/a", "3 Pod/b", "7 Pod/c"}},
-	{"JSON with a trailing comma is YAML", `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": 'a"'},}`, []string{`1 Pod/a"`}},
+	{
+		"JSON among YAML",
+		jsonPod("a") + " # c\n---\n" + pod("b") + "---\n" + jsonPod("c"),
+		[]string{"1 Pod/a", "3 Pod/b", "7 Pod/c"},
+	},
+	{
+		"JSON with a trailing comma is YAML",
+		`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": 'a"'},}`,
+		[]string{`1 Pod/a"`},
+	},
 	{"brackets in JSON strings", jsonPod(`]}\"\\`) + jsonPod("b"), []string{`1 Pod/]}"\`, "1 Pod/b"}},
 	{"KYAML", "---\n{\n  apiVersion: \"v1\",\n  kind: \"Pod\",\n  metadata: {name: \"a\",},\n}\n", []string{"2 Pod/a"}},
-	{"list as kubectl prints it", "apiVersion: v1\nitems:\n" + item("a") + item("b") + "# c\n" + item("c") + "kind: List\n---\n" + pod("d"), []string{"3 Pod/a", "6 Pod/b", "10 Pod/c", "15 Pod/d"}},
-	{"list in KYAML", "---\n{\n  apiVersion: \"v1\",\n  items: [{\n    apiVersion: \"v1\", # it's ], {\n    kind: \"Pod\",\n    metadata: {name: \"a\\\n  \\\"],\",},\n  }, {\n    apiVersion: v1, kind: Pod, metadata: {name: it's}\n  }, {apiVersion: v1, kind: Pod, metadata: {name: 'c''],'}},],\n  kind: \"List\",\n}\n---\n" + pod("d"), []string{`4 Pod/a"],`, "9 Pod/it's", "11 Pod/c'],", "15 Pod/d"}},
-	{"list on one line", "{apiVersion: v1, items: [{metadata: {name: a}}, {metadata: {name: b}}, {metadata: {name: c}}], kind: NodeList}", []string{"1 Node/a", "1 Node/b", "1 Node/c"}},
-	{"items in flow style", "kind: List\nitems: [" + jsonPod("a") + ", &b " + jsonPod("b") + ",\n  *b]\napiVersion: v1\n", []string{"2 Pod/a", "2 Pod/b", "2 Pod/b"}},
-	{"items deeper down", "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {items: [1, 2]}}", []string{"1 Pod/a"}},
-	{"indented list", "kind: List\napiVersion: v1\nitems: # c\n  - " + jsonPod("a") + "\n  -\n    " + jsonPod("b") + "\n", []string{"4 Pod/a", "6 Pod/b"}},
+	{
+		"list as kubectl prints it",
+		"apiVersion: v1\nitems:\n" + item("a") + item("b") + "# c\n" + item("c") + "kind: List\n---\n" + pod("d"),
+		[]string{"3 Pod/a", "6 Pod/b", "10 Pod/c", "15 Pod/d"},
+	},
+	{
+		"list in KYAML",
+		"---\n{\n  apiVersion: \"v1\",\n  items: [{\n    apiVersion: \"v1\", # it's ], {\n    kind: \"Pod\",\n" +
+			"    metadata: {name: \"a\\\n  \\\"],\",},\n  }, {\n" +
+			"    apiVersion: v1, kind: Pod, metadata: {name: it's}\n  }, {apiVersion: v1, kind: Pod, " +
+			"metadata: {name: 'c''],'}},],\n  kind: \"List\",\n}\n---\n" + pod("d"),
+		[]string{`4 Pod/a"],`, "9 Pod/it's", "11 Pod/c'],", "15 Pod/d"},
+	},
+	{
+		"list on one line",
+		"{apiVersion: v1, items: [{metadata: {name: a}}, {metadata: {name: b}}, {metadata: {name: c}}], " +
+			"kind: NodeList}",
+		[]string{"1 Node/a", "1 Node/b", "1 Node/c"},
+	},
+	{
+		"items in flow style",
+		"kind: List\nitems: [" + jsonPod("a") + ", &b " + jsonPod("b") + ",\n  *b]\napiVersion: v1\n",
+		[]string{"2 Pod/a", "2 Pod/b", "2 Pod/b"},
+	},
+	{
+		"items deeper down",
+		"{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {items: [1, 2]}}",
+		[]string{"1 Pod/a"},
+	},
+	{
+		"indented list",
+		"kind: List\napiVersion: v1\nitems: # c\n  - " + jsonPod("a") + "\n  -\n    " + jsonPod("b") + "\n",
+		[]string{"4 Pod/a", "6 Pod/b"},
+	},
 	{"empty lists", "{apiVersion: v1, kind: List, items: []}\n---\n{apiVersion: v1, kind: PodList, items: }", nil},
-	{"list in a list", "apiVersion: v1\nkind: List\nitems:\n" + item("a") + "- {apiVersion: v1, kind: List, items: [" + jsonPod("b") + "]}\n", []string{"4 Pod/a", "7 Pod/b"}},
-	{"anchors across items", "apiVersion: v1\nkind: List\nitems:\n" + item("a") + "- &b\n  " + jsonPod("b") + "\n- <<: *b\n  metadata: {name: c}\n- *b\n", []string{"4 Pod/a", "7 Pod/b", "9 Pod/c", "7 Pod/b"}},
-	{"typed list, kind last", "apiVersion: v1\nitems:\n- metadata: {name: a}\n- metadata: {name: b}\n- {}\nkind: NodeList\n", []string{"3 Node/a", "4 Node/b", "5 Node/"}},
-	{"JSON list", `{"apiVersion": "v1", "items": [` + "\n" + jsonPod("a") + ",\n" + jsonPod("b") + "\n" + `], "kind": "List", "metadata": {}}` + jsonPod("c"), []string{"2 Pod/a", "3 Pod/b", "4 Pod/c"}},
-	{"JSON typed list", `{"kind":"NodeList","apiVersion":"v1","items":[{"metadata":{"name":"a"}},{ }]}`, []string{"1 Node/a", "1 Node/"}},
-	{"JSON typed list, kind last", `{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"}}],"kind":"NodeList","apiVersion":"v1"}`, []string{"1 Node/a", "1 Node/b"}},
-	{"a kind that only ends in List", "apiVersion: a/v1\nkind: AccessList\nmetadata: {name: a}\n", []string{"1 AccessList/a"}},
-	{"an object with items", "apiVersion: a/v1\nkind: Cart\nmetadata: {name: a}\nitems:\n- a: 1\n- a: 2\n", []string{"1 Cart/a"}},
-	{"other YAML", "replicas: 1\nimage: 2\n---\n- a\n---\ntext\n---\napiVersion: v2\nname: chart\n---\nkind: pipeline\n", []string{"1 skipped", "4 skipped", "6 skipped", "8 skipped", "11 skipped"}},
+	{
+		"list in a list",
+		"apiVersion: v1\nkind: List\nitems:\n" + item("a") + "- {apiVersion: v1, kind: List, items: [" + jsonPod("b") +
+			"]}\n",
+		[]string{"4 Pod/a", "7 Pod/b"},
+	},
+	{
+		"anchors across items",
+		"apiVersion: v1\nkind: List\nitems:\n" + item("a") + "- &b\n  " + jsonPod("b") +
+			"\n- <<: *b\n  metadata: {name: c}\n- *b\n",
+		[]string{"4 Pod/a", "7 Pod/b", "9 Pod/c", "7 Pod/b"},
+	},
+	{
+		"typed list, kind last",
+		"apiVersion: v1\nitems:\n- metadata: {name: a}\n- metadata: {name: b}\n- {}\nkind: NodeList\n",
+		[]string{"3 Node/a", "4 Node/b", "5 Node/"},
+	},
+	{
+		"JSON list",
+		`{"apiVersion": "v1", "items": [` + "\n" + jsonPod("a") + ",\n" + jsonPod("b") + "\n" +
+			`], "kind": "List", "metadata": {}}` + jsonPod("c"),
+		[]string{"2 Pod/a", "3 Pod/b", "4 Pod/c"},
+	},
+	{
+		"JSON typed list",
+		`{"kind":"NodeList","apiVersion":"v1","items":[{"metadata":{"name":"a"}},{ }]}`,
+		[]string{"1 Node/a", "1 Node/"},
+	},
+	{
+		"JSON typed list, kind last",
+		`{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"}}],"kind":"NodeList","apiVersion":"v1"}`,
+		[]string{"1 Node/a", "1 Node/b"},
+	},
+	{
+		"a kind that only ends in List",
+		"apiVersion: a/v1\nkind: AccessList\nmetadata: {name: a}\n",
+		[]string{"1 AccessList/a"},
+	},
+	{
+		"an object with items",
+		"apiVersion: a/v1\nkind: Cart\nmetadata: {name: a}\nitems:\n- a: 1\n- a: 2\n",
+		[]string{"1 Cart/a"},
+	},
+	{
+		"other YAML",
+		"replicas: 1\nimage: 2\n---\n- a\n---\ntext\n---\napiVersion: v2\nname: chart\n---\nkind: pipeline\n",
+		[]string{"1 skipped", "4 skipped", "6 skipped", "8 skipped", "11 skipped"},
+	},
 	{"other YAML with items", "items:\n- a: 1\n- a: 2\n- a: 3\n", []string{"1 skipped: not a Kubernetes object"}},
 	{"other JSON with items", `{"items": [{"a": 1}, {"a": 2}]}`, []string{"1 skipped: not a Kubernetes object"}},
-	{"configuration of tools", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n---\n" + `{"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}`, []string{"1 skipped: a kustomization", "4 skipped: a kustomization"}},
+	{
+		"configuration of tools",
+		"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n---\n" +
+			`{"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}`,
+		[]string{"1 skipped: a kustomization", "4 skipped: a kustomization"},
+	},
 }
 
 var faultyFiles = []readCase{
-	{"the others are still read", pod("a") + "---\n" + pod("b") + "spec: [\n---\n" + pod("c"), []string{"1 Pod/a", "9 error: invalid YAML", "10 Pod/c"}},
-	{"the line at fault, not its block's", pod("a") + "spec:\n    a: 1\n    b: 2\n  c: 3\n", []string{"7 error: invalid YAML: did not find expected key"}},
-	{"separator run into a key", pod("a") + "---" + pod("b"), []string{`4 error: "---apiVersion" is a separator and a key run together`}},
-	{"no separator", pod("a") + pod("b"), []string{`4 error: the key "apiVersion" is written twice, first on line 1; if another object starts here`}},
-	{"four dashes", pod("a") + "----\n" + pod("b"), []string{"4 error: invalid YAML: could not find expected ':'; a separator is ---"}},
-	{"half a type", "kind: Pod\n---\napiVersion: apps/v1\n", []string{"1 error: the object has no apiVersion", "3 error: the object has no kind"}},
-	{"tab", pod("a") + "spec:\n\ta: 1\n", []string{"5 error: invalid YAML: found character that cannot start any token; indent with spaces"}},
+	{
+		"the others are still read",
+		pod("a") + "---\n" + pod("b") + "spec: [\n---\n" + pod("c"),
+		[]string{"1 Pod/a", "9 error: invalid YAML", "10 Pod/c"},
+	},
+	{
+		"the line at fault, not its block's",
+		pod("a") + "spec:\n    a: 1\n    b: 2\n  c: 3\n",
+		[]string{"7 error: invalid YAML: did not find expected key"},
+	},
+	{
+		"separator run into a key",
+		pod("a") + "---" + pod("b"),
+		[]string{`4 error: "---apiVersion" is a separator and a key run together`},
+	},
+	{
+		"no separator",
+		pod("a") + pod("b"),
+		[]string{`4 error: the key "apiVersion" is written twice, first on line 1; if another object starts here`},
+	},
+	{
+		"four dashes",
+		pod("a") + "----\n" + pod("b"),
+		[]string{"4 error: invalid YAML: could not find expected ':'; a separator is ---"},
+	},
+	{
+		"half a type",
+		"kind: Pod\n---\napiVersion: apps/v1\n",
+		[]string{"1 error: the object has no apiVersion", "3 error: the object has no kind"},
+	},
+	{
+		"tab",
+		pod("a") + "spec:\n\ta: 1\n",
+		[]string{"5 error: invalid YAML: found character that cannot start any token; indent with spaces"},
+	},
 	{"open quote", pod("a") + "a: \"x\nb: 1\n", []string{"4 error: invalid YAML: found unexpected end"}},
 	{"indented too far at first", "  a: 1\n" + pod("a"), []string{"2 error: invalid YAML"}},
 	{"unknown anchor", pod("a") + "a: 1\nb: *c\n", []string{"5 error: invalid YAML: unknown anchor 'c'"}},
-	{"anchors end with their document", pod("&n a") + "---\n" + pod("*n "), []string{"1 Pod/a", "7 error: invalid YAML: unknown anchor"}},
+	{
+		"anchors end with their document",
+		pod("&n a") + "---\n" + pod("*n "),
+		[]string{"1 Pod/a", "7 error: invalid YAML: unknown anchor"},
+	},
 	{"alias of itself", pod("a") + "a: &a [*a]\n", []string{"4 error: a document must be nested at most"}},
 	{"merge of itself", pod("a") + "a: &a {<<: *a}\n", []string{"4 error: a document must be nested at most"}},
 	{"merge of a scalar", pod("a") + "a: {<<: 1}\n", []string{"4 error: only mappings"}},
-	{"template value", pod("a") + "image: {{ .Values.image }}\n", []string{"4 error: a key must be a single value, not a mapping or a sequence; if this is a template"}},
-	{"duplicate key", pod("a") + "spec:\n  a: 1\n  'a': 2\n", []string{`6 error: the key "a" is written twice, first on line 5`}},
-	{"duplicate key around a merge", pod("a") + "spec:\n  a: 1\n  <<: {a: 2}\n  a: 3\n", []string{`7 error: the key "a" is written twice, first on line 5`}},
-	{"keys that are equal in JSON", pod("a") + "spec: {1: a, '1': b}\n", []string{`4 error: the key "1" is written twice`}},
+	{
+		"template value",
+		pod("a") + "image: {{ .Values.image }}\n",
+		[]string{"4 error: a key must be a single value, not a mapping or a sequence; if this is a template"},
+	},
+	{
+		"duplicate key",
+		pod("a") + "spec:\n  a: 1\n  'a': 2\n",
+		[]string{`6 error: the key "a" is written twice, first on line 5`},
+	},
+	{
+		"duplicate key around a merge",
+		pod("a") + "spec:\n  a: 1\n  <<: {a: 2}\n  a: 3\n",
+		[]string{`7 error: the key "a" is written twice, first on line 5`},
+	},
+	{
+		"keys that are equal in JSON",
+		pod("a") + "spec: {1: a, '1': b}\n",
+		[]string{`4 error: the key "1" is written twice`},
+	},
 	{"forgotten separator", pod("a") + pod("b"), []string{`4 error: the key "apiVersion" is written twice`}},
-	{"duplicate key in JSON", `{"apiVersion": "v1", "kind": "Pod",` + "\n" + `"a": 1,` + "\n" + `"\u0061": 2}`, []string{`3 error: the key "a" is written twice, first on line 2`}},
-	{"duplicate key in one item", "apiVersion: v1\nkind: List\nitems:\n" + item("a") + item("b") + "  kind: Pod\n" + item("c"), []string{"4 Pod/a", `10 error: the key "kind"`, "11 Pod/c"}},
-	{"JSON with no comma", `{"apiVersion": "v1",` + "\n" + `"kind": "Pod"` + "\n" + `"a": 1}` + "\n---\n" + pod("b"), []string{"3 error: invalid JSON", "5 Pod/b"}},
+	{
+		"duplicate key in JSON",
+		`{"apiVersion": "v1", "kind": "Pod",` + "\n" + `"a": 1,` + "\n" + `"\u0061": 2}`,
+		[]string{`3 error: the key "a" is written twice, first on line 2`},
+	},
+	{
+		"duplicate key in one item",
+		"apiVersion: v1\nkind: List\nitems:\n" + item("a") + item("b") + "  kind: Pod\n" + item("c"),
+		[]string{"4 Pod/a", `10 error: the key "kind"`, "11 Pod/c"},
+	},
+	{
+		"JSON with no comma",
+		`{"apiVersion": "v1",` + "\n" + `"kind": "Pod"` + "\n" + `"a": 1}` + "\n---\n" + pod("b"),
+		[]string{"3 error: invalid JSON", "5 Pod/b"},
+	},
 	{"JSON left open", `{"apiVersion": "v1"` + "\n---\n" + pod("b"), []string{"2 error: invalid JSON", "3 Pod/b"}},
-	{"bad JSON after good", jsonPod("a") + "\n" + `{"a" 1}` + "\n" + jsonPod("c"), []string{"1 Pod/a", "2 error: invalid JSON", "3 Pod/c"}},
-	{"misspelt kind", "apiVersion: v1\nKind: Pod\n", []string{`2 error: the object has no kind: write "kind" in place of "Kind"`}},
+	{
+		"bad JSON after good",
+		jsonPod("a") + "\n" + `{"a" 1}` + "\n" + jsonPod("c"),
+		[]string{"1 Pod/a", "2 error: invalid JSON", "3 Pod/c"},
+	},
+	{
+		"misspelt kind",
+		"apiVersion: v1\nKind: Pod\n",
+		[]string{`2 error: the object has no kind: write "kind" in place of "Kind"`},
+	},
 	{"no apiVersion", "kind: Pod\nmetadata: {}\n", []string{"1 error: the object has no apiVersion"}},
 	{"no type at all", "metadata: {}\nspec: {}\n", []string{"1 error: the object has no kind"}},
 	{"kind of the wrong type", "apiVersion: v1\nkind: [Pod]\n", []string{"2 error: kind must be a string"}},
-	{"stray character in the kind", "apiVersion: v1\nkind: Pod.\n", []string{`2 error: the kind "Pod." must consist of`}},
-	{"no-break space", "apiVersion:\u00a0v1\nkind: Pod\n", []string{"2 error: invalid YAML: mapping values are not allowed in this context; there is a no-break space"}},
-	{"Markdown fence", "```yaml\n" + pod("a"), []string{"1 error: invalid YAML: found character that cannot start any token; remove the Markdown fence"}},
-	{"comment in JSON", "// nodes\n{\n\n  \"apiVersion\": \"v1\"\n}", []string{"4 error: invalid YAML: mapping values are not allowed in this context; a comment starts with #"}},
+	{
+		"stray character in the kind",
+		"apiVersion: v1\nkind: Pod.\n",
+		[]string{`2 error: the kind "Pod." must consist of`},
+	},
+	{
+		"no-break space",
+		"apiVersion:\u00a0v1\nkind: Pod\n",
+		[]string{"2 error: invalid YAML: mapping values are not allowed in this context; there is a no-break space"},
+	},
+	{
+		"Markdown fence",
+		"```yaml\n" + pod("a"),
+		[]string{"1 error: invalid YAML: found character that cannot start any token; remove the Markdown fence"},
+	},
+	{
+		"comment in JSON",
+		"// nodes\n{\n\n  \"apiVersion\": \"v1\"\n}",
+		[]string{"4 error: invalid YAML: mapping values are not allowed in this context; a comment starts with #"},
+	},
 	{"no space after the colons", "apiVersion:v1\nkind:Pod\n", []string{"1 error: an object must be a mapping"}},
 	{"bare array", "[" + jsonPod("a") + "]", []string{"1 error: objects cannot stand in a bare sequence"}},
-	{"item without a type", "apiVersion: v1\nkind: List\nitems:\n" + item("a") + "- a: 1\n-\n", []string{"4 Pod/a", "7 error: the object has no kind", "8 error: an object must be a mapping"}},
-	{"duplicate key around the items", "kind: List\napiVersion: v1\nitems:\n" + item("a") + "items: []\n", []string{`7 error: the key "items" is written twice`}},
+	{
+		"item without a type",
+		"apiVersion: v1\nkind: List\nitems:\n" + item("a") + "- a: 1\n-\n",
+		[]string{"4 Pod/a", "7 error: the object has no kind", "8 error: an object must be a mapping"},
+	},
+	{
+		"duplicate key around the items",
+		"kind: List\napiVersion: v1\nitems:\n" + item("a") + "items: []\n",
+		[]string{`7 error: the key "items" is written twice`},
+	},
 	{"list without items", "apiVersion: v1\nkind: List\nItems: []\n", []string{"3 error: the object has no items"}},
 	{"infinity", pod("a") + "a: .inf\n", []string{"4 error: JSON cannot express the value .inf"}},
 	{"Latin-1 in a value", pod("a") + "a: caf\xe9\n", []string{"4 error: \"caf\uFFFD\" is not valid UTF-8"}},
-	{"UTF-16 without its mark", utf16(unicode.LittleEndian, pod("a"))[2:], []string{"1 error: invalid YAML: control characters are not allowed; if the file is UTF-16"}},
+	{
+		"UTF-16 without its mark",
+		utf16(unicode.LittleEndian, pod("a"))[2:],
+		[]string{"1 error: invalid YAML: control characters are not allowed; if the file is UTF-16"},
+	},
 }
 
 func TestRead(t *testing.T) {
@@ -200,7 +392,10 @@ func TestListThatIsCutShortIsAnError(t *testing.T) {
 
 func TestSource(t *testing.T) {
 	var got []string
-	for d := range Read(text("---\n# Source: c/templates/a.yaml\r\n" + pod("a") + "# Source: late\n---\n" + pod("b") + "---\n# Source: c/templates/c.yaml\na: [\n")) {
+	file := "---\n# Source: c/templates/a.yaml\r\n" + pod("a") + "# Source: late\n" +
+		"---\n" + pod("b") +
+		"---\n# Source: c/templates/c.yaml\na: [\n"
+	for d := range Read(text(file)) {
 		got = append(got, d.Source)
 	}
 	if diff := cmp.Diff([]string{"c/templates/a.yaml", "", "c/templates/c.yaml"}, got); diff != "" {
@@ -234,12 +429,14 @@ func TestOrderIsKeptAndStoppingEndsAllWork(t *testing.T) {
 		if got, want := describe(d), fmt.Sprintf("%d Pod/p%d", 4*i+1, i); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
-		if i++; i == 1000 {
+		i++
+		if i == 1000 {
 			break
 		}
 	}
 	stacks := make([]byte, 1<<20)
-	if stacks = stacks[:runtime.Stack(stacks, true)]; i != 1000 || strings.Contains(string(stacks), "(*piece).documents") {
+	stacks = stacks[:runtime.Stack(stacks, true)]
+	if i != 1000 || strings.Contains(string(stacks), "(*piece).documents") {
 		t.Errorf("after %d documents, work goes on:\n%s", i, stacks)
 	}
 }

@@ -75,15 +75,15 @@ func WriteSnapshot(w io.Writer, options SnapshotOptions, inputs ...Input) error 
 
 func (o SnapshotOptions) records(p *piece) (records []record) {
 	for _, d := range p.clusterDocuments() {
-		var r record
-		if d.Err == nil && d.Skipped == "" {
-			if r = o.record(d); r.err != nil {
-				d = d.refused(r.err)
-			}
-		}
-		switch {
-		case d.Err != nil:
+		if d.Err != nil {
 			return []record{{err: d.placedErr()}}
+		}
+		if d.Skipped != "" {
+			continue
+		}
+		switch r := o.record(d); {
+		case r.err != nil:
+			return []record{{err: d.refused(r.err).placedErr()}}
 		case r.text != nil:
 			records = append(records, r)
 		}

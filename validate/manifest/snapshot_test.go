@@ -64,7 +64,8 @@ func TestSnapshotKeepsEmptySelectors(t *testing.T) {
 
 func TestStableSnapshotIgnoresChurn(t *testing.T) {
 	dump := readTestdata(t, "dump.yaml")
-	later := strings.NewReplacer("x7k2p", "b9q4z", "5c9d", "77aa", "4711", "9999", "server-0", "server-1", "9000000000", "1",
+	later := strings.NewReplacer("x7k2p", "b9q4z", "5c9d", "77aa", "4711", "9999",
+		"server-0", "server-1", "9000000000", "1",
 		`used: {requests.nvidia.com/gpu: "2"}`, "used: {}").Replace(dump)
 	var reversed []Input
 	for _, d := range slices.Backward(slices.Collect(Read(text(later)))) {
@@ -86,7 +87,8 @@ func TestSnapshotWritesNothingOnError(t *testing.T) {
 		"apiVersion: v1\nkind: Secret\n":                                        "holds no node",
 	} {
 		var out strings.Builder
-		if err := WriteSnapshot(&out, SnapshotOptions{}, text(file)); err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
+		err := WriteSnapshot(&out, SnapshotOptions{}, text(file))
+		if err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
 			t.Errorf("error %v and output %q, want only an error with %q", err, &out, want)
 		}
 	}

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +12,13 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// longList is the size in bytes past which a list is cut into its items.
-const longList = 256 << 10
+const (
+	longList = 256 << 10 // bytes past which a list is cut into its items
+
+	// A file is read in chunks that grow between these sizes, or beyond for a longer piece.
+	minChunk = 4 << 10
+	maxChunk = 256 << 10
+)
 
 // A splitter cuts a file into pieces that can be parsed on their own. It looks
 // only for boundaries, and leaves all else to the parsers.
@@ -25,7 +31,7 @@ type splitter struct {
 	r       io.Reader
 	err     error    // what ended the reading
 	buf     []byte   // read and not yet cut
-	buffer  *buffer  // that holds buf
+	chunk   int      // the size of the last one
 	at      position // of buf[0]
 	listCut int      // longList, but for tests
 
@@ -33,20 +39,14 @@ type splitter struct {
 	list       *list // the long list that is being cut
 }
 
-// split yields the pieces of a file, and reports whether yield wants more.
-func split(file string, r io.Reader, inFolder bool, yield func(*piece) bool) bool {
-	s := newSplitter(file, r, yield)
-	s.inFolder = inFolder
-	return s.run()
-}
-
-func newSplitter(file string, r io.Reader, yield func(*piece) bool) *splitter {
+func newSplitter(file string, r io.Reader, inFolder bool, yield func(*piece) bool) *splitter {
 	text := transform.NewReader(bufio.NewReaderSize(r, 32<<10), unicode.BOMOverride(transform.Nop))
-	return &splitter{file: file, yield: yield, r: text, at: position{1, 1}, listCut: longList}
+	return &splitter{file: file, inFolder: inFolder, yield: yield, r: text, at: position{1, 1}, listCut: longList}
 }
 
+// run yields the pieces of the file, and reports whether yield wants more.
 func (s *splitter) run() bool {
-	for s.has(0) {
+	for !s.stopped && s.has(0) {
 		if !s.cutJSON() {
 			s.cutYAML()
 		}
@@ -58,17 +58,19 @@ func (s *splitter) run() bool {
 }
 
 // has reports whether there is a buf[i], reading as far as it takes.
-func (s *splitter) has(i int) bool {
+func (s *splitter) has(i int) bool { return i < len(s.buf) || s.readTo(i) }
+
+func (s *splitter) readTo(i int) bool {
 	for i >= len(s.buf) && s.err == nil && !s.stopped {
 		if len(s.buf) == cap(s.buf) {
-			s.buffer = s.buffer.next(s.buf)
-			s.buf = s.buffer.data
+			s.chunk = min(max(4*s.chunk, minChunk), maxChunk)
+			s.buf = append(make([]byte, 0, max(s.chunk, 2*len(s.buf))), s.buf...)
 		}
 		var n int
 		n, s.err = s.r.Read(s.buf[len(s.buf):cap(s.buf)])
 		s.buf = s.buf[:len(s.buf)+n]
 	}
-	return i < len(s.buf) && !s.stopped
+	return i < len(s.buf)
 }
 
 // peek returns the next n bytes as a piece.
@@ -76,7 +78,7 @@ func (s *splitter) peek(n int, form form) *piece {
 	text := s.buf[:n:n]
 	s.kubernetes = s.kubernetes || bytes.Contains(text, []byte("apiVersion")) ||
 		bytes.Contains(text, []byte("kind")) && bytes.Contains(text, []byte("metadata"))
-	return &piece{file: s.file, start: s.at, text: text, buffer: s.buffer.use(), form: form, foreign: s.inFolder && !s.kubernetes}
+	return &piece{file: s.file, start: s.at, text: text, form: form, foreign: s.inFolder && !s.kubernetes}
 }
 
 // skip moves past the next n bytes.
@@ -94,7 +96,8 @@ func (s *splitter) cut(n int, form form) *piece {
 
 func (s *splitter) emit(p *piece) {
 	if l := s.list; l != nil {
-		if p.list = l.TypeMeta; l.hold {
+		p.list = l.TypeMeta
+		if l.hold {
 			l.held = append(l.held, p)
 			return
 		}
@@ -108,7 +111,6 @@ func (s *splitter) abandon(err error) {
 	p := s.peek(len(s.buf), yamlText)
 	s.list = nil
 	s.emit(decided(p.malformed(&fault{s.at, fmt.Errorf("%w; the rest of the file was not read", err)})))
-	if s.buf = nil; s.err == nil {
-		s.err = io.EOF
-	}
+	s.buf = nil
+	s.err = cmp.Or(s.err, io.EOF)
 }

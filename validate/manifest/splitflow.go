@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,10 +34,12 @@ func (c *yamlCut) cutFlow(read int) {
 		c.list.keys = nil     // and all others, if it is the first too
 		for start, anchored := first, false; end >= 0 && c.buf[end] == ','; end = c.flowItem(start) {
 			anchored = anchored || hasAnchor(c.buf[start:end])
-			if start = end + 1; end >= min(itemRun, c.listCut) && (!anchored || end >= anchorReach) {
+			start = end + 1
+			if end >= min(itemRun, c.listCut) && (!anchored || end >= anchorReach) {
 				c.emit(c.cutRun(end, form.closing))
 				c.skip(len(","))
-				c.opening, c.list.keys, start, anchored = form.opening, keys, 0, false
+				c.opening, c.list.keys = form.opening, keys
+				start, anchored = 0, false
 			}
 		}
 		c.n, c.content, c.flow = 0, true, true
@@ -49,10 +50,9 @@ func (c *yamlCut) cutFlow(read int) {
 // cutRun cuts n bytes of a list in flow style, and makes them a whole list.
 func (c *yamlCut) cutRun(n int, closing string) *piece {
 	p := c.cut(n, yamlHead)
-	p.source, p.text = c.source, slices.Concat([]byte(c.opening), p.text, []byte(closing))
+	p.source = c.source
+	p.text = slices.Concat([]byte(c.opening), p.text, []byte(closing))
 	p.start.column -= len(c.opening)
-	p.buffer.release()
-	p.buffer = nil
 	return p
 }
 
@@ -75,7 +75,7 @@ func (s *splitter) flowItem(i int) int {
 	)
 	for limit := i + maxSize; i < limit && s.has(i); i++ {
 		c := s.buf[i]
-		if c == '\n' && s.has(i+3) && (isMarker(s.buf[i+1:]) || bytes.HasPrefix(s.buf[i+1:], bom)) {
+		if c == '\n' && s.has(i+3) && mayEndDocument(s.buf[i+1:]) {
 			return -1
 		}
 		switch {
@@ -93,9 +93,11 @@ func (s *splitter) flowItem(i int) int {
 		case depth == 0 && (c == ',' || c == ']'):
 			return i
 		case c == '[' || c == '{':
-			depth, last = depth+1, c
+			depth++
+			last = c
 		case c == ']' || c == '}':
-			depth, last = depth-1, c
+			depth--
+			last = c
 		default:
 			last = c
 		}

@@ -60,7 +60,8 @@ func (s *splitter) object(open int) (end, depth int, long bool) {
 			limit = min(limit, at+s.listCut)
 		}
 		var inner int
-		if end, inner = s.value(at, limit); end < 0 {
+		end, inner = s.value(at, limit)
+		if end < 0 {
 			if items && s.has(limit) {
 				return at, 0, true
 			}
@@ -100,7 +101,8 @@ func (s *splitter) cutItems(open, items int) bool {
 			return s.abandonItems(errCutShort)
 		}
 		s.emitJSON(end, depth, jsonItem)
-		if s.skip(s.space(0)); !s.is(0, ',') {
+		s.skip(s.space(0))
+		if !s.is(0, ',') {
 			break
 		}
 	}
@@ -108,7 +110,8 @@ func (s *splitter) cutItems(open, items int) bool {
 		return s.abandonItems(errNoItem)
 	}
 	// Scanned from its closing bracket, the rest of the list is one value.
-	if end, _ = s.value(0, maxSize); end < 0 {
+	end, _ = s.value(0, maxSize)
+	if end < 0 {
 		return s.abandonItems(errCutShort)
 	}
 	tail := s.cut(end, jsonText)
@@ -133,7 +136,8 @@ func (s *splitter) abandonItems(err error) bool {
 func (s *splitter) value(open, limit int) (end, deepest int) {
 	end, deepest = open+1, 1
 	for depth := 1; depth > 0; end++ {
-		if end = s.bracket(end, limit); end < 0 {
+		end = s.bracket(end, limit)
+		if end < 0 {
 			return -1, 0
 		}
 		if c := s.buf[end]; c == '{' || c == '[' {
@@ -152,40 +156,45 @@ func (s *splitter) value(open, limit int) (end, deepest int) {
 // Every byte of a dump passes through this loop, on one goroutine.
 func (s *splitter) bracket(i, limit int) int {
 	const spaces = 0x2020202020202020
-	inString := false
-	for i < limit && s.has(i) {
-		for buf := s.buf[:min(len(s.buf), limit)]; i < len(buf); i++ {
-			if inString {
-				for i < len(buf) && buf[i] != '"' && buf[i] != '\\' && buf[i] != '\n' {
-					i++
-				}
-				if i == len(buf) {
-					break
-				}
-				if inString = buf[i] == '\\'; inString && !s.is(i+1, '\n') {
-					i++
-				}
-				continue
+	for ; i < limit && s.has(i); i++ {
+		switch buf := s.buf; buf[i] {
+		case '"':
+			i = s.stringEnd(i+1, limit)
+		case '{', '[', '}', ']':
+			return i
+		case '\n':
+			for i+9 <= len(buf) && binary.LittleEndian.Uint64(buf[i+1:]) == spaces {
+				i += 8
 			}
-			switch buf[i] {
-			case '"':
-				inString = true
-			case '{', '[', '}', ']':
-				return i
-			case '\n':
-				for i+9 <= len(buf) && binary.LittleEndian.Uint64(buf[i+1:]) == spaces {
-					i += 8
-				}
-			case 0xEF:
-				return -1 // a byte-order mark, which starts another file
-			case '-', '.':
-				if i >= 2 && buf[i-1] == buf[i] && buf[i-2] == '\n' {
-					return -1 // a document marker
-				}
+		case 0xEF:
+			return -1 // a byte-order mark, which starts another file
+		case '-', '.':
+			if i >= 2 && buf[i-1] == buf[i] && buf[i-2] == '\n' {
+				return -1 // a document marker
 			}
 		}
 	}
 	return -1
+}
+
+// stringEnd returns the index of the quote or line end that closes the string that buf[i] is in.
+func (s *splitter) stringEnd(i, limit int) int {
+	for i < limit && s.has(i) {
+		buf := s.buf
+		for i < len(buf) && buf[i] != '"' && buf[i] != '\\' && buf[i] != '\n' {
+			i++
+		}
+		switch {
+		case i == len(buf):
+		case buf[i] != '\\':
+			return i
+		case s.is(i+1, '\n'):
+			return i + 1
+		default:
+			i += 2
+		}
+	}
+	return i
 }
 
 // space returns the index of the first byte from buf[i] on that is not white space.

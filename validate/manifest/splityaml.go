@@ -34,7 +34,7 @@ func (s *splitter) cutYAML() {
 	c := yamlCut{splitter: s}
 	for long := s.listCut; ; {
 		line := c.line()
-		if read := c.n + len(line); read > long && c.list == nil && !c.inItems && !isMarker(line) && !bytes.HasPrefix(line, bom) {
+		if read := c.n + len(line); read > long && c.list == nil && !c.inItems && !mayEndDocument(line) {
 			c.cutFlow(read)
 			long = 2 * read
 			continue
@@ -87,6 +87,9 @@ func isMarker(line []byte) bool {
 	return bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))
 }
 
+// mayEndDocument reports whether a line starts with a marker, or as another file does.
+func mayEndDocument(line []byte) bool { return isMarker(line) || bytes.HasPrefix(line, bom) }
+
 func hasAnchor(text []byte) bool { return bytes.IndexByte(text, '&') >= 0 && anchor.Match(text) }
 
 // documentMarker reports whether a line starts or ends a document, and whether
@@ -102,12 +105,11 @@ func documentMarker(line []byte) (marker, bare bool) {
 	return line[3] == ' ' || line[3] == '\t', false
 }
 
+func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " ")) }
+
 // read takes note of a line, and cuts before it if a long list allows.
 func (c *yamlCut) read(line []byte) {
-	indent := 0
-	for indent < len(line) && line[indent] == ' ' {
-		indent++
-	}
+	indent := indentation(line)
 	text := bytes.TrimSpace(line[indent:])
 	if len(text) == 0 || text[0] == '#' {
 		if source, ok := bytes.CutPrefix(text, []byte("# Source: ")); ok && !c.content {
@@ -141,7 +143,8 @@ func (c *yamlCut) beforeItem() {
 		// A fault in this piece is reported when it is parsed for its items.
 		p := c.peek(c.n, yamlHead)
 		head, _ := p.envelope()
-		if c.inItems = c.beginList(head, p.firstItem(head)); c.inItems {
+		c.inItems = c.beginList(head, p.firstItem(head))
+		if c.inItems {
 			c.flush(yamlHead)
 		}
 	}

@@ -13,11 +13,11 @@ import (
 )
 
 var (
-	yamlError     = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	grammarError  = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
-	badSeparator  = regexp.MustCompile(`^(\s+---|--|-{4,}|[^#]*[^-\s]---)\s*$`)
-	jsonStart     = regexp.MustCompile(`^\s*\{\s*"`)
+	yamlError    = regexp.MustCompile(`(?s)^(?:yaml: (?:line (\d+): )?)?(.*)`) // matches any text
+	badAlias     = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	badGrammar   = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
+	badSeparator = regexp.MustCompile(`^(\s+---|--|-{4,}|[^#]*[^-\s]---)\s*$`)
+	jsonStart    = regexp.MustCompile(`^\s*\{\s*"`)
 )
 
 // syntaxFault finds the line that a YAML error is about, which the parser gives
@@ -30,20 +30,22 @@ func (p *piece) syntaxFault(text []byte, err error) *fault {
 	}
 	line, problem := splitYAMLError(err)
 	at := position{max(line, 1), 1}
-	switch name := unknownAnchor.FindStringSubmatch(problem); {
+	switch name := badAlias.FindStringSubmatch(problem); {
 	case name != nil:
 		at = at.after(text[:max(bytes.Index(text, []byte("*"+name[1])), 0)])
 		if p.form != yamlText {
-			problem += fmt.Sprintf("; items that share anchors must lie within about %d MiB of each other", anchorReach>>20)
+			problem += fmt.Sprintf("; items that share anchors must lie within about %d MiB of each other",
+				anchorReach>>20)
 		}
 	case strings.HasPrefix(problem, "exceeded max depth"):
 		return &fault{p.start.plus(at), errTooDeep}
 	case strings.HasPrefix(problem, "control characters"):
 		i := max(bytes.IndexFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }), 0)
-		if at = at.after(text[:i]); text[i] == 0 {
+		at = at.after(text[:i])
+		if text[i] == 0 {
 			problem += "; if the file is UTF-16, save it with a byte-order mark, or as UTF-8"
 		}
-	case grammarError.MatchString(problem):
+	case badGrammar.MatchString(problem):
 		// This version names the start of the enclosing block. The older one
 		// names the line at fault, counting from 0.
 		if line, same := splitYAMLError(olderParserError(text)); same == problem {
@@ -66,13 +68,7 @@ func olderParserError(text []byte) error {
 }
 
 func splitYAMLError(err error) (line int, problem string) {
-	if err == nil {
-		return 0, ""
-	}
 	match := yamlError.FindStringSubmatch(err.Error())
-	if match == nil {
-		return 0, err.Error()
-	}
 	line, _ = strconv.Atoi(match[1]) // 0 if there is none
 	return line, match[2]
 }
@@ -85,7 +81,8 @@ const (
 // likelyCause names what people most often do wrong on a line or next to it.
 func likelyCause(text []byte, line int) string {
 	for l := range bytes.Lines(text) {
-		if line--; line > 1 {
+		line--
+		if line > 1 {
 			continue
 		}
 		switch indent := l[:len(l)-len(bytes.TrimLeft(l, " \t"))]; {

@@ -48,8 +48,8 @@ func thinPods(items []byte) []byte {
 			end = i + 1
 		}
 		item := items[:end]
-		if thin, ok := appendThinPod(out, item); ok {
-			out = thin
+		if isPrintedPod(item) {
+			out = appendThinPod(out, item)
 		} else {
 			out = append(out, item...)
 		}
@@ -63,59 +63,59 @@ func isPrintedPod(item []byte) bool {
 	if bytes.HasSuffix(item, []byte("\r\n")) {
 		lineEnd = "\r\n"
 	}
-	return bytes.HasPrefix(item, []byte("- apiVersion: v1"+lineEnd+"  kind: Pod"+lineEnd)) && bytes.Contains(item, []byte("\n    uid: "))
+	return bytes.HasPrefix(item, []byte("- apiVersion: v1"+lineEnd+"  kind: Pod"+lineEnd)) &&
+		bytes.Contains(item, []byte("\n    uid: "))
 }
 
-func appendThinPod(out, item []byte) (_ []byte, ok bool) {
-	if !isPrintedPod(item) {
-		return nil, false
-	}
+// appendThinPod appends a printed pod, thinned, or all of it if it has a line of another form.
+func appendThinPod(before, item []byte) []byte {
 	type parent struct {
 		column int
 		*shape
 	}
-	parents := append(make([]parent, 0, 8), parent{-1, podShape()})
+	out := before
+	parents := []parent{{-1, podShape()}}
 	last, keep := math.MaxInt, true // lines to the right of the last key are its value
 	for line := range bytes.Lines(item) {
-		column := 0
-		for column < len(line) && line[column] == ' ' {
-			column++
+		indent := indentation(line)
+		text, dash := bytes.CutPrefix(line[indent:], []byte("- "))
+		column := len(line) - len(text)
+		if column > last || isBlank(line[indent:]) {
+			out = appendLine(out, line, keep)
+			continue
 		}
-		indent := column
-		if bytes.HasPrefix(line[column:], []byte("- ")) {
-			column += len("- ")
+		key, value, found := bytes.Cut(text, []byte(":"))
+		if !found || !isWord(key) || len(value) > 0 && value[0] > ' ' {
+			return append(before, item...)
 		}
-		if column <= last && len(bytes.TrimSpace(line[indent:])) > 0 {
-			key, value, found := bytes.Cut(line[column:], []byte(":"))
-			if !found || !isWord(key) || len(value) > 0 && value[0] > ' ' {
-				return nil, false
-			}
-			for parents[len(parents)-1].column >= column {
-				parents = parents[:len(parents)-1]
-			}
-			field := parents[len(parents)-1].fields[string(key)]
-			last, keep = column, field != nil && bytes.Contains(item, field.onlyIf)
-			if keep && field.fields != nil && len(bytes.TrimSpace(value)) == 0 {
-				parents, last = append(parents, parent{column, field}), math.MaxInt
-			}
-			if !keep && column > indent {
-				out = append(out, line[:column]...) // the dash
-			}
+		for parents[len(parents)-1].column >= column {
+			parents = parents[:len(parents)-1]
 		}
-		if keep {
-			out = append(out, line...)
-		} else {
-			out = append(out, '\n')
+		field := parents[len(parents)-1].fields[string(key)]
+		keep = field != nil && bytes.Contains(item, field.onlyIf)
+		last = column
+		switch {
+		case keep && field.fields != nil && isBlank(value):
+			parents = append(parents, parent{column, field})
+			last = math.MaxInt
+		case !keep && dash:
+			out = append(out, line[:column]...)
 		}
+		out = appendLine(out, line, keep)
 	}
-	return out, true
+	return out
 }
 
-func isWord(text []byte) bool {
-	for _, c := range text {
-		if c |= 'a' - 'A'; c < 'a' || c > 'z' {
-			return false
-		}
+// appendLine appends a line, or only its end.
+func appendLine(out, line []byte, keep bool) []byte {
+	if keep {
+		return append(out, line...)
 	}
-	return len(text) > 0
+	return append(out, '\n')
 }
+
+func isBlank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
+
+func isWord(text []byte) bool { return len(text) > 0 && !bytes.ContainsFunc(text, isNotLetter) }
+
+func isNotLetter(r rune) bool { return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }

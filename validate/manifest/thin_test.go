@@ -30,12 +30,16 @@ func TestThinningChangesNoPod(t *testing.T) {
 	for _, list := range []*[]corev1.Container{&full.Spec.InitContainers, &full.Spec.Containers} {
 		*list = append(*list, corev1.Container{Image: "unread"}, corev1.Container{Name: "last", WorkingDir: "unread"})
 	}
-	if item := printed(t, full)[len("apiVersion: v1\nitems:\n"):]; strings.Contains(string(thinPods([]byte(item))), "unread") {
+	item := printed(t, full)[len("apiVersion: v1\nitems:\n"):]
+	if strings.Contains(string(thinPods([]byte(item))), "unread") {
 		t.Fatal("a pod as kubectl prints it was not thinned")
 	}
 
 	// Text that looks like YAML, and is long enough to be folded.
-	words := rapid.SliceOfN(rapid.SampledFrom([]string{"\n", "\n\n", " ", "- ", "name: x", "resources:", "# ", `"`, "'", "\t", "é", "spec:\n  nodeName: y", strings.Repeat("word ", 20)}), 0, 8)
+	words := rapid.SliceOfN(rapid.SampledFrom([]string{
+		"\n", "\n\n", " ", "- ", "name: x", "resources:", "# ", `"`, "'", "\t", "é", "spec:\n  nodeName: y",
+		strings.Repeat("word ", 20),
+	}), 0, 8)
 	value := rapid.Map(words, func(w []string) string { return strings.Join(w, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		pod := corev1.Pod{TypeMeta: podType, ObjectMeta: *full.ObjectMeta.DeepCopy()}
@@ -43,14 +47,19 @@ func TestThinningChangesNoPod(t *testing.T) {
 			pod = *full.DeepCopy()
 		}
 		pod.Annotations["a"], pod.Labels["a"] = value.Draw(t, "annotation"), value.Draw(t, "label")
-		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Args: []string{value.Draw(t, "arg")}, Name: value.Draw(t, "name"), WorkingDir: value.Draw(t, "dir")})
+		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
+			Args:       []string{value.Draw(t, "arg")},
+			Name:       value.Draw(t, "name"),
+			WorkingDir: value.Draw(t, "dir"),
+		})
 		file := printed(t, pod, pod)
 		if rapid.Bool().Draw(t, "CRLF") {
 			file = strings.ReplaceAll(file, "\n", "\r\n")
 		}
 		// The first item comes with the head of the list, which is never thinned.
 		got := slices.Collect(ReadCluster(cutEarly(file)))
-		if len(got) != 2 || got[0].Err != nil || got[1].Line != 1+strings.Count(file[:strings.LastIndex(file, "\n- ")+1], "\n") {
+		secondLine := 1 + strings.Count(file[:strings.LastIndex(file, "\n- ")+1], "\n")
+		if len(got) != 2 || got[0].Err != nil || got[1].Line != secondLine {
 			t.Fatalf("%+v from:\n%s", got, file)
 		}
 		if diff := cmp.Diff(got[0].Object, got[1].Object); diff != "" {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -25,10 +24,9 @@ type jsonWriter struct {
 	notUTF8 bool // the parser was given replacement characters
 }
 
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
-
 func newJSONWriter(p *piece) *jsonWriter {
-	return &jsonWriter{piece: p, budget: expansionAllowance + min(maxExpansion*len(p.text), 4*maxSize), notUTF8: !utf8.Valid(p.text)}
+	budget := expansionAllowance + min(maxExpansion*len(p.text), 4*maxSize)
+	return &jsonWriter{piece: p, budget: budget, notUTF8: !utf8.Valid(p.text)}
 }
 
 func (w *jsonWriter) faultf(n *yaml.Node, format string, args ...any) *fault {
@@ -37,7 +35,8 @@ func (w *jsonWriter) faultf(n *yaml.Node, format string, args ...any) *fault {
 
 // spend accounts for work on a node at some depth, and enforces the limits.
 func (w *jsonWriter) spend(n *yaml.Node, work, depth int) *fault {
-	switch w.budget -= work; {
+	w.budget -= work
+	switch {
 	case depth >= maxDepth && n.Kind != yaml.ScalarNode:
 		return &fault{w.piece.position(n), errTooDeep}
 	case w.budget < 0:
@@ -50,14 +49,11 @@ func (w *jsonWriter) spend(n *yaml.Node, work, depth int) *fault {
 
 // convert returns n as JSON.
 func (w *jsonWriter) convert(n *yaml.Node) ([]byte, *fault) {
-	room := scratch.Get().(*[]byte)
-	defer scratch.Put(room)
-	w.out = (*room)[:0]
-	err := w.value(n, 0)
-	if *room, w.out = w.out, nil; err != nil {
+	w.out = w.out[:0]
+	if err := w.value(n, 0); err != nil {
 		return nil, err
 	}
-	return bytes.Clone(*room), nil
+	return bytes.Clone(w.out), nil
 }
 
 func (w *jsonWriter) value(n *yaml.Node, depth int) *fault {
@@ -66,8 +62,7 @@ func (w *jsonWriter) value(n *yaml.Node, depth int) *fault {
 	}
 	switch n.Kind {
 	case yaml.MappingNode:
-		var few [8]member // most mappings fit, and then need no allocation
-		fields, err := w.fieldsIn(few[:0], n, depth)
+		fields, err := w.fields(n, depth)
 		if err != nil {
 			return err
 		}
