@@ -20,6 +20,8 @@ func keep(d Document, stable bool) (metav1.Object, error) {
 		return nil, nil
 	case kind.Fields != nil:
 		return keepFields(d, kind, stable)
+	case d.Object == nil && (d.Kind == podType.Kind || d.Kind == nodeType.Kind):
+		return nil, nil // of another version, which a check passes over too
 	case d.Object == nil:
 		typed := kind.Type.DeepCopyObject()
 		if err := decode.JSON(d.JSON, typed); err != nil {

@@ -84,6 +84,7 @@ func TestSnapshotWritesNothingOnError(t *testing.T) {
 	for file, want := range map[string]string{
 		pod("a") + "---\n" + pod("b") + "kind: Pod\n":                           `f:8: the key "kind" is written twice`,
 		pod("a") + "---\napiVersion: v1\nkind: Service\nspec:\n  selector: 1\n": "f:8: spec.selector",
+		"apiVersion: v2\nkind: Pod\n":                                           "holds no node",
 		"apiVersion: v1\nkind: Secret\n":                                        "holds no node",
 	} {
 		var out strings.Builder
