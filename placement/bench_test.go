@@ -32,6 +32,10 @@ func BenchmarkQuery(b *testing.B) {
 	type cluster = *placement.Cluster
 	type query = *placement.Query
 	eachSize(b, func(b *testing.B, fleet *placementtest.Fleet, c cluster) {
+		groups := func(q query, topologyKey string) {
+			sets := []placement.PodSet{{Query: q, Count: 1}, {Query: q, Count: 3}}
+			c.PlaceGroups(placement.Group{Sets: sets, Count: 100, TopologyKey: topologyKey})
+		}
 		for _, op := range []struct {
 			name string
 			ask  func(query)
@@ -43,12 +47,8 @@ func BenchmarkQuery(b *testing.B) {
 			{"Place50", func(q query) { c.Place(placement.PodSet{Query: q, Count: 50}) }},
 			{"Place10000", func(q query) { c.Place(placement.PodSet{Query: q, Count: 10_000}) }},
 			{"Capacity", func(q query) { c.Capacity(q) }},
-			{"Groups100", func(q query) {
-				c.PlaceGroups(placement.Group{Sets: []placement.PodSet{{Query: q, Count: 1}, {Query: q, Count: 3}}, Count: 100})
-			}},
-			{"RackGroups100", func(q query) {
-				c.PlaceGroups(placement.Group{Sets: []placement.PodSet{{Query: q, Count: 1}, {Query: q, Count: 3}}, Count: 100, TopologyKey: placementtest.Rack})
-			}},
+			{"Groups100", func(q query) { groups(q, "") }},
+			{"RackGroups100", func(q query) { groups(q, placementtest.Rack) }},
 		} {
 			for _, shape := range placementtest.Shapes {
 				b.Run(op.name+"/"+shape, func(b *testing.B) {
@@ -86,7 +86,8 @@ func BenchmarkRackSpread(b *testing.B) {
 func BenchmarkWhatIf(b *testing.B) {
 	eachSize(b, func(b *testing.B, fleet *placementtest.Fleet, c *placement.Cluster) {
 		node := func(i int) string { return fleet.Nodes[i%len(fleet.Nodes)].Name }
-		urgent := set(gpuPod("urgent", 8, "priority: 10", "tolerations: [{operator: Exists}]", "overhead: {cpu: 189}"), 4)
+		pod := gpuPod("urgent", 8, "priority: 10", "tolerations: [{operator: Exists}]", "overhead: {cpu: 189}")
+		urgent := set(pod, 4)
 		for _, op := range []struct {
 			name string
 			do   func(i int)

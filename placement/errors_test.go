@@ -19,39 +19,47 @@ import (
 func TestCompileNamesTheField(t *testing.T) {
 	const required = "requiredDuringSchedulingIgnoredDuringExecution"
 	const term = "spec.affinity.nodeAffinity." + required + ".nodeSelectorTerms[0]"
-	nodeTerm := func(yaml string) string {
-		return "affinity: {nodeAffinity: {" + required + ": {nodeSelectorTerms: [" + yaml + "]}}}"
+	const expression, fields = term + ".matchExpressions[0]", term + ".matchFields[0]"
+	const anti = "spec.affinity.podAntiAffinity." + required + "[0]"
+	const constraint, resources = "spec.topologySpreadConstraints[0]", "spec.containers[0].resources"
+	nodeTerm := func(list, yaml string) string {
+		return "affinity: {nodeAffinity: {" + required + ": {nodeSelectorTerms: [{" + list + ": [" + yaml + "]}]}}}"
 	}
+	onLabel := func(yaml string) string { return nodeTerm("matchExpressions", yaml) }
+	onField := func(yaml string) string { return nodeTerm("matchFields", yaml) }
 	antiTerm := func(yaml string) string { return "affinity: {podAntiAffinity: {" + required + ": [" + yaml + "]}}" }
 	spread := func(yaml string) string { return "topologySpreadConstraints: [{topologyKey: zone, " + yaml + "}]" }
-	for spec, want := range map[string]string{
-		`nodeSelector: {"a b": c}`:                                                      "spec.nodeSelector",
-		`nodeSelector: {a: "b c"}`:                                                      "spec.nodeSelector[a]",
-		nodeTerm(`{matchExpressions: [{key: a, operator: Equals}]}`):                    term + ".matchExpressions[0].operator",
-		nodeTerm(`{matchExpressions: [{key: a, operator: In}]}`):                        term + ".matchExpressions[0].values",
-		nodeTerm(`{matchExpressions: [{key: a, operator: Exists, values: [b]}]}`):       term + ".matchExpressions[0].values",
-		nodeTerm(`{matchExpressions: [{key: a, operator: Gt, values: ["1", "2"]}]}`):    term + ".matchExpressions[0].values",
-		nodeTerm(`{matchExpressions: [{key: a, operator: In, values: [b, "c/d"]}]}`):    term + ".matchExpressions[0].values[1]",
-		nodeTerm(`{matchExpressions: [{operator: Exists}]}`):                            term + ".matchExpressions[0].key",
-		nodeTerm(`{matchFields: [{key: spec.x, operator: In, values: [a]}]}`):           term + ".matchFields[0].key",
-		nodeTerm(`{matchFields: [{key: metadata.name, operator: In, values: [a, b]}]}`): term + ".matchFields[0].values",
-		antiTerm(`{labelSelector: {}}`):                                                 "spec.affinity.podAntiAffinity." + required + "[0].topologyKey",
-		antiTerm(`{topologyKey: a, labelSelector: {matchLabels: {a: "-"}}}`):            "spec.affinity.podAntiAffinity." + required + "[0].labelSelector.matchLabels[a]",
-		antiTerm(strings.Repeat("{topologyKey: a},", placement.MaxTerms+1)):             "spec.affinity",
-		spread(`whenUnsatisfiable: DoNotSchedule`):                                      "spec.topologySpreadConstraints[0].maxSkew",
-		spread(`maxSkew: 1`):                                                            "spec.topologySpreadConstraints[0].whenUnsatisfiable",
-		`tolerations: [{operator: exists}]`:                                             "spec.tolerations[0].operator",
-		`tolerations: [{effect: noSchedule}]`:                                           "spec.tolerations[0].effect",
-		`containers: [{resources: {limits: {cpu: 10P}}}]`:                               "spec.containers[0].resources.limits[cpu]",
-		`containers: [{resources: {requests: {memory: 100Ei}}}]`:                        "spec.containers[0].resources.requests[memory]",
-		`containers: [{resources: {requests: {memory: "1e1000000000"}}}]`:               "spec.containers[0].resources.requests[memory]",
-		`initContainers: [{resources: {requests: {cpu: "-1"}}}]`:                        "spec.initContainers[0].resources.requests[cpu]",
-		`containers: [{resources: {limits: {gpu: 1}}}]`:                                 "spec.containers",
-		`{overhead: {memory: 8Pi}, containers: [{resources: {limits: {memory: 8Pi}}}]}`: "spec.containers",
+	const soft = "maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, "
+	for _, tc := range []struct{ spec, want string }{
+		{`nodeSelector: {"a b": c}`, "spec.nodeSelector"},
+		{`nodeSelector: {a: "b c"}`, "spec.nodeSelector[a]"},
+		{onLabel(`{key: a, operator: Equals}`), expression + ".operator"},
+		{onLabel(`{key: a, operator: In}`), expression + ".values"},
+		{onLabel(`{key: a, operator: Exists, values: [b]}`), expression + ".values"},
+		{onLabel(`{key: a, operator: Gt, values: ["1", "2"]}`), expression + ".values"},
+		{onLabel(`{key: a, operator: In, values: [b, "c/d"]}`), expression + ".values[1]"},
+		{onLabel(`{operator: Exists}`), expression + ".key"},
+		{onField(`{key: spec.x, operator: In, values: [a]}`), fields + ".key"},
+		{onField(`{key: metadata.name, operator: In, values: [a, b]}`), fields + ".values"},
+		{antiTerm(`{labelSelector: {}}`), anti + ".topologyKey"},
+		{antiTerm(`{topologyKey: a, labelSelector: {matchLabels: {a: "-"}}}`), anti + ".labelSelector.matchLabels[a]"},
+		{antiTerm(strings.Repeat("{topologyKey: a},", placement.MaxTerms+1)), "spec.affinity"},
+		{spread(`whenUnsatisfiable: DoNotSchedule`), constraint + ".maxSkew"},
+		{spread(`maxSkew: 1`), constraint + ".whenUnsatisfiable"},
+		{spread(soft + `nodeAffinityPolicy: honor`), constraint + ".nodeAffinityPolicy"},
+		{spread(soft + `nodeTaintsPolicy: ""`), constraint + ".nodeTaintsPolicy"},
+		{`tolerations: [{operator: exists}]`, "spec.tolerations[0].operator"},
+		{`tolerations: [{effect: noSchedule}]`, "spec.tolerations[0].effect"},
+		{`containers: [{resources: {limits: {cpu: 10P}}}]`, resources + ".limits[cpu]"},
+		{`containers: [{resources: {requests: {memory: 100Ei}}}]`, resources + ".requests[memory]"},
+		{`containers: [{resources: {requests: {memory: "1e1000000000"}}}]`, resources + ".requests[memory]"},
+		{`initContainers: [{resources: {requests: {cpu: "-1"}}}]`, "spec.initContainers[0].resources.requests[cpu]"},
+		{`containers: [{resources: {limits: {gpu: 1}}}]`, "spec.containers"},
+		{`{overhead: {memory: 8Pi}, containers: [{resources: {limits: {memory: 8Pi}}}]}`, "spec.containers"},
 	} {
-		_, err := placement.Compile(gpuPod("bad", 1, spec))
-		if got, ok := errors.AsType[*field.Error](err); !ok || got.Field != want {
-			t.Errorf("%.200s: got %v, want an error at %s", spec, err, want)
+		_, err := placement.Compile(gpuPod("bad", 1, tc.spec))
+		if got, ok := errors.AsType[*field.Error](err); !ok || got.Field != tc.want {
+			t.Errorf("%.200s: got %v, want an error at %s", tc.spec, err, tc.want)
 		}
 	}
 }
@@ -67,9 +75,12 @@ func TestSetRefusesAndChangesNothing(t *testing.T) {
 		`Pod "held": spec.containers`:  gpuPod("held", -1, on("a")),
 		"topologyKey":                  gpuPod("held", 1, on("a"), podAffinity("podAffinity", "x", `""`)),
 		"no bearing":                   &appsv1.Deployment{ObjectMeta: huge.ObjectMeta},
-		"k8s.io/api type":              &unstructured.Unstructured{Object: map[string]any{"kind": "Node", "metadata": map[string]any{"name": "b"}}},
+		"k8s.io/api type": &unstructured.Unstructured{
+			Object: map[string]any{"kind": "Node", "metadata": map[string]any{"name": "b"}},
+		},
 	} {
-		c, queries := newCluster(gpuNode("a", 8), gpuPod("held", 4, on("a"))), []*placement.Query{compile(gpuPod("new", 2))}
+		c := newCluster(gpuNode("a", 8), gpuPod("held", 4, on("a")))
+		queries := []*placement.Query{compile(gpuPod("new", 2))}
 		before := ask(c, queries)
 		_, errNew := placement.NewCluster(obj)
 		for _, err := range []error{c.Set(obj), errNew} {
@@ -100,14 +111,16 @@ func TestNilAndZeroValues(t *testing.T) {
 		sets := []placement.PodSet{{Count: 1}, set(gpuPod("p", 1), -1)}
 		_, found := c.Best(nil)
 		preempted, _ := c.Preempt(sets...)
-		if found || c.Feasible(nil).Len()+c.Explain(nil).Feasible.Len()+c.Capacity(nil).Pods+c.PlaceGroups(placement.Group{Sets: sets, Count: 1}).Groups > 0 {
+		groups := c.PlaceGroups(placement.Group{Sets: sets, Count: 1}).Groups
+		if found || c.Feasible(nil).Len()+c.Explain(nil).Feasible.Len()+c.Capacity(nil).Pods+groups > 0 {
 			t.Error("a nil query fits")
 		}
 		equal(t, "plans", [][][]string{c.Place(sets...).Nodes, preempted.Nodes}, [][][]string{{nil, nil}, {nil, nil}})
 		check(c.Delete(gpuPod("unknown", 1)))
 		check(c.Delete(gpuNode("unknown", 1)))
 		var none placement.NodeSet
-		equal(t, "set operations", []int{none.Intersect(c.Nodes()).Len(), c.Nodes().Intersect(none).Len(), c.Nodes().Without(none).Len()}, []int{0, 0, c.Nodes().Len()})
+		sizes := []int{none.Intersect(c.Nodes()).Len(), c.Nodes().Intersect(none).Len(), c.Nodes().Without(none).Len()}
+		equal(t, "set operations", sizes, []int{0, 0, c.Nodes().Len()})
 	}
 }
 

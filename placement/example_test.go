@@ -28,7 +28,8 @@ func Example() {
 }
 
 func ExampleCluster_Explain() {
-	cluster := newCluster(gpuNode("gpu-1", 8, "model=h100"), gpuNode("gpu-2", 8, "model=a100"), gpuPod("trainer", 6, on("gpu-1")))
+	cluster := newCluster(gpuNode("gpu-1", 8, "model=h100"), gpuNode("gpu-2", 8, "model=a100"),
+		gpuPod("trainer", 6, on("gpu-1")))
 	explanation := cluster.Explain(compile(gpuPod("llm", 4, "nodeSelector: {model: h100}")))
 	fmt.Println(explanation)
 	for _, reason := range explanation.Reasons("gpu-1") {
@@ -42,10 +43,12 @@ func ExampleCluster_Explain() {
 }
 
 func ExampleCluster_Capacity() {
-	cluster := newCluster(gpuNode("gpu-1", 8), gpuNode("gpu-2", 8), gpuPod("a", 5, on("gpu-1")), gpuPod("b", 6, on("gpu-2")))
+	cluster := newCluster(gpuNode("gpu-1", 8), gpuNode("gpu-2", 8),
+		gpuPod("a", 5, on("gpu-1")), gpuPod("b", 6, on("gpu-2")))
 	capacity := cluster.Capacity(compile(gpuPod("llm", 4)))
 	gpus := capacity.Resources[0]
-	fmt.Printf("%d fit; %s GPUs free, at most %s on one node; busy: %v\n", capacity.Pods, &gpus.Free, &gpus.MostFree, capacity.Busy.Names())
+	fmt.Printf("%d fit; %s GPUs free, at most %s on one node; busy: %v\n",
+		capacity.Pods, &gpus.Free, &gpus.MostFree, capacity.Busy.Names())
 	// Output: 0 fit; 5 GPUs free, at most 3 on one node; busy: [gpu-1 gpu-2]
 }
 

@@ -14,16 +14,21 @@ import (
 func TestReasonsHaveNamesAndNumbers(t *testing.T) {
 	const port = "containers: [{ports: [{hostPort: 8080}], resources: {limits: {nvidia.com/gpu: %d}}}]"
 	node := gpuNode("a", 8, "model=a100", "zone=z1")
-	node.Spec.Taints = []corev1.Taint{{Key: "team", Value: "ml", Effect: "NoSchedule"}, {Key: "gpu", Effect: "NoExecute"}}
+	node.Spec.Taints = []corev1.Taint{
+		{Key: "team", Value: "ml", Effect: "NoSchedule"}, {Key: "gpu", Effect: "NoExecute"},
+	}
 	c := newCluster(node, gpuNode("b", 8, "zone=z1"),
 		gpuPod("small", 1, on("a")), gpuPod("web", 0, on("a"), fmt.Sprintf(port, 5)),
 		gpuPod("loner", 0, on("b"), podAffinity("podAntiAffinity", "new", "zone")))
-	x := c.Explain(compile(gpuPod("new", 0, "nodeSelector: {model: h100}", fmt.Sprintf(port, 4), podAffinity("podAntiAffinity", "small", "zone"))))
+	pod := gpuPod("new", 0, "nodeSelector: {model: h100}", fmt.Sprintf(port, 4),
+		podAffinity("podAntiAffinity", "small", "zone"))
+	x := c.Explain(compile(pod))
 	check(c.Delete(node))
 
 	var got []string
 	for _, r := range x.Reasons("a") {
-		got = append(got, fmt.Sprintf("%s | %s | %s | %s of %s free, %s missing | %v %v", r.Rule, r.Path, r.Value, &r.Free, &r.Allocatable, &r.Missing, podNames(r.Pods), r.Unmet))
+		got = append(got, fmt.Sprintf("%s | %s | %s | %s of %s free, %s missing | %v %v",
+			r.Rule, r.Path, r.Value, &r.Free, &r.Allocatable, &r.Missing, podNames(r.Pods), r.Unmet))
 	}
 	equal(t, "reasons", got, []string{
 		"nodeSelector model=h100 | spec.nodeSelector[model] | a100 | 0 of 0 free, 0 missing | [] []",
@@ -31,14 +36,16 @@ func TestReasonsHaveNamesAndNumbers(t *testing.T) {
 		"taint team=ml:NoSchedule | spec.tolerations |  | 0 of 0 free, 0 missing | [] []",
 		"4 nvidia.com/gpu | spec.containers |  | 2 of 8 free, 2 missing | [web small] []",
 		"host port 8080/TCP | spec.containers |  | 0 of 0 free, 0 missing | [web] []",
-		"anti-affinity to app=small on zone | spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0] | z1 | 0 of 0 free, 0 missing | [small] []",
-		"anti-affinity of running pods on zone | metadata.labels | z1 | 0 of 0 free, 0 missing | [loner] [anti-affinity to app=new on zone]",
+		"anti-affinity to app=small on zone | spec.affinity.podAntiAffinity." +
+			"requiredDuringSchedulingIgnoredDuringExecution[0] | z1 | 0 of 0 free, 0 missing | [small] []",
+		"anti-affinity of running pods on zone | metadata.labels | z1 | 0 of 0 free, 0 missing | [loner] " +
+			"[anti-affinity to app=new on zone]",
 	})
 }
 
 func TestDomainsShowTheEmptyZone(t *testing.T) {
 	c := newCluster(gpuNode("a", 8, "zone=z1"), gpuNode("cpu", 0, "zone=z2"), gpuPod("llm-1", 1, on("a")))
-	x := c.Explain(compile(gpuPod("llm-2", 1, "topologySpreadConstraints: [{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: llm}}}]")))
+	x := c.Explain(compile(gpuPod("llm-2", 1, zoneSpread("llm", 1))))
 	equal(t, "domains", x.Domains(x.Causes[1]), []placement.Domain{{Name: "z1", Pods: 1}, {Name: "z2"}})
 }
 
@@ -46,11 +53,16 @@ func TestNotEvaluated(t *testing.T) {
 	nominee := gpuPod("urgent", 8)
 	nominee.Status.NominatedNodeName = "a"
 	meta := metav1.ObjectMeta{Name: "bound"}
-	c := newCluster(gpuNode("a", 8), nominee,
-		&resourcev1.DeviceClass{ObjectMeta: meta, Spec: resourcev1.DeviceClassSpec{ExtendedResourceName: new(string(gpu))}},
-		&corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "bound", AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOncePod}}},
-		&corev1.PersistentVolume{ObjectMeta: meta, Spec: corev1.PersistentVolumeSpec{PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{}}}})
-	q := compile(gpuPod("p", 1, "schedulerName: volcano", "schedulingGates: [{name: quota}]", "resourceClaims: [{name: gpus}]",
+	class := &resourcev1.DeviceClass{ObjectMeta: meta}
+	class.Spec.ExtendedResourceName = new(string(gpu))
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: meta}
+	claim.Spec.VolumeName = "bound"
+	claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOncePod}
+	volume := &corev1.PersistentVolume{ObjectMeta: meta}
+	volume.Spec.CSI = &corev1.CSIPersistentVolumeSource{}
+	c := newCluster(gpuNode("a", 8), nominee, class, claim, volume)
+	q := compile(gpuPod("p", 1, "schedulerName: volcano", "schedulingGates: [{name: quota}]",
+		"resourceClaims: [{name: gpus}]",
 		"volumes: [{persistentVolumeClaim: {claimName: bound}}, {persistentVolumeClaim: {claimName: absent}}]"))
 	want := []placement.Unknown{
 		{Kind: placement.DeviceClass, Name: "nvidia.com/gpu"}, {Kind: placement.NominatedPod, Name: "default/urgent"},
@@ -58,7 +70,10 @@ func TestNotEvaluated(t *testing.T) {
 		{Kind: placement.SchedulingGate, Name: "quota"}, {Kind: placement.UnboundVolume, Name: "absent"},
 		{Kind: placement.VolumeLimits, Name: "bound"}, {Kind: placement.VolumeSharing, Name: "bound"},
 	}
-	for _, got := range [][]placement.Unknown{c.NotEvaluated(q), c.Explain(q).NotEvaluated, c.Place(placement.PodSet{Query: q, Count: 1}).NotEvaluated, c.Capacity(q).NotEvaluated} {
+	for _, got := range [][]placement.Unknown{
+		c.NotEvaluated(q), c.Explain(q).NotEvaluated,
+		c.Place(placement.PodSet{Query: q, Count: 1}).NotEvaluated, c.Capacity(q).NotEvaluated,
+	} {
 		equal(t, "not evaluated", got, want)
 	}
 	equal(t, "for a more urgent pod", c.NotEvaluated(compile(gpuPod("p", 0, "priority: 1"))), nil)
@@ -77,7 +92,8 @@ func TestTaintsWithManyValuesAreOneCause(t *testing.T) {
 
 func TestTrimmedPendingPodCompilesTheSame(t *testing.T) {
 	pod := gpuPod("p", 1, "schedulingGates: [{name: quota}]")
-	equal(t, "not evaluated", newCluster().NotEvaluated(compile(placement.Trim(pod).(*corev1.Pod))), []placement.Unknown{{Kind: placement.SchedulingGate, Name: "quota"}})
+	got := newCluster().NotEvaluated(compile(placement.Trim(pod).(*corev1.Pod)))
+	equal(t, "not evaluated", got, []placement.Unknown{{Kind: placement.SchedulingGate, Name: "quota"}})
 }
 
 func TestNominatedNodeWinsUnscored(t *testing.T) {
@@ -88,8 +104,10 @@ func TestNominatedNodeWinsUnscored(t *testing.T) {
 }
 
 func TestWithControllerSpreadsReplicas(t *testing.T) {
-	c := newCluster(gpuNode("a", 8), gpuNode("b", 8), gpuPod("llm-1", 1, on("a")), gpuPod("other-1", 1, on("b")), gpuPod("other-2", 1, on("b")))
+	c := newCluster(gpuNode("a", 8), gpuNode("b", 8), gpuPod("llm-1", 1, on("a")),
+		gpuPod("other-1", 1, on("b")), gpuPod("other-2", 1, on("b")))
 	alone, _ := c.Best(compile(gpuPod("llm-2", 1)))
-	replica, _ := c.Best(compile(gpuPod("llm-2", 1), placement.WithController(&metav1.LabelSelector{MatchLabels: map[string]string{"app": "llm"}})))
+	replicas := &metav1.LabelSelector{MatchLabels: map[string]string{"app": "llm"}}
+	replica, _ := c.Best(compile(gpuPod("llm-2", 1), placement.WithController(replicas)))
 	equal(t, "best nodes", []string{alone, replica}, []string{"a", "b"})
 }

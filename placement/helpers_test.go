@@ -80,7 +80,8 @@ func gpuNode(name string, gpus int, labels ...string) *corev1.Node {
 
 // gpuPod returns a pod of an app with the same name, with more of its spec in YAML.
 func gpuPod(name string, gpus int, spec ...string) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: labelled(metav1.ObjectMeta{Name: name}, "app="+strings.TrimRight(name, "-0123456789"))}
+	app := strings.TrimRight(name, "-0123456789")
+	pod := &corev1.Pod{ObjectMeta: labelled(metav1.ObjectMeta{Name: name}, "app="+app)}
 	pod.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{
 		Limits: corev1.ResourceList{"cpu": resource.MustParse("2"), gpu: resource.MustParse(fmt.Sprint(gpus))},
 	}}}
@@ -91,7 +92,13 @@ func gpuPod(name string, gpus int, spec ...string) *corev1.Pod {
 func on(node string) string { return "nodeName: " + node }
 
 func podAffinity(kind, app, key string) string {
-	return fmt.Sprintf("affinity: {%s: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %s, labelSelector: {matchLabels: {app: %s}}}]}}", kind, key, app)
+	term := fmt.Sprintf("{topologyKey: %s, labelSelector: {matchLabels: {app: %s}}}", key, app)
+	return fmt.Sprintf("affinity: {%s: {requiredDuringSchedulingIgnoredDuringExecution: [%s]}}", kind, term)
+}
+
+func zoneSpread(app string, maxSkew int) string {
+	return fmt.Sprintf(`topologySpreadConstraints: [{topologyKey: zone, maxSkew: %d, whenUnsatisfiable: DoNotSchedule,
+  labelSelector: {matchLabels: {app: %s}}}]`, maxSkew, app)
 }
 
 func set(pod *corev1.Pod, count int) placement.PodSet {

@@ -28,18 +28,27 @@ func churn(c *placement.Cluster, next *int, steps int) {
 		i := *next
 		*next++
 		id, old := fmt.Sprint("x", i), fmt.Sprint("x", i-kept)
-		unique, device := map[string]string{"id": id, id: "set"}, corev1.ResourceList{corev1.ResourceName("example.com/" + id): resource.MustParse("1")}
-		check(c.Set(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: id, Name: id, Labels: unique}, Spec: corev1.PodSpec{
-			NodeName: id, Priority: new(int32(i)),
-			Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Limits: device}, Ports: []corev1.ContainerPort{{HostPort: int32(i + 1)}}}},
-			Affinity: &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
-				{TopologyKey: id, LabelSelector: &metav1.LabelSelector{MatchLabels: unique}},
-			}}},
-		}}))
+		unique := map[string]string{"id": id, id: "set"}
+		device := corev1.ResourceList{corev1.ResourceName("example.com/" + id): resource.MustParse("1")}
+		terms := []corev1.PodAffinityTerm{{TopologyKey: id, LabelSelector: &metav1.LabelSelector{MatchLabels: unique}}}
+		apart := &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}
+		check(c.Set(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: id, Name: id, Labels: unique},
+			Spec: corev1.PodSpec{
+				NodeName: id, Priority: new(int32(i)), Affinity: &corev1.Affinity{PodAntiAffinity: apart},
+				Containers: []corev1.Container{{
+					Resources: corev1.ResourceRequirements{Limits: device},
+					Ports:     []corev1.ContainerPort{{HostPort: int32(i + 1)}},
+				}},
+			},
+		}))
 		check(c.Set(&corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: id, Labels: unique},
 			Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: id, Effect: "NoSchedule"}}},
-			Status:     corev1.NodeStatus{Allocatable: device, Images: []corev1.ContainerImage{{Names: []string{id}}}, DeclaredFeatures: []string{id}},
+			Status: corev1.NodeStatus{
+				Allocatable: device, DeclaredFeatures: []string{id},
+				Images: []corev1.ContainerImage{{Names: []string{id}}},
+			},
 		}))
 		check(c.Delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: old}}))
 		check(c.Delete(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: old, Name: old}}))

@@ -25,7 +25,9 @@ func TestPartitionAgreesWithHas(t *testing.T) {
 			check(c.Delete(gpuNode("n0", 0)))
 			check(c.Set(gpuNode("new", 2)))
 		}
-		for _, set := range []placement.NodeSet{{}, c.Nodes(), c.Feasible(compile(gpuPod("p", 1))), c.Feasible(compile(gpuPod("p", 2)))} {
+		for _, set := range []placement.NodeSet{
+			{}, c.Nodes(), c.Feasible(compile(gpuPod("p", 1))), c.Feasible(compile(gpuPod("p", 2))),
+		} {
 			want := map[int][]string{}
 			for i, names := range parts {
 				for _, name := range names {

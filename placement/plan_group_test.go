@@ -14,7 +14,8 @@ import (
 
 func TestGroups(t *testing.T) {
 	c := newCluster(gpuNode("a1", 8, "rack=a"), gpuNode("a2", 8, "rack=a"), gpuNode("b1", 8, "rack=b"),
-		gpuNode("c1", 8, "rack=c"), gpuNode("c2", 8, "rack=c"), gpuNode("c3", 8, "rack=c"), gpuNode("c4", 8, "rack=c"), gpuNode("loose", 8))
+		gpuNode("c1", 8, "rack=c"), gpuNode("c2", 8, "rack=c"), gpuNode("c3", 8, "rack=c"),
+		gpuNode("c4", 8, "rack=c"), gpuNode("loose", 8))
 	pair := []placement.PodSet{set(gpuPod("leader", 8), 1), set(gpuPod("worker", 8), 1)}
 	trio := []placement.PodSet{pair[0], set(gpuPod("worker", 8), 2)}
 	for name, tc := range map[string]struct {
@@ -22,20 +23,38 @@ func TestGroups(t *testing.T) {
 		nodes   [][]string
 		domains []string
 	}{
-		"anywhere, whole or not at all": {placement.Group{Sets: trio, Count: 2e9}, [][]string{{"a1", "c1"}, {"a2", "b1", "c2", "c3"}}, nil},
-		"within a rack":                 {placement.Group{Sets: pair, Count: 9, TopologyKey: "rack"}, [][]string{{"a1", "c1", "c3"}, {"a2", "c2", "c4"}}, []string{"a", "c", "c"}},
-		"a rack each":                   {placement.Group{Sets: pair, Count: 9, TopologyKey: "rack", Exclusive: true}, [][]string{{"a1", "c1"}, {"a2", "c2"}}, []string{"a", "c"}},
-		"past a rack that is taken":     {placement.Group{Sets: pair, Count: 1, TopologyKey: "rack", Taken: []string{"a"}}, [][]string{{"c1"}, {"c2"}}, []string{"c"}},
-		"with a key that no node has":   {placement.Group{Sets: pair, Count: 1, TopologyKey: "row"}, [][]string{nil, nil}, nil},
+		"anywhere, whole or not at all": {
+			placement.Group{Sets: trio, Count: 2e9},
+			[][]string{{"a1", "c1"}, {"a2", "b1", "c2", "c3"}}, nil,
+		},
+		"within a rack": {
+			placement.Group{Sets: pair, Count: 9, TopologyKey: "rack"},
+			[][]string{{"a1", "c1", "c3"}, {"a2", "c2", "c4"}}, []string{"a", "c", "c"},
+		},
+		"a rack each": {
+			placement.Group{Sets: pair, Count: 9, TopologyKey: "rack", Exclusive: true},
+			[][]string{{"a1", "c1"}, {"a2", "c2"}}, []string{"a", "c"},
+		},
+		"past a rack that is taken": {
+			placement.Group{Sets: pair, Count: 1, TopologyKey: "rack", Taken: []string{"a"}},
+			[][]string{{"c1"}, {"c2"}}, []string{"c"},
+		},
+		"with a key that no node has": {
+			placement.Group{Sets: pair, Count: 1, TopologyKey: "row"},
+			[][]string{nil, nil}, nil,
+		},
 	} {
-		equal(t, name, c.PlaceGroups(tc.group), placement.GroupPlan{Plan: placement.Plan{Nodes: tc.nodes}, Groups: len(tc.nodes[0]), Domains: tc.domains})
+		want := placement.GroupPlan{Groups: len(tc.nodes[0]), Domains: tc.domains}
+		want.Nodes = tc.nodes
+		equal(t, name, c.PlaceGroups(tc.group), want)
 	}
 }
 
 func TestGroupsThatNeedAnotherOrder(t *testing.T) {
 	c := newCluster(gpuNode("a", 8), gpuNode("b", 8))
 	plan := c.PlaceGroups(placement.Group{Count: 1, Sets: []placement.PodSet{
-		set(gpuPod("follower", 1, podAffinity("podAffinity", "leader", placementtest.Host)), 1), set(gpuPod("leader", 1), 1),
+		set(gpuPod("follower", 1, podAffinity("podAffinity", "leader", placementtest.Host)), 1),
+		set(gpuPod("leader", 1), 1),
 	}})
 	equal(t, "plan", plan, placement.GroupPlan{
 		Plan:       placement.Plan{Nodes: [][]string{nil, nil}},
@@ -51,7 +70,8 @@ func TestPackingOnManyNodes(t *testing.T) {
 	c, sets := newCluster(nodes...), []placement.PodSet{set(gpuPod("router", 1), 8), set(gpuPod("worker", 8), 10)}
 	plan := c.PlaceGroups(placement.Group{Sets: sets, Count: 40})
 	if plan.Groups >= 27 || plan.Rearranged == nil || plan.Rearranged.Groups != 27 || plan.Undecided {
-		t.Errorf("%d groups in the scheduler's order, rearranged %+v, undecided %t; want fewer than 27, then 27", plan.Groups, plan.Rearranged, plan.Undecided)
+		t.Errorf("%d groups in the scheduler's order, rearranged %+v, undecided %t; want fewer than 27, then 27",
+			plan.Groups, plan.Rearranged, plan.Undecided)
 	}
 }
 
@@ -78,18 +98,20 @@ func fitsSomehow(c *placement.Cluster, sets []placement.PodSet, allowed func(set
 
 func TestRearrangementIsExactOnSmallClusters(t *testing.T) {
 	rules := []string{
-		"", "", podAffinity("podAffinity", "x", "zone"), podAffinity("podAntiAffinity", "x", "zone"), podAffinity("podAntiAffinity", "z", placementtest.Host),
-		"topologySpreadConstraints: [{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: x}}}]",
+		"", "", podAffinity("podAffinity", "x", "zone"), podAffinity("podAntiAffinity", "x", "zone"),
+		podAffinity("podAntiAffinity", "z", placementtest.Host), zoneSpread("x", 1),
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
 			c := new(placement.Cluster)
 			for i := range rapid.IntRange(2, 4).Draw(t, "nodes") {
-				check(c.Set(gpuNode(fmt.Sprint("n", i), rapid.IntRange(2, 8).Draw(t, "gpus"), fmt.Sprint("zone=", i%3))))
+				gpus := rapid.IntRange(2, 8).Draw(t, "gpus")
+				check(c.Set(gpuNode(fmt.Sprint("n", i), gpus, fmt.Sprint("zone=", i%3))))
 			}
 			var sets []placement.PodSet
 			for range 2 {
-				pod := gpuPod(rapid.SampledFrom([]string{"x", "z"}).Draw(t, "app"), rapid.IntRange(1, 4).Draw(t, "gpus"), rapid.SampledFrom(rules).Draw(t, "rule"))
+				app := rapid.SampledFrom([]string{"x", "z"}).Draw(t, "app")
+				pod := gpuPod(app, rapid.IntRange(1, 4).Draw(t, "gpus"), rapid.SampledFrom(rules).Draw(t, "rule"))
 				sets = append(sets, set(pod, rapid.IntRange(1, 3).Draw(t, "count")))
 			}
 			plan := c.PlaceGroups(placement.Group{Sets: sets, Count: 1})
@@ -98,7 +120,8 @@ func TestRearrangementIsExactOnSmallClusters(t *testing.T) {
 				plan = *plan.Rearranged
 			}
 			equal(t, "fits", plan.Groups == 1, fitsSomehow(c, sets, func(int, string) bool { return true }))
-			if plan.Groups == 1 && !fitsSomehow(c, sets, func(set int, node string) bool { return slices.Contains(plan.Nodes[set], node) }) {
+			planned := func(set int, node string) bool { return slices.Contains(plan.Nodes[set], node) }
+			if plan.Groups == 1 && !fitsSomehow(c, sets, planned) {
 				t.Fatalf("no order reaches the plan %v", plan.Nodes)
 			}
 		}
@@ -111,7 +134,11 @@ func TestGroupsArePlaceAgainAndAgain(t *testing.T) {
 		for range 20 {
 			sets := []placement.PodSet{set(placementtest.Pod(t), 1), set(placementtest.Pod(t), 2)}
 			fork, want := c.Fork(), make([][]string, len(sets))
-			for plan := fork.Place(sets...); len(want[0]) < 10 && len(plan.Nodes[0])+len(plan.Nodes[1]) == 3; plan = fork.Place(sets...) {
+			for range 10 {
+				plan := fork.Place(sets...)
+				if len(plan.Nodes[0])+len(plan.Nodes[1]) < 3 {
+					break
+				}
 				for i, nodes := range plan.Nodes {
 					want[i] = append(want[i], nodes...)
 					check(fork.Assume(sets[i].Query, nodes...))
@@ -122,13 +149,12 @@ func TestGroupsArePlaceAgainAndAgain(t *testing.T) {
 	})
 }
 
-const zoneSpread = "topologySpreadConstraints: [{topologyKey: zone, maxSkew: %d, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: x}}}]"
-
 func TestGroupsReturnToADomainThatSpreadReopens(t *testing.T) {
 	c := newCluster(gpuNode("a", 8, "zone=a"), gpuNode("b", 8, "zone=b"))
-	plan := c.PlaceGroups(placement.Group{Sets: []placement.PodSet{set(gpuPod("x", 1, fmt.Sprintf(zoneSpread, 2)), 2)}, Count: 9, TopologyKey: "zone"})
+	sets := []placement.PodSet{set(gpuPod("x", 1, zoneSpread("x", 2)), 2)}
+	plan := c.PlaceGroups(placement.Group{Sets: sets, Count: 9, TopologyKey: "zone"})
 	if plan.Groups != 8 || plan.Undecided {
-		t.Errorf("got %+v, want 8 groups and no doubt", plan)
+		t.Errorf("got %+v, want 8 groups and a decided search", plan)
 	}
 }
 
@@ -137,7 +163,8 @@ func TestOtherNodesDoNotUseUpTheSearch(t *testing.T) {
 	for i := range 3000 {
 		nodes = append(nodes, gpuNode(fmt.Sprint("n", i), 10*max(1-i/6, 0)))
 	}
-	plan := newCluster(nodes...).PlaceGroups(placement.Group{Sets: []placement.PodSet{set(gpuPod("x", 4), 6), set(gpuPod("z", 3), 12)}, Count: 1})
+	sets := []placement.PodSet{set(gpuPod("x", 4), 6), set(gpuPod("z", 3), 12)}
+	plan := newCluster(nodes...).PlaceGroups(placement.Group{Sets: sets, Count: 1})
 	if plan.Groups == 0 && plan.Rearranged == nil {
 		t.Errorf("got %+v, want a 4 and two 3s on each of the six nodes", plan)
 	}

@@ -18,6 +18,17 @@ import (
 	"github.com/hwfit/hwfit/placement"
 )
 
+// filterKinds returns the kinds of filter among some reasons, sorted.
+func filterKinds(reasons []placement.Reason) (kinds []placement.Kind) {
+	for _, reason := range reasons {
+		if reason.Kind != placement.InvalidPreference {
+			kinds = append(kinds, reason.Kind)
+		}
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
 func TestFiltersMatchReference(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		objects := placementtest.Cluster(t)
@@ -33,14 +44,7 @@ func TestFiltersMatchReference(t *testing.T) {
 				if len(want) == 0 {
 					feasible = append(feasible, node.Name)
 				}
-				var got []placement.Kind
-				for _, reason := range x.Reasons(node.Name) {
-					if reason.Kind != placement.InvalidPreference {
-						got = append(got, reason.Kind)
-					}
-				}
-				slices.Sort(got)
-				equal(t, "reasons for "+node.Name, slices.Compact(got), want)
+				equal(t, "reasons for "+node.Name, filterKinds(x.Reasons(node.Name)), want)
 				equal(t, "Selects", q.Selects(node), selects(pod, node))
 				equal(t, "Untolerated", q.Untolerated(node) != nil, slices.Contains(want, placement.Taint))
 				for _, taint := range node.Spec.Taints {
@@ -55,7 +59,8 @@ func TestFiltersMatchReference(t *testing.T) {
 
 func TestNodeScoresMatchReference(t *testing.T) {
 	withoutPodRules := func(pod *corev1.Pod) {
-		pod.Spec.Affinity.PodAffinity, pod.Spec.Affinity.PodAntiAffinity = &corev1.PodAffinity{}, &corev1.PodAntiAffinity{}
+		pod.Spec.Affinity.PodAffinity = &corev1.PodAffinity{}
+		pod.Spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{}
 		pod.Labels, pod.OwnerReferences, pod.Spec.Volumes, pod.Spec.TopologySpreadConstraints = nil, nil, nil, nil
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -69,9 +74,11 @@ func TestNodeScoresMatchReference(t *testing.T) {
 		for range 10 {
 			pod := placementtest.Pod(t)
 			withoutPodRules(pod)
-			feasible := slices.DeleteFunc(slices.Clone(ref.nodes), func(n *corev1.Node) bool { return len(ref.failures(pod, n)) > 0 })
+			rejected := func(n *corev1.Node) bool { return len(ref.failures(pod, n)) > 0 }
+			feasible := slices.DeleteFunc(slices.Clone(ref.nodes), rejected)
 			want := ref.best(pod, feasible)
-			if len(feasible) > 1 && strings.Contains(fmt.Sprint(pod.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution), "16Gi") {
+			preferred := pod.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+			if len(feasible) > 1 && strings.Contains(fmt.Sprint(preferred), "16Gi") {
 				want = ""
 			}
 			got, _ := c.Best(compile(pod))
@@ -83,7 +90,9 @@ func TestNodeScoresMatchReference(t *testing.T) {
 func TestPlaceIsBestAgainAndAgain(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := newCluster(placementtest.Cluster(t)...)
-		sets := []placement.PodSet{set(placementtest.Pod(t), 30), set(placementtest.Pod(t), 5), set(placementtest.Pod(t), 30)}
+		sets := []placement.PodSet{
+			set(placementtest.Pod(t), 30), set(placementtest.Pod(t), 5), set(placementtest.Pod(t), 30),
+		}
 		fork, want := c.Fork(), make([][]string, len(sets))
 		for i, s := range sets {
 			for node, ok := fork.Best(s.Query); ok && len(want[i]) < s.Count; node, ok = fork.Best(s.Query) {
@@ -135,7 +144,9 @@ func TestAnyHistoryEqualsAFreshCluster(t *testing.T) {
 		objects map[string]runtime.Object
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		queries := []*placement.Query{compile(placementtest.Pod(t)), compile(placementtest.Pod(t)), compile(placementtest.Pod(t))}
+		queries := []*placement.Query{
+			compile(placementtest.Pod(t)), compile(placementtest.Pod(t)), compile(placementtest.Pod(t)),
+		}
 		branches := []branch{{new(placement.Cluster), map[string]runtime.Object{}}}
 		anyBranch := func(t *rapid.T) branch { return branches[rapid.IntRange(0, len(branches)-1).Draw(t, "branch")] }
 		anyNode := func(t *rapid.T) string { return placementtest.NodeName(rapid.IntRange(0, 4).Draw(t, "node")) }
@@ -149,7 +160,8 @@ func TestAnyHistoryEqualsAFreshCluster(t *testing.T) {
 		}
 		compare := func(t *rapid.T) {
 			for _, b := range branches {
-				equal(t, "answers", ask(b.cluster, queries), ask(newCluster(slices.Collect(maps.Values(b.objects))...), queries))
+				fresh := newCluster(slices.Collect(maps.Values(b.objects))...)
+				equal(t, "answers", ask(b.cluster, queries), ask(fresh, queries))
 			}
 		}
 		var early placement.NodeSet
@@ -159,7 +171,8 @@ func TestAnyHistoryEqualsAFreshCluster(t *testing.T) {
 			"set other": func(t *rapid.T) { put(t, placementtest.Other(t)) },
 			"set pods": func(t *rapid.T) {
 				for range 3 {
-					put(t, placementtest.RunningPod(t, fmt.Sprint("p", rapid.IntRange(0, 5).Draw(t, "pod")), anyNode(t)))
+					name := fmt.Sprint("p", rapid.IntRange(0, 5).Draw(t, "pod"))
+					put(t, placementtest.RunningPod(t, name, anyNode(t)))
 				}
 			},
 			"delete": func(t *rapid.T) {
@@ -178,7 +191,8 @@ func TestAnyHistoryEqualsAFreshCluster(t *testing.T) {
 			"keep an answer": func(t *rapid.T) {
 				equal(t, "an earlier answer", early.Names(), earlyNames)
 				now := anyBranch(t).cluster.Nodes()
-				equal(t, "Intersect", now.Intersect(early).Names(), slices.DeleteFunc(now.Names(), func(n string) bool { return !slices.Contains(earlyNames, n) }))
+				both := slices.DeleteFunc(now.Names(), func(n string) bool { return !slices.Contains(earlyNames, n) })
+				equal(t, "Intersect", now.Intersect(early).Names(), both)
 				early, earlyNames = now, now.Names()
 			},
 			// Not after every step, since a read changes how the next write is done.
@@ -215,7 +229,10 @@ func TestReadersSeeWholeWrites(t *testing.T) {
 				fork := c.Fork()
 				plan := fork.Place(placement.PodSet{Query: q, Count: 10}).Nodes[0]
 				check(fork.Assume(q, plan...))
-				got := []int{len(c.Feasible(q).Names()), c.Explain(q).Feasible.Len(), c.Capacity(q).Pods, len(plan), writers - fork.Feasible(q).Len()}
+				got := []int{
+					len(c.Feasible(q).Names()), c.Explain(q).Feasible.Len(), c.Capacity(q).Pods,
+					len(plan), writers - fork.Feasible(q).Len(),
+				}
 				if slices.Min(got) != writers || slices.Max(got) != writers {
 					t.Errorf("saw %v free nodes, want %d each time", got, writers)
 					return

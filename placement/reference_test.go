@@ -45,37 +45,43 @@ func newReference(objects []runtime.Object) *reference {
 
 // failures returns every kind of rule that keeps the pod off the node, sorted.
 func (r *reference) failures(pod *corev1.Pod, node *corev1.Node) []placement.Kind {
-	scheduled, affinity := pod.Spec.NodeName == "", pod.Spec.Affinity
 	failed := map[placement.Kind]bool{
-		placement.NodeName:     !scheduled && pod.Spec.NodeName != node.Name,
 		placement.NodeSelector: !labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(labels.Set(node.Labels)),
 		placement.NodeAffinity: !requiredAffinityMatches(pod, node),
-		placement.Taint:        untolerated(pod, node, "NoExecute") > 0 || scheduled && untolerated(pod, node, "NoSchedule") > 0,
+		placement.Taint:        untolerated(pod, node, "NoExecute") > 0,
 		placement.Resource:     r.lacksResources(pod, node),
-		placement.HostPort:     slices.ContainsFunc(r.pods[node.Name], func(p *corev1.Pod) bool { return portsClash(pod, p) }),
 	}
-	if scheduled {
-		failed[placement.Cordon] = node.Spec.Unschedulable && !tolerates(pod, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: "NoSchedule"})
-		failed[placement.NodeFeature] = pod.Spec.Containers[0].RestartPolicyRules != nil && node.Status.DeclaredFeatures == nil
-		failed[placement.PodAffinity] = r.lacksCompany(pod, node, affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+	clashes := func(other *corev1.Pod) bool { return portsClash(pod, other) }
+	failed[placement.HostPort] = slices.ContainsFunc(r.pods[node.Name], clashes)
+	if pod.Spec.NodeName != "" {
+		failed[placement.NodeName] = pod.Spec.NodeName != node.Name
+	} else {
+		cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: "NoSchedule"}
+		needsFeature := pod.Spec.Containers[0].RestartPolicyRules != nil
+		failed[placement.Taint] = failed[placement.Taint] || untolerated(pod, node, "NoSchedule") > 0
+		failed[placement.Cordon] = node.Spec.Unschedulable && !tolerates(pod, cordon)
+		failed[placement.NodeFeature] = needsFeature && node.Status.DeclaredFeatures == nil
+		failed[placement.PodAffinity] = r.breaksAffinity(pod, node)
+		failed[placement.PodAntiAffinity], failed[placement.RunningAntiAffinity] = r.breaksAntiAffinity(pod, node)
 		failed[placement.Spread] = r.breaksSpread(pod, node)
-		for _, other := range r.nodes {
-			for _, p := range r.pods[other.Name] {
-				for _, t := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-					if sameDomain(t.TopologyKey, node, other) && r.termMatches(t, pod, p, true) {
-						failed[placement.PodAntiAffinity] = true
-					}
-				}
-				for _, t := range p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-					if sameDomain(t.TopologyKey, node, other) && r.termMatches(t, p, pod, false) {
-						failed[placement.RunningAntiAffinity] = true
-					}
-				}
-			}
-		}
 	}
 	maps.DeleteFunc(failed, func(_ placement.Kind, fails bool) bool { return !fails })
 	return slices.Sorted(maps.Keys(failed))
+}
+
+// breaksAntiAffinity reports whether the pod's own terms keep it off the node, and whether those of running pods do.
+func (r *reference) breaksAntiAffinity(pod *corev1.Pod, node *corev1.Node) (own, running bool) {
+	for _, other := range r.nodes {
+		for _, p := range r.pods[other.Name] {
+			for _, t := range pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+				own = own || sameDomain(t.TopologyKey, node, other) && r.termMatches(t, pod, p, true)
+			}
+			for _, t := range p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+				running = running || sameDomain(t.TopologyKey, node, other) && r.termMatches(t, p, pod, false)
+			}
+		}
+	}
+	return own, running
 }
 
 func nodeTermMatches(term corev1.NodeSelectorTerm, node *corev1.Node) bool {
@@ -89,7 +95,8 @@ func nodeTermMatches(term corev1.NodeSelectorTerm, node *corev1.Node) bool {
 		}
 		n, errLabel := strconv.Atoi(value)
 		bound, errBound := strconv.Atoi(e.Values[0])
-		return errLabel == nil && errBound == nil && (e.Operator == "Gt" && n > bound || e.Operator == "Lt" && n < bound)
+		holds := e.Operator == "Gt" && n > bound || e.Operator == "Lt" && n < bound
+		return errLabel == nil && errBound == nil && holds
 	}
 	matches := len(term.MatchExpressions)+len(term.MatchFields) > 0
 	for _, e := range term.MatchExpressions {
@@ -103,16 +110,19 @@ func nodeTermMatches(term corev1.NodeSelectorTerm, node *corev1.Node) bool {
 
 func requiredAffinityMatches(pod *corev1.Pod, node *corev1.Node) bool {
 	required := pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	return required == nil || slices.ContainsFunc(required.NodeSelectorTerms, func(t corev1.NodeSelectorTerm) bool { return nodeTermMatches(t, node) })
+	matches := func(t corev1.NodeSelectorTerm) bool { return nodeTermMatches(t, node) }
+	return required == nil || slices.ContainsFunc(required.NodeSelectorTerms, matches)
 }
 
 func selects(pod *corev1.Pod, node *corev1.Node) bool {
-	return labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(labels.Set(node.Labels)) && requiredAffinityMatches(pod, node)
+	labelled := labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(labels.Set(node.Labels))
+	return labelled && requiredAffinityMatches(pod, node)
 }
 
 func tolerates(pod *corev1.Pod, taint corev1.Taint) bool {
 	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
-		return cmp.Or(t.Key, taint.Key) == taint.Key && cmp.Or(t.Effect, taint.Effect) == taint.Effect && (t.Operator == "Exists" || t.Value == taint.Value)
+		return cmp.Or(t.Key, taint.Key) == taint.Key && cmp.Or(t.Effect, taint.Effect) == taint.Effect &&
+			(t.Operator == "Exists" || t.Value == taint.Value)
 	})
 }
 
@@ -125,8 +135,8 @@ func untolerated(pod *corev1.Pod, node *corev1.Node, effect corev1.TaintEffect) 
 	return n
 }
 
-// usage returns a node's allocatable and used amounts of a resource, and a pod's request.
-func (r *reference) usage(pod *corev1.Pod, node *corev1.Node, name corev1.ResourceName) (allocatable, used, request int64) {
+// usage returns how much of a resource a node has and how much is used, and a pod's request.
+func (r *reference) usage(pod *corev1.Pod, node *corev1.Node, name corev1.ResourceName) (has, used, request int64) {
 	offered := map[corev1.ResourceName]corev1.ResourceName{resources.RankedCPU: "cpu", resources.RankedMemory: "memory"}
 	q := node.Status.Capacity[cmp.Or(offered[name], name)]
 	unit := int64(1000)
@@ -156,11 +166,15 @@ func (r *reference) lacksResources(pod *corev1.Pod, node *corev1.Node) bool {
 }
 
 func hostPorts(pod *corev1.Pod) (ports []corev1.ContainerPort) {
-	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool { return c.RestartPolicy == nil })
+	endsEarly := func(c corev1.Container) bool { return c.RestartPolicy == nil }
+	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), endsEarly)
 	for _, c := range slices.Concat(sidecars, pod.Spec.Containers) {
 		for _, p := range c.Ports {
 			if p.HostPort > 0 || pod.Spec.HostNetwork {
-				ports = append(ports, corev1.ContainerPort{HostPort: p.ContainerPort, Protocol: cmp.Or(p.Protocol, "TCP"), HostIP: strings.TrimPrefix(p.HostIP, "0.0.0.0")})
+				ports = append(ports, corev1.ContainerPort{
+					HostPort: p.ContainerPort, Protocol: cmp.Or(p.Protocol, "TCP"),
+					HostIP: strings.TrimPrefix(p.HostIP, "0.0.0.0"),
+				})
 			}
 		}
 	}
@@ -170,7 +184,8 @@ func hostPorts(pod *corev1.Pod) (ports []corev1.ContainerPort) {
 func portsClash(a, b *corev1.Pod) bool {
 	for _, p := range hostPorts(a) {
 		for _, q := range hostPorts(b) {
-			if p.HostPort == q.HostPort && p.Protocol == q.Protocol && (p.HostIP == q.HostIP || p.HostIP == "" || q.HostIP == "") {
+			sameAddress := p.HostIP == q.HostIP || p.HostIP == "" || q.HostIP == ""
+			if p.HostPort == q.HostPort && p.Protocol == q.Protocol && sameAddress {
 				return true
 			}
 		}
@@ -199,13 +214,15 @@ func (r *reference) termMatches(t corev1.PodAffinityTerm, owner, other *corev1.P
 	covered := slices.Contains(t.Namespaces, other.Namespace) ||
 		t.Namespaces == nil && t.NamespaceSelector == nil && owner.Namespace == other.Namespace ||
 		selectorMatches(t.NamespaceSelector, nsLabels) && (exists || !incoming || t.NamespaceSelector.Size() == 0)
-	return covered && selectorMatches(t.LabelSelector, other.Labels) &&
-		(!incoming || agreesOn(t.MatchLabelKeys, owner, other, true) && agreesOn(t.MismatchLabelKeys, owner, other, false))
+	keysAgree := agreesOn(t.MatchLabelKeys, owner, other, true) && agreesOn(t.MismatchLabelKeys, owner, other, false)
+	return covered && selectorMatches(t.LabelSelector, other.Labels) && (!incoming || keysAgree)
 }
 
-func (r *reference) lacksCompany(pod *corev1.Pod, node *corev1.Node, terms []corev1.PodAffinityTerm) bool {
+func (r *reference) breaksAffinity(pod *corev1.Pod, node *corev1.Node) bool {
+	terms := pod.Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	matchesAll := func(p *corev1.Pod) bool {
-		return !slices.ContainsFunc(terms, func(t corev1.PodAffinityTerm) bool { return !r.termMatches(t, pod, p, true) })
+		fails := func(t corev1.PodAffinityTerm) bool { return !r.termMatches(t, pod, p, true) }
+		return !slices.ContainsFunc(terms, fails)
 	}
 	anywhere, lonely := false, false
 	for _, t := range terms {
@@ -223,25 +240,38 @@ func (r *reference) lacksCompany(pod *corev1.Pod, node *corev1.Node, terms []cor
 	return lonely && (anywhere || !matchesAll(pod))
 }
 
+type constraint = corev1.TopologySpreadConstraint
+
+// countsNode reports whether a node's pods count for c, one of a pod's hard constraints.
+func countsNode(c constraint, hard []constraint, pod *corev1.Pod, n *corev1.Node) bool {
+	lacksKey := slices.ContainsFunc(hard, func(c constraint) bool { return !labels.Set(n.Labels).Has(c.TopologyKey) })
+	honorsAffinity := c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == "Honor"
+	honorsTaints := c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == "Honor"
+	tainted := untolerated(pod, n, "NoSchedule")+untolerated(pod, n, "NoExecute") > 0
+	return !lacksKey && (!honorsAffinity || selects(pod, n)) && (!honorsTaints || !tainted)
+}
+
+// replicas counts the pods of a node that a pod's constraint spreads.
+func (r *reference) replicas(c constraint, pod *corev1.Pod, node *corev1.Node) (n int32) {
+	narrowed := c.LabelSelector.Size() > 0 || c.MatchLabelKeys != nil && pod.Labels["rev"] != ""
+	for _, p := range r.pods[node.Name] {
+		if narrowed && p.Namespace == pod.Namespace && p.DeletionTimestamp == nil &&
+			selectorMatches(c.LabelSelector, p.Labels) && agreesOn(c.MatchLabelKeys, pod, p, true) {
+			n++
+		}
+	}
+	return n
+}
+
 func (r *reference) breaksSpread(pod *corev1.Pod, node *corev1.Node) bool {
-	hard := slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c corev1.TopologySpreadConstraint) bool {
+	hard := slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c constraint) bool {
 		return c.WhenUnsatisfiable != corev1.DoNotSchedule
 	})
-	return slices.ContainsFunc(hard, func(c corev1.TopologySpreadConstraint) bool {
+	return slices.ContainsFunc(hard, func(c constraint) bool {
 		counts := map[string]int32{}
 		for _, n := range r.nodes {
-			if slices.ContainsFunc(hard, func(c corev1.TopologySpreadConstraint) bool { return !labels.Set(n.Labels).Has(c.TopologyKey) }) ||
-				(c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == "Honor") && !selects(pod, n) ||
-				c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == "Honor" && untolerated(pod, n, "NoSchedule")+untolerated(pod, n, "NoExecute") > 0 {
-				continue
-			}
-			counts[n.Labels[c.TopologyKey]] += 0
-			for _, p := range r.pods[n.Name] {
-				narrowed := c.LabelSelector.Size() > 0 || c.MatchLabelKeys != nil && pod.Labels["rev"] != ""
-				if narrowed && p.Namespace == pod.Namespace && p.DeletionTimestamp == nil &&
-					selectorMatches(c.LabelSelector, p.Labels) && agreesOn(c.MatchLabelKeys, pod, p, true) {
-					counts[n.Labels[c.TopologyKey]]++
-				}
+			if countsNode(c, hard, pod, n) {
+				counts[n.Labels[c.TopologyKey]] += r.replicas(c, pod, n)
 			}
 		}
 		value, ok := node.Labels[c.TopologyKey]
@@ -268,11 +298,13 @@ func (r *reference) best(pod *corev1.Pod, nodes []*corev1.Node) (name string) {
 	}
 	mostTaints, mostPreferred := int64(1), int64(1)
 	for _, node := range nodes {
-		mostTaints, mostPreferred = max(mostTaints, untolerated(pod, node, "PreferNoSchedule")), max(mostPreferred, preferred(node))
+		mostTaints = max(mostTaints, untolerated(pod, node, "PreferNoSchedule"))
+		mostPreferred = max(mostPreferred, preferred(node))
 	}
 	top := int64(-1)
 	for _, node := range nodes {
-		score := 3*(100-100*untolerated(pod, node, "PreferNoSchedule")/mostTaints) + 2*(100*preferred(node)/mostPreferred) +
+		taints := untolerated(pod, node, "PreferNoSchedule")
+		score := 3*(100-100*taints/mostTaints) + 2*(100*preferred(node)/mostPreferred) +
 			r.leastAllocated(pod, node) + r.balanced(pod, node) + r.imageLocality(pod, node)
 		if score > top {
 			name, top = node.Name, score
@@ -287,7 +319,8 @@ func (r *reference) leastAllocated(pod *corev1.Pod, node *corev1.Node) int64 {
 	var sum, counted int64
 	for _, name := range []corev1.ResourceName{resources.RankedCPU, resources.RankedMemory} {
 		if allocatable, used, request := r.usage(&containersOnly, node, name); allocatable > 0 {
-			sum, counted = sum+max(allocatable-used-request, 0)*100/allocatable, counted+1
+			sum += max(allocatable-used-request, 0) * 100 / allocatable
+			counted++
 		}
 	}
 	return sum / max(counted, 1)

@@ -23,16 +23,18 @@ type scenario struct {
 		Allocatable corev1.ResourceList // besides 64 CPUs, 256Gi and 110 pods
 	}
 	Running []corev1.Pod
-	Cases   []struct {
-		Name   string
-		Labels map[string]string
-		Spec   string // a PodSpec, as text so that a case can hold a mistake
+	Cases   []scenarioCase
+}
 
-		Error    string    // part of the error from reading or compiling it
-		Feasible *[]string // then each of the rest that is given
-		Plan     []string
-		Explain  string
-	}
+type scenarioCase struct {
+	Name   string
+	Labels map[string]string
+	Spec   string // a PodSpec, as text so that a case can hold a mistake
+
+	Error    string    // part of the error from reading or compiling it
+	Feasible *[]string // then each of the rest that is given
+	Plan     []string
+	Explain  string
 }
 
 func TestScenarios(t *testing.T) {
@@ -41,29 +43,31 @@ func TestScenarios(t *testing.T) {
 		check(yaml.UnmarshalStrict(must(os.ReadFile(file)), &s))
 		c := s.cluster()
 		for _, tc := range s.Cases {
-			t.Run(filepath.Base(file)+"/"+tc.Name, func(t *testing.T) {
-				pod := new(corev1.Pod)
-				pod.Labels = tc.Labels
-				var q *placement.Query
-				err := yaml.UnmarshalStrict([]byte(tc.Spec), &pod.Spec)
-				if err == nil {
-					q, err = placement.Compile(pod)
-				}
-				if err != nil || tc.Error != "" {
-					if err == nil || tc.Error == "" || !strings.Contains(err.Error(), tc.Error) {
-						t.Fatalf("got error %v, want %q", err, tc.Error)
-					}
-					return
-				}
-				equal(t, "feasible", c.Feasible(q).Names(), *tc.Feasible)
-				if tc.Plan != nil {
-					equal(t, "plan", c.Place(placement.PodSet{Query: q, Count: len(tc.Plan)}).Nodes[0], tc.Plan)
-				}
-				if tc.Explain != "" {
-					equal(t, "explanation", c.Explain(q).String()+"\n", tc.Explain)
-				}
-			})
+			t.Run(filepath.Base(file)+"/"+tc.Name, func(t *testing.T) { tc.run(t, c) })
 		}
+	}
+}
+
+func (tc scenarioCase) run(t *testing.T, c *placement.Cluster) {
+	pod := new(corev1.Pod)
+	pod.Labels = tc.Labels
+	var q *placement.Query
+	err := yaml.UnmarshalStrict([]byte(tc.Spec), &pod.Spec)
+	if err == nil {
+		q, err = placement.Compile(pod)
+	}
+	if err != nil || tc.Error != "" {
+		if err == nil || tc.Error == "" || !strings.Contains(err.Error(), tc.Error) {
+			t.Fatalf("got error %v, want %q", err, tc.Error)
+		}
+		return
+	}
+	equal(t, "feasible", c.Feasible(q).Names(), *tc.Feasible)
+	if tc.Plan != nil {
+		equal(t, "plan", c.Place(placement.PodSet{Query: q, Count: len(tc.Plan)}).Nodes[0], tc.Plan)
+	}
+	if tc.Explain != "" {
+		equal(t, "explanation", c.Explain(q).String()+"\n", tc.Explain)
 	}
 }
 

@@ -36,8 +36,10 @@ func TestDrain(t *testing.T) {
 
 func TestTaint(t *testing.T) {
 	c := newCluster(gpuNode("a", 8), gpuPod("intolerant", 1, on("a")),
-		gpuPod("brief", 1, on("a"), "tolerations: [{key: upgrade, operator: Exists, tolerationSeconds: 300}, {operator: Exists}]"),
-		gpuPod("forever", 1, on("a"), "tolerations: [{operator: Exists}, {key: upgrade, operator: Exists, tolerationSeconds: 1}]"),
+		gpuPod("brief", 1, on("a"),
+			"tolerations: [{key: upgrade, operator: Exists, tolerationSeconds: 300}, {operator: Exists}]"),
+		gpuPod("forever", 1, on("a"),
+			"tolerations: [{operator: Exists}, {key: upgrade, operator: Exists, tolerationSeconds: 1}]"),
 		gpuPod("wrong-value", 1, on("a"), "tolerations: [{key: upgrade, value: later}]"))
 	equal(t, "NoSchedule evictions", must(c.Fork().Taint("a", corev1.Taint{Key: "upgrade", Effect: "NoSchedule"})), nil)
 
@@ -47,7 +49,8 @@ func TestTaint(t *testing.T) {
 	}
 	equal(t, "evictions", got, []string{"intolerant 0s", "wrong-value 0s", "brief 5m0s"})
 	must(c.Taint("a", corev1.Taint{Key: "upgrade", Value: "later", Effect: "NoExecute"}))
-	equal(t, "room for a pod that tolerates the new value", c.Capacity(compile(gpuPod("p", 1, "tolerations: [{key: upgrade, value: later}]"))).Pods, 7)
+	tolerant := compile(gpuPod("p", 1, "tolerations: [{key: upgrade, value: later}]"))
+	equal(t, "room for a pod that tolerates the new value", c.Capacity(tolerant).Pods, 7)
 	if _, err := c.Taint("a", corev1.Taint{Key: "upgrade"}); err == nil {
 		t.Error("took a taint with no effect")
 	}

@@ -42,6 +42,13 @@ import (
 	"github.com/hwfit/hwfit/internal/resources"
 )
 
+// The annotations of a namespace that admission reads.
+const (
+	nodeSelectorKey       = "scheduler.alpha.kubernetes.io/node-selector"
+	defaultTolerationsKey = "scheduler.alpha.kubernetes.io/defaultTolerations"
+	allowedTolerationsKey = "scheduler.alpha.kubernetes.io/tolerationsWhitelist"
+)
+
 // clusterPolicies is what admission reads of a cluster.
 type clusterPolicies struct {
 	Namespace  *corev1.Namespace
@@ -77,15 +84,16 @@ func (d podDraw) policies() clusterPolicies {
 		return item
 	})
 	if d.oneIn(2) {
-		p.Namespace.Annotations["scheduler.alpha.kubernetes.io/node-selector"] = drawMostly(d, []string{"", "zone=a", "zone=7, app=a", "zone"})
+		p.Namespace.Annotations[nodeSelectorKey] = drawMostly(d, []string{"", "zone=a", "zone=7, app=a", "zone"})
 	}
 	if d.oneIn(2) {
-		p.Namespace.Annotations["scheduler.alpha.kubernetes.io/defaultTolerations"] = tolerations()
+		p.Namespace.Annotations[defaultTolerationsKey] = tolerations()
 	}
 	if d.oneIn(4) {
-		p.Namespace.Annotations["scheduler.alpha.kubernetes.io/tolerationsWhitelist"] = drawMostly(d, []string{
+		p.Namespace.Annotations[allowedTolerationsKey] = drawMostly(d, []string{
 			`[{"operator": "Exists", "effect": "NoExecute"}, {"operator": "Exists", "effect": "NoSchedule"}]`,
-			`[{"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}, {"key": "a", "operator": "Exists"}]`,
+			`[{"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300},
+			  {"key": "a", "operator": "Exists"}]`,
 			tolerations(),
 		})
 	}
@@ -126,17 +134,22 @@ func (p clusterPolicies) admitByKubernetes(t *rapid.T, pod *corev1.Pod) (*corev1
 		register(registry)
 	}
 	annotations := p.Namespace.Annotations
-	restricted := annotations["scheduler.alpha.kubernetes.io/defaultTolerations"]+annotations["scheduler.alpha.kubernetes.io/tolerationsWhitelist"] != ""
+	restricted := annotations[defaultTolerationsKey]+annotations[allowedTolerationsKey] != ""
+	disabled := map[string]bool{
+		podtolerationrestriction.PluginName:   !restricted,
+		extendedresourcetoleration.PluginName: !p.Options.ExtendedResourceTolerations,
+	}
 	var plugins []apiadmission.Interface
 	for _, name := range []string{
 		limitranger.PluginName, podnodeselector.PluginName, priority.PluginName, defaulttolerationseconds.PluginName,
 		podtolerationrestriction.PluginName, extendedresourcetoleration.PluginName, runtimeclass.PluginName,
 	} {
-		if name == podtolerationrestriction.PluginName && !restricted || name == extendedresourcetoleration.PluginName && !p.Options.ExtendedResourceTolerations {
+		if disabled[name] {
 			continue
 		}
 		plugin, initErr := registry.InitPlugin(name, nil, pluginWiring{client, factory})
-		plugins, err = append(plugins, plugin), errors.Join(err, initErr)
+		plugins = append(plugins, plugin)
+		err = errors.Join(err, initErr)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -147,7 +160,8 @@ func (p clusterPolicies) admitByKubernetes(t *rapid.T, pod *corev1.Pod) (*corev1
 		daemonutil.AddOrUpdateDaemonPodTolerations(&pod.Spec)
 	}
 	internal := asReceived(t, pod)
-	attributes := apiadmission.NewAttributesRecord(internal, nil, core.Kind("Pod").WithVersion("v1"), pod.Namespace, pod.Name,
+	attributes := apiadmission.NewAttributesRecord(internal, nil,
+		core.Kind("Pod").WithVersion("v1"), pod.Namespace, pod.Name,
 		core.Resource("pods").WithVersion("v1"), "", apiadmission.Create, &metav1.CreateOptions{}, false, nil)
 	chain := apiadmission.NewChainHandler(plugins...)
 	if err := chain.Admit(context.Background(), attributes, nil); err != nil {
@@ -180,13 +194,17 @@ func (w pluginWiring) Initialize(plugin apiadmission.Interface) {
 // different redundant tolerations, so the lists themselves can differ.
 func tolerated(pod *corev1.Pod) (taints []string) {
 	for _, key := range []string{
-		"a", "other", "nvidia.com/gpu", corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeMemoryPressure,
-		corev1.TaintNodeDiskPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable, corev1.TaintNodeNetworkUnavailable,
+		"a", "other", "nvidia.com/gpu", corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable,
+		corev1.TaintNodeMemoryPressure, corev1.TaintNodeDiskPressure, corev1.TaintNodePIDPressure,
+		corev1.TaintNodeUnschedulable, corev1.TaintNodeNetworkUnavailable,
 	} {
 		for _, effect := range []corev1.TaintEffect{"NoSchedule", "NoExecute"} {
 			for _, value := range []string{"", "a"} {
 				taint := corev1.Taint{Key: key, Value: value, Effect: effect}
-				if slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Background(), &taint, false) }) {
+				tolerates := func(t corev1.Toleration) bool {
+					return t.ToleratesTaint(klog.Background(), &taint, false)
+				}
+				if slices.ContainsFunc(pod.Spec.Tolerations, tolerates) {
 					taints = append(taints, taint.ToString())
 				}
 			}
@@ -203,36 +221,55 @@ func inThousandths(list corev1.ResourceList) map[corev1.ResourceName]int64 {
 	return amounts
 }
 
+// outcome describes what admission has made of a pod.
+func outcome(pod *corev1.Pod, requests, limits corev1.ResourceList) string {
+	return fmt.Sprintln(inThousandths(requests), inThousandths(limits), pod.Spec.NodeSelector, tolerated(pod),
+		ptr.Deref(pod.Spec.Priority, 0), ptr.Deref(pod.Spec.PreemptionPolicy, corev1.PreemptLowerPriority))
+}
+
+func policiesOf(t *rapid.T, objects ...runtime.Object) *admission.Policies {
+	policies := new(admission.Policies)
+	for _, obj := range objects {
+		if err := policies.Set(obj); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return policies
+}
+
+// fillForAdmission draws the fields that the admission plugins read.
+func (d podDraw) fillForAdmission(pod *corev1.Pod) {
+	pod.Spec.NodeSelector = d.labels()
+	pod.Spec.Tolerations = drawUpTo(d, 2, d.toleration)
+	pod.Spec.HostNetwork = d.oneIn(4)
+	pod.Spec.RuntimeClassName = drawMaybe(d, []string{"nvidia", "nvidia", "nvidia", "gone"})
+	pod.Spec.PriorityClassName = drawMostly(d, []string{"", "", "", "", "low", "high", "high", "gone"})
+	if d.oneIn(6) {
+		pod.Spec.Priority = drawMaybe(d, []int32{0, 10})
+		pod.Spec.PreemptionPolicy = drawMaybe(d, []corev1.PreemptionPolicy{"Never"})
+	}
+	if d.oneIn(5) {
+		pod.Spec.Resources = new(d.resources("cpu", "memory"))
+	}
+	eachContainer(pod, func(c *corev1.Container) {
+		if d.oneIn(2) {
+			c.Resources = d.resources(drawnResources[:3]...)
+		}
+	})
+}
+
 func TestAdmissionAgreesWithKubernetes(t *testing.T) {
 	verdicts := map[bool]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
 			d := podDraw{t: t}
 			pod, p := d.pod(), d.policies()
-			pod.Spec.NodeSelector, pod.Spec.Tolerations, pod.Spec.HostNetwork = d.labels(), drawUpTo(d, 2, d.toleration), d.oneIn(4)
-			pod.Spec.RuntimeClassName = drawMaybe(d, []string{"nvidia", "nvidia", "nvidia", "gone"})
-			pod.Spec.PriorityClassName = drawMostly(d, []string{"", "", "", "", "low", "high", "high", "gone"})
-			if d.oneIn(6) {
-				pod.Spec.Priority, pod.Spec.PreemptionPolicy = drawMaybe(d, []int32{0, 10}), drawMaybe(d, []corev1.PreemptionPolicy{"Never"})
-			}
-			if d.oneIn(5) {
-				pod.Spec.Resources = new(d.resources("cpu", "memory"))
-			}
-			eachContainer(pod, func(c *corev1.Container) {
-				if d.oneIn(2) {
-					c.Resources = d.resources(drawnResources[:3]...)
-				}
-			})
+			d.fillForAdmission(pod)
 			if admission.Validate(pod) != nil {
 				continue
 			}
 
-			var policies admission.Policies
-			for _, obj := range []runtime.Object{p.Namespace, p.LimitRange, p.Runtime, p.Priorities[0], p.Priorities[1]} {
-				if err := policies.Set(obj); err != nil {
-					t.Fatal(err)
-				}
-			}
+			policies := policiesOf(t, p.Namespace, p.LimitRange, p.Runtime, p.Priorities[0], p.Priorities[1])
 			ours := policies.Admit(pod, p.Options)
 			theirs, err := p.admitByKubernetes(t, pod)
 			if (len(ours.Refusals) == 0) != (err == nil) {
@@ -245,13 +282,10 @@ func TestAdmissionAgreesWithKubernetes(t *testing.T) {
 
 			requests, _ := resources.Requests(&ours.Pod.Spec)
 			limits, _ := resources.Limits(&ours.Pod.Spec)
-			outcome := func(pod *corev1.Pod, requests, limits corev1.ResourceList) string {
-				return fmt.Sprintln(inThousandths(requests), inThousandths(limits), pod.Spec.NodeSelector, tolerated(pod),
-					ptr.Deref(pod.Spec.Priority, 0), ptr.Deref(pod.Spec.PreemptionPolicy, corev1.PreemptLowerPriority))
-			}
 			var whole resourcehelper.PodResourcesOptions
 			got := outcome(ours.Pod, requests.ResourceList(), limits.ResourceList())
-			if want := outcome(theirs, resourcehelper.PodRequests(theirs, whole), resourcehelper.PodLimits(theirs, whole)); got != want {
+			want := outcome(theirs, resourcehelper.PodRequests(theirs, whole), resourcehelper.PodLimits(theirs, whole))
+			if got != want {
 				t.Fatalf("ours:       %sKubernetes: %s%s%s", got, want, asYAML(pod), asYAML(p))
 			}
 		}
@@ -261,13 +295,29 @@ func TestAdmissionAgreesWithKubernetes(t *testing.T) {
 	}
 }
 
+// usageByKubernetes returns what a pod takes of each entry of a quota, and whether the quota refuses it.
+func usageByKubernetes(t *rapid.T, pod *corev1.Pod, hard corev1.ResourceList) (map[corev1.ResourceName]int64, error) {
+	evaluator := quotacore.NewPodEvaluator(nil, clock.RealClock{})
+	internal := asReceived(t, pod)
+	prepareAndValidate(internal)
+	usage, err := evaluator.Usage(internal)
+	if err != nil {
+		t.Fatal(err)
+	}
+	counted := evaluator.MatchingResources(slices.Collect(maps.Keys(hard)))
+	taken := inThousandths(usage)
+	maps.DeleteFunc(taken, func(entry corev1.ResourceName, milli int64) bool {
+		return milli == 0 || !slices.Contains(counted, entry)
+	})
+	return taken, evaluator.Constraints(counted, internal)
+}
+
 func TestQuotaUsageAgreesWithKubernetes(t *testing.T) {
 	entries := []corev1.ResourceName{
 		"pods", "count/pods", "cpu", "requests.cpu", "limits.cpu", "memory", "limits.memory", "ephemeral-storage",
 		"limits.ephemeral-storage", "hugepages-2Mi", "requests.hugepages-2Mi", "limits.hugepages-2Mi",
 		"requests.nvidia.com/gpu", "limits.nvidia.com/gpu", "nvidia.com/gpu", "requests.storage",
 	}
-	evaluator := quotacore.NewPodEvaluator(nil, clock.RealClock{})
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
 			d := podDraw{t: t}
@@ -280,14 +330,12 @@ func TestQuotaUsageAgreesWithKubernetes(t *testing.T) {
 				continue
 			}
 			// With no room at all, each entry that the pod takes from falls short.
-			quota := &corev1.ResourceQuota{ObjectMeta: pod.ObjectMeta, Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{}}}
+			quota := &corev1.ResourceQuota{ObjectMeta: pod.ObjectMeta}
+			quota.Spec.Hard = corev1.ResourceList{}
 			for _, entry := range drawUpTo(d, 6, func() corev1.ResourceName { return drawMostly(d, entries) }) {
 				quota.Spec.Hard[entry] = resource.Quantity{}
 			}
-			var policies admission.Policies
-			if err := policies.Set(quota); err != nil {
-				t.Fatal(err)
-			}
+			policies := policiesOf(t, quota)
 			result := policies.Admit(pod, admission.Options{})
 			_, short := policies.Ledger().Check(result.Pod, 1)
 			got := map[corev1.ResourceName]int64{}
@@ -295,18 +343,8 @@ func TestQuotaUsageAgreesWithKubernetes(t *testing.T) {
 				got[s.Resource] = s.PerPod.MilliValue()
 			}
 
-			internal := asReceived(t, pod)
-			prepareAndValidate(internal)
-			usage, err := evaluator.Usage(internal)
-			if err != nil {
-				t.Fatal(err)
-			}
-			counted := evaluator.MatchingResources(slices.Collect(maps.Keys(quota.Spec.Hard)))
-			want := inThousandths(usage)
-			maps.DeleteFunc(want, func(entry corev1.ResourceName, milli int64) bool {
-				return milli == 0 || !slices.Contains(counted, entry)
-			})
-			if err := evaluator.Constraints(counted, internal); !maps.Equal(got, want) || (err == nil) != (len(result.Refusals) == 0) {
+			want, err := usageByKubernetes(t, pod, quota.Spec.Hard)
+			if !maps.Equal(got, want) || (err == nil) != (len(result.Refusals) == 0) {
 				t.Fatalf("ours: %v %v\nKubernetes: %v %v\n%s", got, result.Refusals, want, err, asYAML(pod))
 			}
 		}
@@ -323,32 +361,35 @@ func TestQuotaScopesAgreeWithKubernetes(t *testing.T) {
 			pod.Spec.PriorityClassName = rapid.SampledFrom([]string{"", "low", "high"}).Draw(t, "class")
 			pod.Spec.ActiveDeadlineSeconds = drawMaybe(d, []int64{60})
 			eachContainer(pod, func(c *corev1.Container) { c.Resources = d.resources(drawnResources...) })
-			if terms := []corev1.PodAffinityTerm{{TopologyKey: "zone", Namespaces: []string{"other"}}}; d.oneIn(3) {
-				pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}}
+			if d.oneIn(3) {
+				terms := []corev1.PodAffinityTerm{{TopologyKey: "zone", Namespaces: []string{"other"}}}
+				apart := &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}
+				pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: apart}
 			}
 			if admission.Validate(pod) != nil {
 				continue
 			}
 			none := corev1.ResourceList{"pods": {}}
-			quota := &corev1.ResourceQuota{ObjectMeta: pod.ObjectMeta, Spec: corev1.ResourceQuotaSpec{Hard: none}, Status: corev1.ResourceQuotaStatus{Hard: none}}
+			quota := &corev1.ResourceQuota{ObjectMeta: pod.ObjectMeta}
+			quota.Spec.Hard, quota.Status.Hard = none, none
 			quota.Spec.Scopes = rapid.SliceOfN(rapid.SampledFrom([]corev1.ResourceQuotaScope{
-				"Terminating", "NotTerminating", "BestEffort", "NotBestEffort", "PriorityClass", "CrossNamespacePodAffinity", "VolumeAttributesClass",
+				"Terminating", "NotTerminating", "BestEffort", "NotBestEffort",
+				"PriorityClass", "CrossNamespacePodAffinity", "VolumeAttributesClass",
 			}), 0, 2).Draw(t, "scopes")
-			quota.Spec.ScopeSelector = &corev1.ScopeSelector{MatchExpressions: rapid.SliceOfN(rapid.SampledFrom([]corev1.ScopedResourceSelectorRequirement{
+			expressions := rapid.SliceOfN(rapid.SampledFrom([]corev1.ScopedResourceSelectorRequirement{
 				{ScopeName: "PriorityClass", Operator: "In", Values: []string{"high"}},
 				{ScopeName: "PriorityClass", Operator: "NotIn", Values: []string{"high"}},
 				{ScopeName: "PriorityClass", Operator: "DoesNotExist"},
-			}), 0, 1).Draw(t, "selector")}
-			var policies admission.Policies
-			if err := policies.Set(quota); err != nil {
-				t.Fatal(err)
-			}
+			}), 0, 1).Draw(t, "selector")
+			quota.Spec.ScopeSelector = &corev1.ScopeSelector{MatchExpressions: expressions}
+			policies := policiesOf(t, quota)
 			admitted, _ := policies.Ledger().Check(pod, 1)
 			internal := asReceived(t, pod)
 			prepareAndValidate(internal)
 			covered, err := evaluator.Matches(quota, internal)
 			if err != nil || covered != (admitted == 0) {
-				t.Fatalf("ours admits %d; Kubernetes counts it: %v, %v\n%s%s", admitted, covered, err, asYAML(quota), asYAML(pod))
+				t.Fatalf("ours admits %d; Kubernetes counts it: %v, %v\n%s%s",
+					admitted, covered, err, asYAML(quota), asYAML(pod))
 			}
 			verdicts[covered]++
 		}

@@ -16,7 +16,7 @@ import (
 // These tests show that the comparison can fail: whichever filter or score one
 // side gets wrong, a run as short as CI's notices.
 
-var mutate = flag.Bool("mutate", false, "break each of placement's filters and scores in turn, which rebuilds it each time")
+var mutate = flag.Bool("mutate", false, "break each of placement's filters and scores in turn, with a build for each")
 
 func TestComparisonMissesNoPlugin(t *testing.T) {
 	caught := func(t *testing.T, plugins *configv1.Plugins) {
@@ -92,7 +92,8 @@ func TestComparisonMissesNoMutation(t *testing.T) {
 			must(os.WriteFile(overlay, replace, 0o600))
 
 			out, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay,
-				"-run", "TestPlacementAgreesWithScheduler", ".", "-rapid.shrinktime=1ms", "-rapid.nofailfile").CombinedOutput()
+				"-run", "TestPlacementAgreesWithScheduler", ".",
+				"-rapid.shrinktime=1ms", "-rapid.nofailfile").CombinedOutput()
 			if !strings.Contains(string(out), "the scheduler") {
 				t.Errorf("not caught:\n%.2000s", out)
 			}

@@ -66,7 +66,8 @@ func (tr trial) compare(k *kubeScheduler, seen *coverage, options ...placement.O
 		if err != nil {
 			return err
 		}
-		sets, pods = append(sets, placement.PodSet{Query: q, Count: tr.Counts[i]}), append(pods, created(pod))
+		sets = append(sets, placement.PodSet{Query: q, Count: tr.Counts[i]})
+		pods = append(pods, created(pod))
 		feasible, top := k.answer(pods[i])
 		if got := cluster.Feasible(q).Names(); !slices.Equal(got, feasible) {
 			return fmt.Errorf("pod %d: Feasible = %v, the scheduler has %v", i, got, feasible)
@@ -84,7 +85,7 @@ func (tr trial) compare(k *kubeScheduler, seen *coverage, options ...placement.O
 		}
 	}
 	for i := 0; i+1 < len(sets); i += 2 {
-		if err := replay(k, cluster.Place(sets[i:i+2]...), sets[i:i+2], pods[i:i+2], seen); err != nil {
+		if err := replay(k, cluster.Place(sets[i:i+2]...), tr.Counts[i:i+2], pods[i:i+2], seen); err != nil {
 			return fmt.Errorf("placing pods %d and %d: %w", i, i+1, err)
 		}
 	}
@@ -92,12 +93,13 @@ func (tr trial) compare(k *kubeScheduler, seen *coverage, options ...placement.O
 }
 
 // replay checks every step of a plan, and that a set ends only where no pod fits.
-func replay(k *kubeScheduler, plan placement.Plan, sets []placement.PodSet, pods []*corev1.Pod, seen *coverage) error {
-	for i, set := range sets {
-		for step := range min(len(plan.Nodes[i])+1, set.Count) {
+func replay(k *kubeScheduler, plan placement.Plan, counts []int, pods []*corev1.Pod, seen *coverage) error {
+	for i, count := range counts {
+		for step := range min(len(plan.Nodes[i])+1, count) {
 			got := firstOf(plan.Nodes[i][step:])
 			if _, top := k.answer(pods[i]); got != firstOf(top) {
-				return fmt.Errorf("plan %v, set %d, step %d: the scheduler's top nodes are %v", plan.Nodes, i, step, top)
+				return fmt.Errorf("plan %v, set %d, step %d: the scheduler's top nodes are %v",
+					plan.Nodes, i, step, top)
 			}
 			seen.steps++
 			if got != "" {
@@ -130,7 +132,8 @@ func agree(t *testing.T, queries int, k *kubeScheduler, options ...placement.Opt
 			t.Fatalf("%v\n%s", err, text)
 		}
 	})
-	t.Logf("%d queries: %d fit somewhere, %d had better and worse nodes; %d steps of plans", seen.queries, seen.feasible, seen.choices, seen.steps)
+	t.Logf("%d queries: %d fit somewhere, %d had better and worse nodes; %d steps of plans",
+		seen.queries, seen.feasible, seen.choices, seen.steps)
 	if !t.Failed() && (seen.queries < queries || seen.choices < seen.queries/5) {
 		t.Error("too few queries, or too few that the scores decide")
 	}
@@ -144,10 +147,12 @@ func TestPackingAgreesWithScheduler(t *testing.T) {
 	weights := map[corev1.ResourceName]int{"cpu": 1, "memory": 2, placementtest.GPU: 5, "ephemeral-storage": 3}
 	strategy := &configv1.ScoringStrategy{Type: configv1.MostAllocated}
 	for name, weight := range weights {
-		strategy.Resources = append(strategy.Resources, configv1.ResourceSpec{Name: string(name), Weight: int64(weight)})
+		spec := configv1.ResourceSpec{Name: string(name), Weight: int64(weight)}
+		strategy.Resources = append(strategy.Resources, spec)
 	}
+	args := &configv1.NodeResourcesFitArgs{ScoringStrategy: strategy}
 	k := newKubeScheduler(t, configv1.KubeSchedulerProfile{PluginConfig: []configv1.PluginConfig{{
-		Name: "NodeResourcesFit", Args: runtime.RawExtension{Object: &configv1.NodeResourcesFitArgs{ScoringStrategy: strategy}},
+		Name: "NodeResourcesFit", Args: runtime.RawExtension{Object: args},
 	}}})
 	agree(t, *queries/5, k, placement.WithPacking(weights))
 }

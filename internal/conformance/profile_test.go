@@ -59,9 +59,10 @@ func (d profileDraw) amounts(kinds int) corev1.ResourceRequirements {
 }
 
 func (d profileDraw) nodeAffinity() *corev1.NodeAffinity {
-	a := &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: drawUpTo(d.podDraw, 1, func() corev1.PreferredSchedulingTerm {
+	preferred := drawUpTo(d.podDraw, 1, func() corev1.PreferredSchedulingTerm {
 		return corev1.PreferredSchedulingTerm{Weight: d.weight(), Preference: d.nodeTerm()}
-	})}
+	})
+	a := &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: preferred}
 	if terms := drawUpTo(d.podDraw, 2, d.nodeTerm); terms != nil {
 		a.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: terms}
 	}
@@ -96,7 +97,8 @@ func (d profileDraw) workload() *corev1.Pod {
 	}
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "pod", Namespace: "ml"}, Spec: corev1.PodSpec{
 		Containers:   []corev1.Container{container("main")},
-		NodeSelector: d.labels(), Tolerations: drawUpTo(d.podDraw, 2, d.toleration), Affinity: &corev1.Affinity{NodeAffinity: d.nodeAffinity()},
+		NodeSelector: d.labels(), Tolerations: drawUpTo(d.podDraw, 2, d.toleration),
+		Affinity: &corev1.Affinity{NodeAffinity: d.nodeAffinity()},
 	}}
 	if d.oneIn(4) {
 		pod.Spec.Containers = append(pod.Spec.Containers, container("side"))
@@ -157,11 +159,13 @@ func TestInjectedPodMatchesTheNodesThatBothMatch(t *testing.T) {
 				}
 			}
 			matches := func(pod *corev1.Pod) bool {
-				ok, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node) // a term that cannot be parsed matches nothing
+				// A term that cannot be parsed matches nothing.
+				ok, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
 				return ok
 			}
 			if want := matches(before) && matches(p.Pod()); matches(after) != want {
-				t.Fatalf("want match %v on %v\nprofile:\n%s\nafter:\n%s", want, node.Labels, p.Describe(), asYAML(after.Spec))
+				t.Fatalf("want match %v on %v\nprofile:\n%s\nafter:\n%s", want,
+					node.Labels, p.Describe(), asYAML(after.Spec))
 			}
 		}
 	})

@@ -56,11 +56,14 @@ func newKubeScheduler(tb testing.TB, profile configv1.KubeSchedulerProfile) *kub
 	must(scheme.Scheme.Convert(&versioned, &settings, nil))
 
 	client := fake.NewClientset()
-	k := &kubeScheduler{ctx: tb.Context(), snapshot: cache.NewEmptySnapshot(), informers: informers.NewSharedInformerFactory(client, 0)}
+	k := &kubeScheduler{
+		ctx: tb.Context(), snapshot: cache.NewEmptySnapshot(), informers: informers.NewSharedInformerFactory(client, 0),
+	}
 	var err error
 	k.Scheduler, err = scheduler.New(k.ctx, client, k.informers, nil,
 		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
-		scheduler.WithProfiles(settings.Profiles...), scheduler.WithNodeInfoSnapshot(k.snapshot), scheduler.WithPercentageOfNodesToScore(new(int32(100))))
+		scheduler.WithProfiles(settings.Profiles...), scheduler.WithNodeInfoSnapshot(k.snapshot),
+		scheduler.WithPercentageOfNodesToScore(new(int32(100))))
 	must(err)
 	k.profile = k.Profiles[corev1.DefaultSchedulerName]
 	return k
@@ -164,7 +167,9 @@ func (k *kubeScheduler) filter(state fwk.CycleState, pod *corev1.Pod) []fwk.Node
 	nodes, err := k.snapshot.NodeInfos().List()
 	must(err)
 	if pod.Spec.NodeName != "" {
-		return slices.DeleteFunc(slices.Clone(nodes), func(n fwk.NodeInfo) bool { return !kubeletAdmits(pod, n.(*framework.NodeInfo)) })
+		return slices.DeleteFunc(slices.Clone(nodes), func(n fwk.NodeInfo) bool {
+			return !kubeletAdmits(pod, n.(*framework.NodeInfo))
+		})
 	}
 	narrowed, status, _ := k.profile.RunPreFilterPlugins(k.ctx, state, pod)
 	if !status.IsSuccess() {
@@ -175,7 +180,8 @@ func (k *kubeScheduler) filter(state fwk.CycleState, pod *corev1.Pod) []fwk.Node
 	}
 	passed := make([]fwk.NodeInfo, len(nodes))
 	k.profile.Parallelizer().Until(k.ctx, len(nodes), func(i int) {
-		if (narrowed.AllNodes() || narrowed.NodeNames.Has(nodes[i].Node().Name)) && k.profile.RunFilterPlugins(k.ctx, state, pod, nodes[i]).IsSuccess() {
+		considered := narrowed.AllNodes() || narrowed.NodeNames.Has(nodes[i].Node().Name)
+		if considered && k.profile.RunFilterPlugins(k.ctx, state, pod, nodes[i]).IsSuccess() {
 			passed[i] = nodes[i]
 		}
 	}, "filter")
@@ -185,9 +191,10 @@ func (k *kubeScheduler) filter(state fwk.CycleState, pod *corev1.Pod) []fwk.Node
 // kubeletAdmits is the scheduler's AdmissionCheck, which the kubelet calls, with
 // the two steps that the kubelet keeps to itself.
 func kubeletAdmits(pod *corev1.Pod, node *framework.NodeInfo) bool {
-	_, evicted := corehelpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Node().Spec.Taints, pod.Spec.Tolerations,
-		func(t *corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }, false)
-	return !evicted && !slices.ContainsFunc(scheduler.AdmissionCheck(pod, node, true), func(r scheduler.AdmissionResult) bool {
+	_, evicted := corehelpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Node().Spec.Taints,
+		pod.Spec.Tolerations, func(t *corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }, false)
+	results := scheduler.AdmissionCheck(pod, node, true)
+	return !evicted && !slices.ContainsFunc(results, func(r scheduler.AdmissionResult) bool {
 		if r.InsufficientResource == nil {
 			return true
 		}

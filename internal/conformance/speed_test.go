@@ -50,6 +50,7 @@ func BenchmarkVersusScheduler(b *testing.B) {
 	k.fill(objects)
 
 	filter := func(pod *corev1.Pod) { k.filter(framework.NewCycleState(), pod) }
+	place := func(q *placement.Query) { cluster.Place(placement.PodSet{Query: q, Count: replicas}) }
 	for _, op := range []struct {
 		name   string
 		ours   func(*placement.Query)
@@ -58,7 +59,7 @@ func BenchmarkVersusScheduler(b *testing.B) {
 		{"Feasible", func(q *placement.Query) { cluster.Feasible(q) }, filter},
 		{"Explain", func(q *placement.Query) { cluster.Explain(q) }, filter},
 		{"Best", func(q *placement.Query) { cluster.Best(q) }, func(pod *corev1.Pod) { k.cycle(pod) }},
-		{"Place", func(q *placement.Query) { cluster.Place(placement.PodSet{Query: q, Count: replicas}) }, func(pod *corev1.Pod) {
+		{"Place", place, func(pod *corev1.Pod) {
 			// Like Place, stop at the first pod that does not fit.
 			for range replicas {
 				node := k.cycle(pod)
@@ -73,7 +74,8 @@ func BenchmarkVersusScheduler(b *testing.B) {
 		for _, shape := range placementtest.Shapes {
 			b.Run(op.name+"/"+shape, func(b *testing.B) {
 				timeOurs(b, fleet, shape, op.ours)
-				logSum, shapes = logSum+math.Log(report(b, timeTheirs(fleet, shape, op.theirs))), shapes+1
+				logSum += math.Log(report(b, timeTheirs(fleet, shape, op.theirs)))
+				shapes++
 			})
 		}
 		if shapes > 0 {

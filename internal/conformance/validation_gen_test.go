@@ -85,7 +85,9 @@ func (d podDraw) nodeTerm() corev1.NodeSelectorTerm {
 	return corev1.NodeSelectorTerm{
 		MatchExpressions: drawUpTo(d, 2, func() corev1.NodeSelectorRequirement {
 			op := drawMostly(d, []string{"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"}, "", "Equal")
-			return corev1.NodeSelectorRequirement{Key: d.key(), Operator: corev1.NodeSelectorOperator(op), Values: d.values(op)}
+			return corev1.NodeSelectorRequirement{
+				Key: d.key(), Operator: corev1.NodeSelectorOperator(op), Values: d.values(op),
+			}
 		}),
 		MatchFields: drawUpTo(d, 1, func() corev1.NodeSelectorRequirement {
 			return corev1.NodeSelectorRequirement{
@@ -101,10 +103,12 @@ func (d podDraw) selector() *metav1.LabelSelector {
 	if d.oneIn(5) {
 		return nil
 	}
-	return &metav1.LabelSelector{MatchLabels: d.labels(), MatchExpressions: drawUpTo(d, 2, func() metav1.LabelSelectorRequirement {
-		op := drawMostly(d, []string{"In", "NotIn", "Exists", "DoesNotExist"}, "Gt")
-		return metav1.LabelSelectorRequirement{Key: d.key(), Operator: metav1.LabelSelectorOperator(op), Values: d.values(op)}
-	})}
+	return &metav1.LabelSelector{MatchLabels: d.labels(), MatchExpressions: drawUpTo(d, 2, d.expression)}
+}
+
+func (d podDraw) expression() metav1.LabelSelectorRequirement {
+	op := drawMostly(d, []metav1.LabelSelectorOperator{"In", "NotIn", "Exists", "DoesNotExist"}, "Gt")
+	return metav1.LabelSelectorRequirement{Key: d.key(), Operator: op, Values: d.values(string(op))}
 }
 
 func (d podDraw) keys() []string {
@@ -126,9 +130,11 @@ func (d podDraw) weight() int32 { return drawMostly(d, []int32{1, 100}, 0, 101) 
 
 func (d podDraw) spread() corev1.TopologySpreadConstraint {
 	policies := []corev1.NodeInclusionPolicy{"Honor", "Ignore"}
+	actions := []corev1.UnsatisfiableConstraintAction{"DoNotSchedule", "ScheduleAnyway"}
 	return corev1.TopologySpreadConstraint{
-		MaxSkew: drawMostly(d, []int32{1, 3}, 0, -1), TopologyKey: d.key(), LabelSelector: d.selector(), MatchLabelKeys: d.keys(),
-		WhenUnsatisfiable:  drawMostly(d, []corev1.UnsatisfiableConstraintAction{"DoNotSchedule", "ScheduleAnyway"}, ""),
+		MaxSkew: drawMostly(d, []int32{1, 3}, 0, -1), TopologyKey: d.key(),
+		LabelSelector: d.selector(), MatchLabelKeys: d.keys(),
+		WhenUnsatisfiable:  drawMostly(d, actions, ""),
 		MinDomains:         drawMaybe(d, []int32{1, 3}, 0),
 		NodeAffinityPolicy: drawMaybe(d, policies, "honor"), NodeTaintsPolicy: drawMaybe(d, policies, ""),
 	}
@@ -149,7 +155,8 @@ var drawnResources = []corev1.ResourceName{"cpu", "memory", "nvidia.com/gpu", "h
 func (d podDraw) resources(names ...corev1.ResourceName) corev1.ResourceRequirements {
 	r := corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}
 	for range rapid.IntRange(0, 3).Draw(d.t, "resources") {
-		name := drawMostly(d, names, "gpu", "pods", "requests.a.io/b", "kubernetes.io/a", "hugepages-x", "hugepages-0", "A.io/b", "amd.com/gpu")
+		name := drawMostly(d, names,
+			"gpu", "pods", "requests.a.io/b", "kubernetes.io/a", "hugepages-x", "hugepages-0", "A.io/b", "amd.com/gpu")
 		q := d.amount(name)
 		switch rapid.IntRange(0, 5).Draw(d.t, "sides") {
 		case 0, 1:

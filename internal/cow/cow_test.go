@@ -32,11 +32,15 @@ func TestCopiesStayApart(t *testing.T) {
 			v.remove(key)
 		default:
 			id, _ := v.table.Add(v.owner, key)
-			v.want[key], *v.m.Edit(v.owner, key), *v.vec.Edit(v.owner, key), *v.table.Edit(v.owner, id) = step, step, step, step
+			v.want[key] = step
+			*v.m.Edit(v.owner, key) = step
+			*v.vec.Edit(v.owner, key) = step
+			*v.table.Edit(v.owner, id) = step
 		}
 	}
 	for _, v := range versions {
-		if !maps.Equal(maps.Collect(v.m.All()), v.want) || v.m.Len() != len(v.want) || v.table.Len() != len(v.want) || v.table.Bound() > keys+1 {
+		sameSize := v.m.Len() == len(v.want) && v.table.Len() == len(v.want)
+		if !maps.Equal(maps.Collect(v.m.All()), v.want) || !sameSize || v.table.Bound() > keys+1 {
 			t.Fatal("the map or table has other keys than it was given")
 		}
 		for key := range int32(keys) {

@@ -63,14 +63,17 @@ func Node(t *rapid.T, name string) *corev1.Node {
 	seen := map[corev1.Taint]bool{}
 	for _, taint := range sometimes(t, 3, 3, taint) {
 		if id := (corev1.Taint{Key: taint.Key, Effect: taint.Effect}); !seen[id] {
-			seen[id], node.Spec.Taints = true, append(node.Spec.Taints, taint)
+			seen[id] = true
+			node.Spec.Taints = append(node.Spec.Taints, taint)
 		}
 	}
 
 	offered := corev1.ResourceList{}
-	maybeAdd(t, offered, corev1.ResourcePods, "110", "110", "110", "110", "110", "110", "110", "110", "110", "6", "3", "-")
+	maybeAdd(t, offered, corev1.ResourcePods,
+		"110", "110", "110", "110", "110", "110", "110", "110", "110", "6", "3", "-")
 	maybeAdd(t, offered, corev1.ResourceCPU, "16", "16", "16", "8", "8", "7900m", "4", "64", "32", "2", "24", "-")
-	maybeAdd(t, offered, corev1.ResourceMemory, "64Gi", "64Gi", "32Gi", "32Gi", "16Gi", "30G", "8Gi", "1Ti", "48Gi", "24Gi", "4Gi", "-")
+	maybeAdd(t, offered, corev1.ResourceMemory,
+		"64Gi", "64Gi", "32Gi", "32Gi", "16Gi", "30G", "8Gi", "1Ti", "48Gi", "24Gi", "4Gi", "-")
 	maybeAdd(t, offered, GPU, "8", "8", "4", "1", "0", "-")
 	maybeAdd(t, offered, corev1.ResourceEphemeralStorage, "100Gi", "10Gi", "-")
 	maybeAdd(t, offered, hugePages, "1Gi", "8Mi", "-")
@@ -81,7 +84,8 @@ func Node(t *rapid.T, name string) *corev1.Node {
 	for i, size := range []int64{9 << 30, 700 << 20, 1500 << 20} {
 		if oneIn(t, 4) {
 			name := []string{"vllm:1", "torch:latest", "host:5000/proxy:latest"}[i]
-			node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{name + "@sha256:0", name}, SizeBytes: size})
+			image := corev1.ContainerImage{Names: []string{name + "@sha256:0", name}, SizeBytes: size}
+			node.Status.Images = append(node.Status.Images, image)
 		}
 	}
 	if oneIn(t, 2) {
@@ -103,13 +107,16 @@ var others = []func(*rapid.T) runtime.Object{
 	func(t *rapid.T) runtime.Object { return service(t, "front") },
 	func(t *rapid.T) runtime.Object { return service(t, "back") },
 	func(t *rapid.T) runtime.Object {
-		return &appsv1.ReplicaSet{ObjectMeta: inDefault("owner"), Spec: appsv1.ReplicaSetSpec{Selector: ownerSelector(t)}}
+		spec := appsv1.ReplicaSetSpec{Selector: ownerSelector(t)}
+		return &appsv1.ReplicaSet{ObjectMeta: inDefault("owner"), Spec: spec}
 	},
 	func(t *rapid.T) runtime.Object {
-		return &appsv1.StatefulSet{ObjectMeta: inDefault("owner"), Spec: appsv1.StatefulSetSpec{Selector: ownerSelector(t)}}
+		spec := appsv1.StatefulSetSpec{Selector: ownerSelector(t)}
+		return &appsv1.StatefulSet{ObjectMeta: inDefault("owner"), Spec: spec}
 	},
 	func(*rapid.T) runtime.Object {
-		return &corev1.ReplicationController{ObjectMeta: inDefault("owner"), Spec: corev1.ReplicationControllerSpec{Selector: map[string]string{"app": "a"}}}
+		spec := corev1.ReplicationControllerSpec{Selector: map[string]string{"app": "a"}}
+		return &corev1.ReplicationController{ObjectMeta: inDefault("owner"), Spec: spec}
 	},
 }
 

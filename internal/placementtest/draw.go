@@ -84,15 +84,17 @@ func podSelector(t *rapid.T) *metav1.LabelSelector {
 	case 10:
 		return &metav1.LabelSelector{}
 	case 6, 7, 8, 11:
-		return &metav1.LabelSelector{MatchExpressions: several(t, 1, 2, func(t *rapid.T) metav1.LabelSelectorRequirement {
-			return pick(t,
-				metav1.LabelSelectorRequirement{Key: "app", Operator: "In", Values: []string{"a", "b", "a"}},
-				metav1.LabelSelectorRequirement{Key: "app", Operator: "NotIn", Values: []string{"b"}},
-				metav1.LabelSelectorRequirement{Key: "app", Operator: "Exists"},
-				metav1.LabelSelectorRequirement{Key: "tier", Operator: "DoesNotExist"},
-				metav1.LabelSelectorRequirement{Key: "app", Operator: "DoesNotExist"},
-			)
-		})}
+		return &metav1.LabelSelector{MatchExpressions: several(t, 1, 2, podRequirement)}
 	}
 	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": pick(t, "a", "a", "b", "c")}}
+}
+
+func podRequirement(t *rapid.T) metav1.LabelSelectorRequirement {
+	return pick(t,
+		metav1.LabelSelectorRequirement{Key: "app", Operator: "In", Values: []string{"a", "b", "a"}},
+		metav1.LabelSelectorRequirement{Key: "app", Operator: "NotIn", Values: []string{"b"}},
+		metav1.LabelSelectorRequirement{Key: "app", Operator: "Exists"},
+		metav1.LabelSelectorRequirement{Key: "tier", Operator: "DoesNotExist"},
+		metav1.LabelSelectorRequirement{Key: "app", Operator: "DoesNotExist"},
+	)
 }

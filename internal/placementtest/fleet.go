@@ -116,17 +116,20 @@ func fleetNode(random *rand.Rand, i int) *corev1.Node {
 func appPod(app int) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 		Namespace: fmt.Sprint("team-", app%47),
-		Labels:    map[string]string{"app": fmt.Sprint("app-", app), "pod-template-hash": fmt.Sprintf("%x", app*2654435761), "tier": fmt.Sprint("tier-", app%3)},
-	}}
-	pod.Spec.Containers = []corev1.Container{{Name: "main", Image: fmt.Sprintf("app-%d:1", app), Resources: corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{
-			corev1.ResourceCPU:    *resource.NewMilliQuantity(int64(100+app%9*100), resource.DecimalSI),
-			corev1.ResourceMemory: *resource.NewQuantity(int64(1+app%13)<<28, resource.BinarySI),
+		Labels: map[string]string{
+			"app": fmt.Sprint("app-", app), "pod-template-hash": fmt.Sprintf("%x", app*2654435761),
+			"tier": fmt.Sprint("tier-", app%3),
 		},
-	}}}
+	}}
+	pod.Spec.Containers = []corev1.Container{{Name: "main", Image: fmt.Sprintf("app-%d:1", app)}}
+	pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{
+		corev1.ResourceCPU:    *resource.NewMilliQuantity(int64(100+app%9*100), resource.DecimalSI),
+		corev1.ResourceMemory: *resource.NewQuantity(int64(1+app%13)<<28, resource.BinarySI),
+	}
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{
-			Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
+			Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute,
+			TolerationSeconds: new(int64(300)),
 		})
 	}
 	return pod
@@ -135,7 +138,8 @@ func appPod(app int) *corev1.Pod {
 func askForGPUs(pod *corev1.Pod, n int64) {
 	r, amount := &pod.Spec.Containers[0].Resources, *resource.NewQuantity(n, resource.DecimalSI)
 	r.Requests[GPU], r.Limits = amount, corev1.ResourceList{GPU: amount}
-	pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: string(GPU), Operator: corev1.TolerationOpExists})
+	toleration := corev1.Toleration{Key: string(GPU), Operator: corev1.TolerationOpExists}
+	pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
 }
 
 func sameApp(pod *corev1.Pod) *metav1.LabelSelector {
@@ -143,8 +147,9 @@ func sameApp(pod *corev1.Pod) *metav1.LabelSelector {
 }
 
 func apart(pod *corev1.Pod) *corev1.Affinity {
+	terms := []corev1.PodAffinityTerm{{TopologyKey: Host, LabelSelector: sameApp(pod)}}
 	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: Host, LabelSelector: sameApp(pod)}},
+		RequiredDuringSchedulingIgnoredDuringExecution: terms,
 	}}
 }
 
@@ -167,17 +172,17 @@ func (f *Fleet) Query(shape string, i int) *corev1.Pod {
 	case "selector":
 		pod.Spec.NodeSelector = map[string]string{product: one, corev1.LabelOSStable: "linux"}
 	case "affinity":
+		required := []corev1.NodeSelectorTerm{{MatchExpressions: []requirement{
+			{Key: product, Operator: corev1.NodeSelectorOpIn, Values: []string{one, another}},
+			{Key: gpus, Operator: corev1.NodeSelectorOpGt, Values: []string{"1"}},
+			{Key: Zone, Operator: corev1.NodeSelectorOpNotIn, Values: []string{fmt.Sprint("zone-", i%3)}},
+		}}}
+		preferred := []corev1.PreferredSchedulingTerm{{Weight: 10, Preference: corev1.NodeSelectorTerm{
+			MatchExpressions: []requirement{{Key: product, Operator: corev1.NodeSelectorOpIn, Values: []string{one}}},
+		}}}
 		pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{
-					{Key: product, Operator: corev1.NodeSelectorOpIn, Values: []string{one, another}},
-					{Key: gpus, Operator: corev1.NodeSelectorOpGt, Values: []string{"1"}},
-					{Key: Zone, Operator: corev1.NodeSelectorOpNotIn, Values: []string{fmt.Sprint("zone-", i%3)}},
-				},
-			}}},
-			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 10, Preference: corev1.NodeSelectorTerm{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: product, Operator: corev1.NodeSelectorOpIn, Values: []string{one}}},
-			}}},
+			RequiredDuringSchedulingIgnoredDuringExecution:  &corev1.NodeSelector{NodeSelectorTerms: required},
+			PreferredDuringSchedulingIgnoredDuringExecution: preferred,
 		}}
 	case "spread":
 		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{

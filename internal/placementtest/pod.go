@@ -1,6 +1,7 @@
 package placementtest
 
 import (
+	"cmp"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,14 +14,15 @@ func Pod(t *rapid.T) *corev1.Pod {
 	pod := basePod(t, "incoming", 5)
 	spec := &pod.Spec
 	if oneIn(t, 5) {
-		spec.NodeSelector = pick(t, map[string]string{"model": "h100"}, map[string]string{Zone: "z1"}, map[string]string{Zone: "z2", "model": "h100"})
+		selectors := []map[string]string{{"model": "h100"}, {Zone: "z1"}, {Zone: "z2", "model": "h100"}}
+		spec.NodeSelector = pick(t, selectors...)
 	}
-	nodes := &corev1.NodeAffinity{
-		PreferredDuringSchedulingIgnoredDuringExecution: sometimes(t, 4, 3, func(t *rapid.T) corev1.PreferredSchedulingTerm {
-			return corev1.PreferredSchedulingTerm{Weight: weight(t), Preference: nodeTerm(t, oneIn(t, 4))}
-		}),
-	}
-	if terms := sometimes(t, 4, 3, func(t *rapid.T) corev1.NodeSelectorTerm { return nodeTerm(t, true) }); terms != nil {
+	preferred := sometimes(t, 4, 3, func(t *rapid.T) corev1.PreferredSchedulingTerm {
+		return corev1.PreferredSchedulingTerm{Weight: weight(t), Preference: nodeTerm(t, oneIn(t, 4))}
+	})
+	nodes := &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: preferred}
+	terms := sometimes(t, 4, 3, func(t *rapid.T) corev1.NodeSelectorTerm { return nodeTerm(t, true) })
+	if terms != nil {
 		nodes.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: terms}
 	}
 	spec.Affinity.NodeAffinity = nodes
@@ -28,7 +30,8 @@ func Pod(t *rapid.T) *corev1.Pod {
 	seen := map[string]bool{}
 	for _, c := range sometimes(t, 3, 3, spread) {
 		if id := c.TopologyKey + string(c.WhenUnsatisfiable); !seen[id] {
-			seen[id], spec.TopologySpreadConstraints = true, append(spec.TopologySpreadConstraints, c)
+			seen[id] = true
+			spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, c)
 		}
 	}
 	if pod.Namespace == "default" && oneIn(t, 10) {
@@ -58,7 +61,8 @@ func Pod(t *rapid.T) *corev1.Pod {
 func RunningPod(t *rapid.T, name, node string) *corev1.Pod {
 	pod := basePod(t, name, 14)
 	pod.Spec.NodeName = node
-	pod.Status.Phase = pick[corev1.PodPhase](t, "Running", "Running", "Running", "Running", "Running", "Running", "Pending", "Succeeded", "Failed")
+	pod.Status.Phase = pick[corev1.PodPhase](t,
+		"Running", "Running", "Running", "Running", "Running", "Running", "Pending", "Succeeded", "Failed")
 	if oneIn(t, 8) {
 		pod.DeletionTimestamp = &metav1.Time{}
 	}
@@ -71,10 +75,13 @@ func RunningPod(t *rapid.T, name, node string) *corev1.Pod {
 // basePod draws what both kinds of pod have. One in every few has each list of
 // pod affinity terms.
 func basePod(t *rapid.T, name string, few int) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: pick(t, namespaces...), Labels: podLabels(t)}}
+	meta := metav1.ObjectMeta{Name: name, Namespace: pick(t, namespaces...), Labels: podLabels(t)}
+	pod := &corev1.Pod{ObjectMeta: meta}
 	if kind := pick(t, "", "", "ReplicaSet", "StatefulSet", "Job", "ReplicationController"); kind != "" {
-		version := map[string]string{"Job": "batch/v1", "ReplicationController": "v1", "ReplicaSet": "apps/v1", "StatefulSet": "apps/v1"}[kind]
-		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: version, Kind: kind, Name: "owner", UID: "owner", Controller: new(true)}}
+		version := cmp.Or(map[string]string{"Job": "batch/v1", "ReplicationController": "v1"}[kind], "apps/v1")
+		pod.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: version, Kind: kind, Name: "owner", UID: "owner", Controller: new(true)},
+		}
 		if kind == "ReplicationController" {
 			pod.Labels["app"] = "a"
 		}
@@ -131,7 +138,8 @@ func requests(t *rapid.T) corev1.ResourceList {
 }
 
 func container(t *rapid.T) corev1.Container {
-	c := corev1.Container{Image: pick(t, images...), Resources: corev1.ResourceRequirements{Requests: requests(t), Limits: corev1.ResourceList{}}}
+	c := corev1.Container{Image: pick(t, images...)}
+	c.Resources = corev1.ResourceRequirements{Requests: requests(t), Limits: corev1.ResourceList{}}
 	if oneIn(t, 3) {
 		maybeAdd(t, c.Resources.Limits, corev1.ResourceCPU, "-", "-", "2")
 		maybeAdd(t, c.Resources.Limits, corev1.ResourceMemory, "-", "-", "4Gi")
@@ -143,7 +151,8 @@ func container(t *rapid.T) corev1.Container {
 		port := pick[int32](t, 80, 443)
 		return corev1.ContainerPort{
 			ContainerPort: port, HostPort: pick(t, port, port, 0),
-			Protocol: pick[corev1.Protocol](t, "", "TCP", "UDP"), HostIP: pick(t, "", "0.0.0.0", "192.0.2.1", "192.0.2.2"),
+			Protocol: pick[corev1.Protocol](t, "", "TCP", "UDP"),
+			HostIP:   pick(t, "", "0.0.0.0", "192.0.2.1", "192.0.2.2"),
 		}
 	})
 	return c
@@ -164,7 +173,8 @@ func resize(t *rapid.T, pod *corev1.Pod) {
 		}
 		return all
 	}
-	pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses = statuses(pod.Spec.Containers), statuses(pod.Spec.InitContainers)
+	pod.Status.ContainerStatuses = statuses(pod.Spec.Containers)
+	pod.Status.InitContainerStatuses = statuses(pod.Spec.InitContainers)
 	if oneIn(t, 3) {
 		pod.Status.AllocatedResources = requests(t)
 	}
@@ -172,13 +182,14 @@ func resize(t *rapid.T, pod *corev1.Pod) {
 		pod.Status.Resources = &corev1.ResourceRequirements{Requests: requests(t)}
 	}
 	if reason := pick(t, "", corev1.PodReasonDeferred, corev1.PodReasonInfeasible); reason != "" {
-		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodResizePending, Status: corev1.ConditionTrue, Reason: reason}}
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodResizePending, Status: "True", Reason: reason}}
 	}
 }
 
 func toleration(t *rapid.T) corev1.Toleration {
 	from := taint(t)
-	own := corev1.Toleration{Key: from.Key, Effect: pick(t, "", from.Effect), Operator: pick[corev1.TolerationOperator](t, "Exists", "", "Equal")}
+	own := corev1.Toleration{Key: from.Key, Effect: pick(t, "", from.Effect)}
+	own.Operator = pick[corev1.TolerationOperator](t, "Exists", "", "Equal")
 	if own.Operator != corev1.TolerationOpExists {
 		own.Value = from.Value
 	} else if oneIn(t, 3) {
@@ -190,15 +201,18 @@ func toleration(t *rapid.T) corev1.Toleration {
 	return own
 }
 
+type requirement = corev1.NodeSelectorRequirement
+
 // nodeTerm draws a term, with a bound that is no integer only if allowed.
 func nodeTerm(t *rapid.T, badBounds bool) (term corev1.NodeSelectorTerm) {
-	type requirement = corev1.NodeSelectorRequirement
 	if oneIn(t, 20) {
 		return term
 	}
-	if term.MatchFields = sometimes(t, 8, 1, func(t *rapid.T) requirement {
-		return requirement{Key: "metadata.name", Operator: pick[corev1.NodeSelectorOperator](t, "NotIn", "In"), Values: []string{NodeName(upTo(t, 3))}}
-	}); term.MatchFields != nil && oneIn(t, 2) {
+	term.MatchFields = sometimes(t, 8, 1, func(t *rapid.T) requirement {
+		op := pick[corev1.NodeSelectorOperator](t, "NotIn", "In")
+		return requirement{Key: "metadata.name", Operator: op, Values: []string{NodeName(upTo(t, 3))}}
+	})
+	if term.MatchFields != nil && oneIn(t, 2) {
 		return term
 	}
 	term.MatchExpressions = several(t, 1, 2, func(t *rapid.T) requirement {
@@ -227,11 +241,12 @@ func podTerm(t *rapid.T) corev1.PodAffinityTerm {
 	term := corev1.PodAffinityTerm{TopologyKey: topologyKey(t), LabelSelector: podSelector(t)}
 	term.Namespaces = sometimes(t, 5, 2, func(t *rapid.T) string { return pick(t, namespaces...) })
 	if oneIn(t, 4) {
+		notDev := []metav1.LabelSelectorRequirement{{Key: "env", Operator: "NotIn", Values: []string{"dev"}}}
 		term.NamespaceSelector = pick(t,
 			&metav1.LabelSelector{},
 			&metav1.LabelSelector{MatchLabels: map[string]string{"env": "prod"}},
 			&metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: "team"}},
-			&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "env", Operator: "NotIn", Values: []string{"dev"}}}},
+			&metav1.LabelSelector{MatchExpressions: notDev},
 		)
 	}
 	if term.LabelSelector != nil {

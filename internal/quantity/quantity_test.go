@@ -9,7 +9,9 @@ import (
 )
 
 func TestParseRefusesCostlyText(t *testing.T) {
-	for _, s := range []string{"1e-1000000000", "1e1000000000", "1E+99999999999999999999", strings.Repeat("9", 65), "12GB"} {
+	for _, s := range []string{
+		"1e-1000000000", "1e1000000000", "1E+99999999999999999999", strings.Repeat("9", 65), "12GB",
+	} {
 		if _, err := Parse(s); err == nil {
 			t.Errorf("Parse(%q) succeeded", s)
 		}
@@ -17,7 +19,9 @@ func TestParseRefusesCostlyText(t *testing.T) {
 }
 
 func TestMilli(t *testing.T) {
-	for s, want := range map[string]int64{"0": 0, "1": 1000, "1n": 1, "100u": 1, "1500u": 2, "1e3": 1e6, "1.5Gi": 1610612736000, "8Pi": 1 << 53 * 1000} {
+	for s, want := range map[string]int64{
+		"0": 0, "1": 1000, "1n": 1, "100u": 1, "1500u": 2, "1e3": 1e6, "1.5Gi": 1610612736000, "8Pi": 1 << 53 * 1000,
+	} {
 		q, err := Parse(s)
 		if err != nil {
 			t.Fatal(err)
