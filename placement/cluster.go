@@ -3,23 +3,20 @@ package placement
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"sync"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/cow"
-	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/nilness"
 )
 
-// ErrUnsupported is the error for an object of a type that a [Cluster] does not
-// read.
+// ErrUnsupported is the error for an object of a kind that a [Cluster] does not read.
 var ErrUnsupported = errors.New("type has no bearing on placement")
 
 // A Cluster is an index of nodes, the pods on them, and the other objects that
@@ -105,83 +102,48 @@ func (c *Cluster) thaw() *state {
 // Fork returns a private copy of the cluster, in constant time.
 func (c *Cluster) Fork() *Cluster { return c.read().cluster() }
 
-// Set adds an object, or replaces the one of the same type and name. Objects
+// Set adds an object, or replaces the one of the same kind and name. Objects
 // may come in any order, such as a pod before its node.
 //
-// It reads pointers to Node, Pod, Namespace, Service, ReplicationController,
-// ReplicaSet, StatefulSet, PersistentVolume, PersistentVolumeClaim and
-// DeviceClass, and lists of them. Any other typed object gives [ErrUnsupported]. An
+// It reads Node, Pod, Namespace, Service, ReplicationController, ReplicaSet,
+// StatefulSet, PersistentVolume, PersistentVolumeClaim and DeviceClass, typed or
+// unstructured, and lists of them. Any other kind gives [ErrUnsupported]. An
 // object gets the API server's defaults, and "default" for an empty namespace.
 // One that gives an error leaves the cluster as it was; the other items of its
 // list are still read.
-func (c *Cluster) Set(obj runtime.Object) error { return c.writeEach(obj, (*state).set) }
+func (c *Cluster) Set(obj runtime.Object) error { return c.writeEach(obj, typed, (*state).set) }
 
-// Delete removes the object of the same type and name, if there is one. The
+// Delete removes the object of the same kind and name, if there is one. The
 // pods of a deleted node count again if the node comes back.
-func (c *Cluster) Delete(obj runtime.Object) error { return c.writeEach(obj, (*state).delete) }
-
-// Trim returns obj with only the fields that hwfit reads of a cluster's
-// objects, for use as an informer's transform. A pending pod keeps its spec, so
-// that it can still be compiled. The result shares memory with obj, which is
-// unchanged.
-func Trim(obj runtime.Object) runtime.Object {
-	if nilness.IsNil(obj) {
-		return obj
-	}
-	trimmed := kinds.Trim(obj)
-	if pod, ok := obj.(*corev1.Pod); ok && pod.Spec.NodeName == "" {
-		trimmed.(*corev1.Pod).Spec = pod.Spec
-	}
-	return trimmed
-}
-
-type object interface {
-	runtime.Object
-	metav1.Object
-}
-
-// An objectKey names a namespaced object.
-type objectKey struct{ namespace, name string }
-
-func keyOf(obj metav1.Object) objectKey {
-	if namespace := obj.GetNamespace(); namespace != "" {
-		return objectKey{namespace, obj.GetName()}
-	}
-	return objectKey{metav1.NamespaceDefault, obj.GetName()}
+func (c *Cluster) Delete(obj runtime.Object) error {
+	return c.writeEach(obj, typedName, (*state).delete)
 }
 
 // writeEach changes the cluster by obj, or by each item of a list.
-func (c *Cluster) writeEach(obj runtime.Object, change func(*state, object) error) error {
+func (c *Cluster) writeEach(obj runtime.Object, convert converter, change func(*state, object) error) error {
 	if nilness.IsNil(obj) {
 		return errors.New("object is nil")
 	}
-	if _, ok := obj.(runtime.Unstructured); ok {
-		return fmt.Errorf("%T must be converted to its k8s.io/api type first", obj)
+	if isList(obj) {
+		var errs []error
+		err := meta.EachListItem(obj, func(item runtime.Object) error {
+			errs = append(errs, c.writeEach(item, convert, change))
+			return nil
+		})
+		return errors.Join(append(errs, err)...)
 	}
-	if o, ok := obj.(object); ok {
-		return describe(o, c.write(func(s *state) error { return change(s, o) }))
-	}
-	if !meta.IsListType(obj) {
+	o, ok := obj.(object)
+	if !ok {
 		return fmt.Errorf("%T: %w", obj, ErrUnsupported)
 	}
-	var errs []error
-	err := meta.EachListItem(obj, func(item runtime.Object) error {
-		errs = append(errs, c.writeEach(item, change))
-		return nil
-	})
-	return errors.Join(append(errs, err)...)
-}
-
-// describe puts the object's name before an error.
-func describe(obj object, err error) error {
-	if err == nil {
-		return nil
+	if u, ok := obj.(*unstructured.Unstructured); ok {
+		converted, err := convert(u)
+		if err != nil {
+			return describe(u, err)
+		}
+		o = converted
 	}
-	name := obj.GetName()
-	if namespace := obj.GetNamespace(); namespace != "" {
-		name = namespace + "/" + name
-	}
-	return fmt.Errorf("%s %q: %w", reflect.Indirect(reflect.ValueOf(obj)).Type().Name(), name, err)
+	return describe(o, c.write(func(s *state) error { return change(s, o) }))
 }
 
 func (s *state) set(obj object) error {

@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -75,9 +74,12 @@ func TestSetRefusesAndChangesNothing(t *testing.T) {
 		`Pod "held": spec.containers`:  gpuPod("held", -1, on("a")),
 		"topologyKey":                  gpuPod("held", 1, on("a"), podAffinity("podAffinity", "x", `""`)),
 		"no bearing":                   &appsv1.Deployment{ObjectMeta: huge.ObjectMeta},
-		"k8s.io/api type": &unstructured.Unstructured{
-			Object: map[string]any{"kind": "Node", "metadata": map[string]any{"name": "b"}},
-		},
+		"apiVersion":                   fromYAML(`{kind: Node, metadata: {name: b}}`),
+		"kind: Required":               fromYAML(`{apiVersion: v1, metadata: {name: b}}`),
+		`Node "a": spec.unschedulable`: fromYAML(`{apiVersion: v1, kind: Node, metadata: {name: a},
+  spec: {unschedulable: maybe}}`),
+		`Pod "held": spec.overhead[cpu]`: fromYAML(`{apiVersion: v1, kind: Pod, metadata: {name: held},
+  spec: {nodeName: a, overhead: {cpu: "1e-1000000000"}}}`),
 	} {
 		c := newCluster(gpuNode("a", 8), gpuPod("held", 4, on("a")))
 		queries := []*placement.Query{compile(gpuPod("new", 2))}

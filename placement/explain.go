@@ -90,7 +90,7 @@ func (e *evaluation) explain() NodeSet {
 	e.explaining = true
 	e.filter(nil)
 	feasible := e.nodeSet(e.feasible)
-	if p := e.q.invalidPreference(); p != nil && feasible.Len() > 1 {
+	if p := e.q.invalidPreference; p != nil && feasible.Len() > 1 {
 		e.reject(feasible.bits, func() Cause {
 			path := fmt.Sprintf("%s[%d]", preferredNodesPath, p.index)
 			return Cause{Kind: InvalidPreference, Rule: "preferred node affinity " + p.selector.String(), Path: path}

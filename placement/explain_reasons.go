@@ -90,12 +90,12 @@ func (x Explanation) findRepelled(r *Reason) {
 		return some
 	}
 	if r.Kind == PodAntiAffinity {
-		e.selectFor(&e.q.podTerms[r.index], &e.podIndex, func(c cohort, pods countable) {
-			collect(pods, func(p *pod) bool { return e.cohortOf(p) == c })
+		e.selectFor(&e.q.podTerms[r.index], &e.podIndex, func(_ cohort, pods countable) {
+			collect(pods, func(p *pod) bool { return p.cohort == pods.id })
 		})
 	} else {
 		e.runningTerms(&e.repelling, func(t *podTerm, pods countable) {
-			if t.topologyKey == r.Key && collect(pods, func(p *pod) bool { return e.rulesOf(p).hasTerm(t) }) {
+			if t.topologyKey == r.Key && collect(pods, func(p *pod) bool { return p.template == pods.id }) {
 				rule, _ := t.describe()
 				r.Unmet = append(r.Unmet, rule)
 			}
@@ -105,15 +105,6 @@ func (x Explanation) findRepelled(r *Reason) {
 	pods := slices.Collect(maps.Keys(found))
 	e.sortPods(pods)
 	r.Pods = e.describePods(pods)
-}
-
-func (r *rules) hasTerm(t *podTerm) bool {
-	for i := range r.podTerms {
-		if &r.podTerms[i] == t {
-			return true
-		}
-	}
-	return false
 }
 
 // A Domain is one value of a topology key, with the pods counted in it.

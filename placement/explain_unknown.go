@@ -33,31 +33,24 @@ const (
 	TooManyPods    UnknownKind = "TooManyPods"    // the pods past [MaxPods]
 )
 
+var unknownFormats = map[UnknownKind]string{
+	ResourceClaim:  "resource claim %s",
+	DeviceClass:    "devices that serve %s through a DeviceClass",
+	UnboundVolume:  "volume claim %s, which is not known to be bound",
+	VolumeLimits:   "the nodes' limits on attached volumes, for %s",
+	VolumeSharing:  "other pods' use of volume %s",
+	OtherScheduler: "scheduler %s",
+	SchedulingGate: "scheduling gate %s",
+	NominatedPod:   "room reserved for pending pod %s",
+	PriorityClass:  "the priority of class %s",
+}
+
 // String describes u in a few words.
 func (u Unknown) String() string {
-	switch u.Kind {
-	case ResourceClaim:
-		return "resource claim " + u.Name
-	case DeviceClass:
-		return "devices that serve " + u.Name + " through a DeviceClass"
-	case UnboundVolume:
-		return "volume claim " + u.Name + ", which is not known to be bound"
-	case VolumeLimits:
-		return "the nodes' limits on attached volumes, for " + u.Name
-	case VolumeSharing:
-		return "other pods' use of volume " + u.Name
-	case OtherScheduler:
-		return "scheduler " + u.Name
-	case SchedulingGate:
-		return "scheduling gate " + u.Name
-	case NominatedPod:
-		return "room reserved for pending pod " + u.Name
-	case PriorityClass:
-		return "the priority of class " + u.Name
-	case TooManyPods:
+	if u.Kind == TooManyPods {
 		return fmt.Sprintf("the pods after the first %d", MaxPods)
 	}
-	return string(u.Kind) + " " + u.Name
+	return fmt.Sprintf(cmp.Or(unknownFormats[u.Kind], string(u.Kind)+" %s"), u.Name)
 }
 
 // NotEvaluated lists what [Cluster.Feasible] and [Cluster.Best] leave out of

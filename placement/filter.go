@@ -46,7 +46,8 @@ func (s *state) begin(q *Query, upcoming ...*Query) *evaluation {
 	if e == nil {
 		e = new(evaluation)
 	}
-	e.state, e.q, e.upcoming = s, q.orNothing(), append(e.upcoming, upcoming...)
+	e.state, e.q = s, q.orNothing()
+	e.upcoming = append(e.upcoming, upcoming...)
 	e.all = s.present.AddTo(e.newSet())
 	e.feasible = e.copyOf(e.all)
 	return e

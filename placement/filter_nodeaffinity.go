@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/selector"
@@ -26,13 +27,15 @@ type nodeRules struct {
 	nodeSelector selector.Selector
 	required     selector.Terms
 	preferred    []preference
+	// The first preferred term that the API server accepts and the scheduler's
+	// scoring fails on, if any. Scoring runs only where there is a choice of nodes.
+	invalidPreference *preference
 }
 
 type preference struct {
 	selector selector.Selector
 	weight   int64
 	index    int
-	invalid  bool // the API server accepts it, and the scheduler fails on it
 }
 
 func parseNodeRules(spec *corev1.PodSpec) (r nodeRules, err *field.Error) {
@@ -57,8 +60,12 @@ func parseNodeRules(spec *corev1.PodSpec) (r nodeRules, err *field.Error) {
 		if err := checkWeight(term.Weight); err != nil {
 			return r, selector.Within(err, preferredNodesPath+"[%d]", i)
 		}
-		if term.Weight > 0 {
-			r.preferred = append(r.preferred, preference{s, int64(term.Weight), i, s.Unparsable()})
+		if term.Weight == 0 {
+			continue
+		}
+		r.preferred = append(r.preferred, preference{s, int64(term.Weight), i})
+		if r.invalidPreference == nil && s.Unparsable() {
+			r.invalidPreference = &r.preferred[len(r.preferred)-1]
 		}
 	}
 	return r, nil
@@ -77,12 +84,8 @@ func (q *Query) Selects(node *corev1.Node) bool {
 	if node == nil {
 		return false
 	}
-	passes := func(s selector.Selector) bool {
-		return s.FirstUnmet(node.Name, func(key string) (string, bool) {
-			value, ok := node.Labels[key]
-			return value, ok
-		}) == nil
-	}
+	label := labels.Set(node.Labels).Lookup
+	passes := func(s selector.Selector) bool { return s.FirstUnmet(node.Name, label) == nil }
 	q = q.orNothing()
 	return passes(q.nodeSelector) && (q.required == nil || slices.ContainsFunc(q.required, passes))
 }
@@ -173,17 +176,6 @@ func expressionPath(term selector.Selector, i int) string {
 		return fmt.Sprintf("%s.matchFields[%d]", path, i-firstField)
 	}
 	return fmt.Sprintf("%s.matchExpressions[%d]", path, i)
-}
-
-// invalidPreference returns a preferred term that makes the scheduler's scoring
-// fail, or nil. Scoring runs only where there is a choice of nodes.
-func (r *nodeRules) invalidPreference() *preference {
-	for i := range r.preferred {
-		if r.preferred[i].invalid {
-			return &r.preferred[i]
-		}
-	}
-	return nil
 }
 
 // preferredNodes returns the nodes of each preferred term, with its weight.

@@ -8,13 +8,11 @@ import (
 	"github.com/hwfit/hwfit/internal/selector"
 )
 
-type podVisitor func(cohort, countable)
-
 // selectPods visits the pods that match a selector: the cohorts of an index and,
 // if it is the cluster's own, the upcoming queries. It may leave out pods in
 // other namespaces than those given, if any.
 func (e *evaluation) selectPods(from *podIndex, namespaces []string, s selector.Selector, visit podVisitor) {
-	from.selectCohorts(namespaces, s, func(_ cohortID, c cohort, nodes counts) { visit(c, countable{nodes: nodes}) })
+	from.selectCohorts(namespaces, s, visit)
 	for i, q := range e.upcoming {
 		if from == &e.podIndex && s.Matches(q.labels) {
 			visit(cohort{namespace: q.namespace, labels: q.labels}, countable{upcoming: i + 1})
@@ -42,7 +40,7 @@ func (e *evaluation) runningTerms(index *selectorIndex[termRef], visit func(*pod
 	var buf [4]termRef
 	for _, ref := range index.candidates(buf[:0], q.namespace, q.labels) {
 		if e.termMatches(ref.term, running, q.namespace, q.labels) {
-			visit(ref.term, countable{nodes: e.templates.Row(ref.template).Value.nodes})
+			visit(ref.term, countable{nodes: e.templates.Row(ref.template).Value.nodes, id: ref.template})
 		}
 	}
 	for i, other := range e.upcoming {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -51,9 +52,9 @@ func (c *spreadConstraint) parse(from *corev1.TopologySpreadConstraint, own sele
 	case !c.hard && from.WhenUnsatisfiable != corev1.ScheduleAnyway:
 		return field.NotSupported(field.NewPath("whenUnsatisfiable"), from.WhenUnsatisfiable,
 			[]corev1.UnsatisfiableConstraintAction{corev1.DoNotSchedule, corev1.ScheduleAnyway})
-	case !isPolicy(affinity):
+	case !slices.Contains(policies, affinity):
 		return field.Invalid(field.NewPath("nodeAffinityPolicy"), string(affinity), "must be Honor or Ignore")
-	case !isPolicy(taints):
+	case !slices.Contains(policies, taints):
 		return field.Invalid(field.NewPath("nodeTaintsPolicy"), string(taints), "must be Honor or Ignore")
 	}
 	c.ignoreAffinity = affinity == corev1.NodeInclusionPolicyIgnore
@@ -66,9 +67,7 @@ func (c *spreadConstraint) parse(from *corev1.TopologySpreadConstraint, own sele
 	return nil
 }
 
-func isPolicy(p corev1.NodeInclusionPolicy) bool {
-	return p == corev1.NodeInclusionPolicyHonor || p == corev1.NodeInclusionPolicyIgnore
-}
+var policies = []corev1.NodeInclusionPolicy{corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore}
 
 // withSpreadKeys returns the nodes that have the key of every hard constraint,
 // or of every soft one.
@@ -133,7 +132,7 @@ func (e *evaluation) countSpread() {
 			keyed = e.withSpreadKeys(true)
 		}
 		r := countRule{tally: e.newTally(c.topologyKey), kind: Spread, index: i, needsKey: true}
-		r.skew = skew{allowance: c.maxSkew}
+		r.skew.allowance = c.maxSkew
 		if c.selector.Matches(e.q.labels) {
 			r.skew.allowance--
 		}

@@ -25,7 +25,8 @@ type tally struct {
 // Pods to count are those that run on some nodes, or else those of an upcoming query.
 type countable struct {
 	nodes    counts
-	upcoming int // 1 for the first query
+	id       int32 // of their cohort or template
+	upcoming int   // 1 for the first query
 }
 
 func (e *evaluation) newTally(key string) *tally {

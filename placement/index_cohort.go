@@ -65,9 +65,11 @@ func (s *state) countCohort(p *pod, delta int32) {
 	s.cohorts.Remove(o, id)
 }
 
+type podVisitor func(cohort, countable)
+
 // selectCohorts visits the cohorts that match a selector, with their pods by
 // node. If namespaces is not nil, it may leave out those in any others.
-func (x *cohortIndex) selectCohorts(namespaces []string, s selector.Selector, visit func(cohortID, cohort, counts)) {
+func (x *cohortIndex) selectCohorts(namespaces []string, s selector.Selector, visit podVisitor) {
 	// Start from the requirement with the fewest cohorts. No values means all of them.
 	from, values, least := x.cohortsByLabel.At(namespaceKey), namespaces, math.MaxInt
 	if namespaces != nil {
@@ -88,9 +90,8 @@ func (x *cohortIndex) selectCohorts(namespaces []string, s selector.Selector, vi
 	}
 	match := func(ids set[cohortID]) {
 		for id := range ids.All() {
-			row := x.cohorts.Row(id)
-			if s.Matches(row.Key.labels) {
-				visit(id, row.Key, row.Value)
+			if row := x.cohorts.Row(id); s.Matches(row.Key.labels) {
+				visit(row.Key, countable{nodes: row.Value, id: id})
 			}
 		}
 	}

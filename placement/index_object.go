@@ -2,12 +2,12 @@ package placement
 
 import (
 	"cmp"
-	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hwfit/hwfit/internal/cow"
 	"github.com/hwfit/hwfit/internal/selector"
@@ -43,10 +43,8 @@ func (s *state) setObject(obj object, exists bool) error {
 	key := keyOf(obj)
 	switch obj := obj.(type) {
 	case *corev1.Namespace:
-		labels := map[string]string{}
-		maps.Copy(labels, obj.Labels)
-		labels[corev1.LabelMetadataName] = obj.Name
-		store(s, &s.namespaces, key.name, selector.LabelsOf(labels), exists)
+		defaulted := labels.Merge(obj.Labels, labels.Set{corev1.LabelMetadataName: obj.Name})
+		store(s, &s.namespaces, key.name, selector.LabelsOf(defaulted), exists)
 	case *corev1.Service:
 		return s.setService(key, obj.Spec.Selector, exists)
 	case *corev1.ReplicationController:
@@ -90,8 +88,8 @@ func (s *state) setController(key objectKey, kind string, ls *metav1.LabelSelect
 	return nil
 }
 
-func (s *state) setService(key objectKey, labels map[string]string, exists bool) error {
-	sel, err := selector.ParseEqualities(labels)
+func (s *state) setService(key objectKey, podLabels map[string]string, exists bool) error {
+	sel, err := selector.ParseEqualities(podLabels)
 	if err != nil && exists {
 		return selector.Within(err, "spec.selector")
 	}

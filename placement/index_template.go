@@ -34,8 +34,6 @@ type termRef struct {
 	term     *podTerm
 }
 
-func (r *rules) bearsOnOthers() bool { return len(r.podTerms)+len(r.ports) > 0 }
-
 func (x *templateIndex) termIndex(t *podTerm) *selectorIndex[termRef] {
 	if t.repels() {
 		return &x.repelling
@@ -102,7 +100,7 @@ func (s *state) addTemplate(key templateKey, r *rules) templateID {
 func (s *state) countTemplate(p *pod, delta int32) {
 	id := p.template
 	row := s.templates.Edit(s.owner, id)
-	if row.bearsOnOthers() {
+	if bearsOnOthers := len(row.podTerms)+len(row.ports) > 0; bearsOnOthers {
 		count(s.owner, &row.nodes, p.node, delta)
 	}
 	row.pods += delta

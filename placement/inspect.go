@@ -110,10 +110,10 @@ func (s *state) selectPods(namespace string, ls *metav1.LabelSelector) (pods []*
 		return nil, selector.Within(err, "selector")
 	}
 	namespace = cmp.Or(namespace, metav1.NamespaceDefault)
-	s.selectCohorts([]string{namespace}, sel, func(id cohortID, c cohort, nodes counts) {
+	s.selectCohorts([]string{namespace}, sel, func(c cohort, found countable) {
 		if c.namespace == namespace {
-			for n := range nodes.All() {
-				pods = append(pods, s.podsWhere(n, func(p *pod) bool { return p.cohort == id })...)
+			for n := range found.nodes.All() {
+				pods = append(pods, s.podsWhere(n, func(p *pod) bool { return p.cohort == found.id })...)
 			}
 		}
 	})
@@ -138,11 +138,8 @@ func (s *state) podsWhere(n nodeID, keep func(*pod) bool) (pods []*pod) {
 // sortPods orders by namespace and name. The rest tells assumed pods apart.
 func (s *state) sortPods(pods []*pod) {
 	slices.SortFunc(pods, func(a, b *pod) int {
-		ca, cb := s.cohortOf(a), s.cohortOf(b)
-		if order := cmp.Or(cmp.Compare(ca.namespace, cb.namespace), cmp.Compare(a.name, b.name)); order != 0 {
-			return order
-		}
-		return cmp.Or(cmp.Compare(s.name(a.node), s.name(b.node)), cmp.Compare(a.template, b.template))
+		return cmp.Or(cmp.Compare(s.cohortOf(a).namespace, s.cohortOf(b).namespace), cmp.Compare(a.name, b.name),
+			cmp.Compare(s.name(a.node), s.name(b.node)), cmp.Compare(a.template, b.template))
 	})
 }
 

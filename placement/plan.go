@@ -1,6 +1,9 @@
 package placement
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // MaxPods is the most pods that one call places. A plan lists the rest as not
 // evaluated.
@@ -152,13 +155,6 @@ func (s *state) with(q *Query, nodes []nodeID) *state {
 // A layout has the nodes of each set's pods.
 type layout [][]nodeID
 
-func (l layout) pods() (n int) {
-	for _, nodes := range l {
-		n += len(nodes)
-	}
-	return n
-}
-
 func (s *state) placeInOrder(sets []PodSet, within nodeBits) layout {
 	l, left := make(layout, len(sets)), MaxPods
 	for i, set := range sets {
@@ -173,20 +169,19 @@ func (s *state) placeInOrder(sets []PodSet, within nodeBits) layout {
 
 func (s *state) plan(sets []PodSet, l layout) Plan {
 	plan := Plan{Nodes: make([][]string, len(sets))}
-	short := false
+	placed, short := 0, false
 	for i, set := range sets {
-		if len(l[i]) > 0 {
-			plan.Nodes[i] = make([]string, len(l[i]))
-		}
-		for j, n := range l[i] {
-			plan.Nodes[i][j] = s.name(n)
+		plan.Nodes[i] = slices.Grow(plan.Nodes[i], len(l[i]))
+		for _, n := range l[i] {
+			plan.Nodes[i] = append(plan.Nodes[i], s.name(n))
 		}
 		if set.Count > 0 {
 			plan.NotEvaluated = append(plan.NotEvaluated, s.unknowns(set.Query)...)
 		}
+		placed += len(l[i])
 		short = short || len(l[i]) < set.Count
 	}
-	if short && l.pods() >= MaxPods {
+	if short && placed >= MaxPods {
 		plan.NotEvaluated = append(plan.NotEvaluated, Unknown{Kind: TooManyPods})
 	}
 	plan.NotEvaluated = sortUnknowns(plan.NotEvaluated)

@@ -64,7 +64,7 @@ func (c *Cluster) Capacity(q *Query) Capacity {
 
 	// Unless the pods get in each other's way, each node takes what it has room for.
 	full := s
-	if q.invalidPreference() != nil || slices.ContainsFunc(now.countRules, countRule.moves) {
+	if q.invalidPreference != nil || slices.ContainsFunc(now.countRules, countRule.moves) {
 		nodes := s.place(q, MaxPods, nil)
 		capacity.Pods = len(nodes)
 		if len(nodes) == MaxPods {
@@ -84,25 +84,21 @@ func (s *state) limits(q *Query, nodes nodeBits) (limits []Limit) {
 	e := s.begin(q)
 	defer e.end()
 	e.explain()
-	add := func(limit Limit, nodes int) {
-		i := slices.IndexFunc(limits, func(l Limit) bool { return l.Kind == limit.Kind && l.Key == limit.Key })
-		if i < 0 {
-			i = len(limits)
-			limits = append(limits, limit)
-		}
-		limits[i].Nodes += nodes
-	}
+	stopped := map[Limit]int{}
 	left := e.copyOf(nodes)
 	for _, cause := range e.causes {
 		before := left.Len()
 		left.AndNot(cause.Rejected.bits)
-		if left.Len() < before {
-			add(Limit{Kind: cause.Kind, Key: cause.Key}, before-left.Len())
-		}
+		stopped[Limit{Kind: cause.Kind, Key: cause.Key}] += before - left.Len()
 	}
 	for n := range left.All() {
 		_, limit := e.room(n)
-		add(limit, 1)
+		stopped[limit]++
+	}
+	for limit, count := range stopped {
+		if count > 0 {
+			limits = append(limits, Limit{limit.Kind, limit.Key, count})
+		}
 	}
 	slices.SortFunc(limits, func(a, b Limit) int {
 		return cmp.Or(cmp.Compare(b.Nodes, a.Nodes), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))

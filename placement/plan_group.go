@@ -197,9 +197,8 @@ func (l layout) isWhole(sets []PodSet) bool {
 }
 
 func (s *state) withAll(sets []PodSet, l layout) *state {
-	f := s.fork()
 	for i, set := range sets {
-		f.assume(set.Query, l[i])
+		s = s.with(set.Query, l[i])
 	}
-	return f
+	return s
 }

@@ -113,7 +113,7 @@ func (p *placer) choose() nodeID {
 			feasible += c.size
 		}
 	}
-	if feasible > 1 && p.q.invalidPreference() != nil {
+	if feasible > 1 && p.q.invalidPreference != nil {
 		return 0
 	}
 

@@ -1,5 +1,7 @@
 package placement
 
+import "slices"
+
 // A trait is one way in which nodes can differ: by being in a set, or by their
 // part in a tally.
 type trait struct {
@@ -71,14 +73,10 @@ func (p *placer) newClass(sample nodeID) *class {
 
 // classOf returns the class that a node belongs in, and makes it if need be.
 func (p *placer) classOf(n nodeID) *class {
-next:
 	for i := range p.classes {
-		for _, t := range p.traits {
-			if !t.same(n, p.classes[i].sample) {
-				continue next
-			}
+		if !slices.ContainsFunc(p.traits, func(t trait) bool { return !t.same(n, p.classes[i].sample) }) {
+			return &p.classes[i]
 		}
-		return &p.classes[i]
 	}
 	return p.newClass(n)
 }

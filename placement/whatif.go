@@ -170,7 +170,8 @@ func (r *rules) evictedBy(taints []taint) (after time.Duration, evicted bool) {
 		case toleration == nil:
 			return 0, true
 		case toleration.expires:
-			seconds, evicted = min(seconds, max(toleration.seconds, 0)), true
+			seconds = min(seconds, max(toleration.seconds, 0))
+			evicted = true
 		}
 	}
 	return time.Duration(seconds) * time.Second, evicted

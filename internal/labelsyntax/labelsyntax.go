@@ -24,9 +24,10 @@ func IsKey(s string) bool {
 func IsValue(s string) bool {
 	for i := range len(s) {
 		c := s[i]
-		alphanumeric := isLowerOrDigit(c) || 'A' <= c && c <= 'Z'
-		innerMark := (c == '-' || c == '_' || c == '.') && i > 0 && i < len(s)-1
-		if !alphanumeric && !innerMark {
+		if isLowerOrDigit(c) || 'A' <= c && c <= 'Z' {
+			continue
+		}
+		if innerMark := (c == '-' || c == '_' || c == '.') && i > 0 && i < len(s)-1; !innerMark {
 			return false
 		}
 	}

@@ -29,26 +29,17 @@ var (
 	errUnits    = errors.New("must be at most 4Ei")
 )
 
-// CheckText refuses text that is too costly to parse as a quantity. It does
-// not check the syntax.
-func CheckText(s string) error {
+// Parse is [resource.ParseQuantity] for untrusted text. It refuses what is too costly to parse.
+func Parse(s string) (q resource.Quantity, _ error) {
 	if len(s) > maxLength {
-		return fmt.Errorf("a quantity must be at most %d characters long", maxLength)
+		return q, fmt.Errorf("a quantity must be at most %d characters long", maxLength)
 	}
 	if i := strings.LastIndexAny(s, "eE"); i >= 0 {
 		// Atoi gives 0 for a suffix that is no exponent, and its bound for one out of range.
 		exponent, _ := strconv.Atoi(strings.TrimSpace(s[i+1:]))
 		if exponent > maxExponent || exponent < -maxExponent {
-			return fmt.Errorf("a quantity's exponent must be between -%d and %[1]d", maxExponent)
+			return q, fmt.Errorf("a quantity's exponent must be between -%d and %[1]d", maxExponent)
 		}
-	}
-	return nil
-}
-
-// Parse is [resource.ParseQuantity] for untrusted text.
-func Parse(s string) (resource.Quantity, error) {
-	if err := CheckText(s); err != nil {
-		return resource.Quantity{}, err
 	}
 	return resource.ParseQuantity(s)
 }

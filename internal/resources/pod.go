@@ -195,15 +195,12 @@ func (r *reader) container(own List, c *corev1.Container, from source, where at)
 }
 
 func (r *reader) containerStatus(name string) (*corev1.ContainerStatus, at) {
-	for i := range r.status.ContainerStatuses {
-		if s := &r.status.ContainerStatuses[i]; s.Name == name {
-			return s, at{path: "status.containerStatuses", index: i}
-		}
+	named := func(s corev1.ContainerStatus) bool { return s.Name == name }
+	if i := slices.IndexFunc(r.status.ContainerStatuses, named); i >= 0 {
+		return &r.status.ContainerStatuses[i], at{path: "status.containerStatuses", index: i}
 	}
-	for i := range r.status.InitContainerStatuses {
-		if s := &r.status.InitContainerStatuses[i]; s.Name == name {
-			return s, at{path: "status.initContainerStatuses", index: i}
-		}
+	if i := slices.IndexFunc(r.status.InitContainerStatuses, named); i >= 0 {
+		return &r.status.InitContainerStatuses[i], at{path: "status.initContainerStatuses", index: i}
 	}
 	return nil, at{}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Labels are sorted by key and packed into one string, so that they are small,
@@ -13,17 +14,19 @@ type Labels string
 // LabelsOf packs labels.
 func LabelsOf(labels map[string]string) Labels {
 	b := make([]byte, 0, 256)
-	for _, key := range sortedKeys(make([]string, 0, 8), labels) {
-		b = appendString(appendString(b, key), labels[key])
+	for _, l := range sorted(make([]label, 0, 8), labels) {
+		b = appendString(appendString(b, l.key), l.value)
 	}
 	return Labels(b)
 }
 
-func sortedKeys(buf []string, labels map[string]string) []string {
-	for key := range labels {
-		buf = append(buf, key)
+type label struct{ key, value string }
+
+func sorted(buf []label, labels map[string]string) []label {
+	for key, value := range labels {
+		buf = append(buf, label{key, value})
 	}
-	slices.Sort(buf)
+	slices.SortFunc(buf, func(a, b label) int { return strings.Compare(a.key, b.key) })
 	return buf
 }
 

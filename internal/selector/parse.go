@@ -74,15 +74,15 @@ func checkValues(values []string) *field.Error {
 // ParseEqualities returns a requirement for each label, by key.
 func ParseEqualities(labels map[string]string) (Selector, *field.Error) {
 	s, values := make(Selector, len(labels)), make([]string, len(labels))
-	for i, key := range sortedKeys(make([]string, 0, 8), labels) {
-		values[i] = labels[key]
-		if err := CheckKey(key); err != nil {
+	for i, l := range sorted(make([]label, 0, 8), labels) {
+		values[i] = l.value
+		if err := CheckKey(l.key); err != nil {
 			return nil, err
 		}
-		if err := CheckValue(values[i]); err != nil {
-			return nil, Within(err, "[%s]", key)
+		if err := CheckValue(l.value); err != nil {
+			return nil, Within(err, "[%s]", l.key)
 		}
-		s[i] = Requirement{Key: key, Test: OneOf, Values: values[i : i+1]}
+		s[i] = Requirement{Key: l.key, Test: OneOf, Values: values[i : i+1]}
 	}
 	return s, nil
 }

@@ -38,19 +38,11 @@ func (r *Requirement) Accepts(value string) bool {
 	switch r.Test {
 	case OneOf:
 		return slices.Contains(r.Values, value)
-	case above:
+	case above, below:
 		n, err := strconv.ParseInt(value, 10, 64)
-		return err == nil && n > r.bound
-	case below:
-		n, err := strconv.ParseInt(value, 10, 64)
-		return err == nil && n < r.bound
+		return err == nil && (r.Test == above && n > r.bound || r.Test == below && n < r.bound)
 	}
 	return r.Test == AnyValue
-}
-
-func (r *Requirement) matches(value string, present bool) bool {
-	accepted := present && r.Accepts(value)
-	return accepted != r.Negate
 }
 
 func (r *Requirement) String() string {
@@ -83,20 +75,17 @@ type Selector []Requirement
 func Nothing() Selector { return Selector{{Test: Never}} }
 
 // Matches reports whether the labels pass.
-func (s Selector) Matches(labels Labels) bool {
-	for i := range s {
-		if !s[i].matches(labels.Get(s[i].Key)) {
-			return false
-		}
-	}
-	return true
-}
+func (s Selector) Matches(labels Labels) bool { return s.FirstUnmet("", labels.Get) == nil }
 
 // FirstUnmet returns the first requirement that one node fails, or nil.
 func (s Selector) FirstUnmet(name string, label func(key string) (string, bool)) *Requirement {
 	for i := range s {
 		r := &s[i]
-		if r.OnName && !r.matches(name, true) || !r.OnName && !r.matches(label(r.Key)) {
+		value, present := name, true
+		if !r.OnName {
+			value, present = label(r.Key)
+		}
+		if accepted := present && r.Accepts(value); accepted == r.Negate {
 			return r
 		}
 	}

@@ -1,0 +1,126 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/nilness"
+)
+
+type object interface {
+	runtime.Object
+	metav1.Object
+}
+
+// An objectKey names a namespaced object.
+type objectKey struct{ namespace, name string }
+
+func keyOf(obj metav1.Object) objectKey {
+	return objectKey{cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault), obj.GetName()}
+}
+
+func isList(obj runtime.Object) bool {
+	if u, ok := obj.(*unstructured.Unstructured); ok {
+		return u.IsList() && strings.HasSuffix(u.GetKind(), "List")
+	}
+	_, single := obj.(object)
+	return !single && meta.IsListType(obj)
+}
+
+// describe puts the object's kind and name before an error.
+func describe(obj object, err error) error {
+	if err == nil {
+		return nil
+	}
+	kind := cmp.Or(obj.GetObjectKind().GroupVersionKind().Kind, reflect.Indirect(reflect.ValueOf(obj)).Type().Name())
+	name := strings.TrimPrefix(obj.GetNamespace()+"/"+obj.GetName(), "/")
+	return fmt.Errorf("%s %q: %w", kind, name, err)
+}
+
+// A converter gives an unstructured object its Go type.
+type converter func(*unstructured.Unstructured) (object, error)
+
+// typed converts the whole object, and ignores the fields that its type lacks.
+func typed(u *unstructured.Unstructured) (object, error) {
+	switch name := u.GroupVersionKind(); {
+	case name.Version == "":
+		return nil, field.Invalid(field.NewPath("apiVersion"), u.GetAPIVersion(), "must be such as v1 or apps/v1")
+	case name.Kind == "":
+		return nil, field.Required(field.NewPath("kind"), "")
+	}
+	// Deleting from an empty state fails only for a type that no state reads.
+	kind := kinds.Of(u)
+	if kind == nil || kind.Type == nil || new(state).delete(kind.Type.(object)) != nil {
+		return nil, ErrUnsupported
+	}
+	obj, _, errs := kind.Typed(u)
+	if len(errs) > 0 {
+		return nil, errs.ToAggregate()
+	}
+	return obj.(object), nil
+}
+
+// typedName converts only what names the object, so that one that has become malformed can be deleted.
+func typedName(u *unstructured.Unstructured) (object, error) {
+	return typed(&unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": u.GetAPIVersion(), "kind": u.GetKind(),
+		"metadata": map[string]any{"namespace": u.GetNamespace(), "name": u.GetName()},
+	}})
+}
+
+// Trim returns obj with only the fields that hwfit reads of a cluster's
+// objects, for use as an informer's transform. A pending pod keeps its spec, so
+// that it can still be compiled. The result has obj's Go type and shares memory
+// with obj, which is unchanged. What cannot be read is left for Set to refuse.
+func Trim(obj runtime.Object) runtime.Object {
+	if nilness.IsNil(obj) {
+		return obj
+	}
+	if u, ok := obj.(*unstructured.Unstructured); ok {
+		return trimUnstructured(u)
+	}
+	if isList(obj) {
+		return trimList(obj)
+	}
+	trimmed := kinds.Trim(obj)
+	if pod, ok := obj.(*corev1.Pod); ok && pod.Spec.NodeName == "" {
+		trimmed.(*corev1.Pod).Spec = pod.Spec
+	}
+	return trimmed
+}
+
+func trimUnstructured(u *unstructured.Unstructured) runtime.Object {
+	obj, err := typed(u)
+	if err != nil {
+		return u
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(Trim(obj))
+	if err != nil {
+		return u
+	}
+	return &unstructured.Unstructured{Object: content}
+}
+
+func trimList(list runtime.Object) runtime.Object {
+	items, err := meta.ExtractList(list)
+	for i, item := range items {
+		items[i] = Trim(item)
+	}
+	shallow := reflect.New(reflect.TypeOf(list).Elem())
+	shallow.Elem().Set(reflect.ValueOf(list).Elem())
+	trimmed := shallow.Interface().(runtime.Object)
+	if err != nil || meta.SetList(trimmed, items) != nil {
+		return list
+	}
+	return trimmed
+}
