@@ -4,14 +4,22 @@ linters:
   enable:
     - copyloopvar
     - errorlint
+    - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - nolintlint
     - revive
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    gocognit:
+      min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
     presets:
       - std-error-handling

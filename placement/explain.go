@@ -7,8 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/hwfit/hwfit/internal/plural"
-	"github.com/hwfit/hwfit/internal/selector"
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // A Kind is a sort of rule that can keep a pod off a node.
@@ -105,7 +104,7 @@ func (x Explanation) String() string {
 	var b strings.Builder
 	left := x.Nodes
 	width := len(fmt.Sprint(left.Len()))
-	b.WriteString(plural.Count(left.Len(), "node"))
+	b.WriteString(text.Count(left.Len(), "node"))
 	of := ""
 	for _, cause := range x.Causes {
 		lost := left.Without(cause.Left)
@@ -115,7 +114,7 @@ func (x Explanation) String() string {
 		left = cause.Left
 		fmt.Fprintf(&b, "\n%*d %s%s %s", width, left.Len(), of, cause.Kind.verb(left.Len()), cause.Rule)
 		if of != "" && left.Len() == 0 {
-			fmt.Fprintf(&b, " (%s)", selector.Abridge(lost.Names(), 2))
+			fmt.Fprintf(&b, " (%s)", text.Few(lost.Names(), 2))
 		}
 		of = "of those "
 	}

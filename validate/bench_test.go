@@ -33,7 +33,8 @@ func largeChecker(tb testing.TB, nodes int) *validate.Checker {
 	for i := range nodes {
 		n := gpuNode(fmt.Sprintf("node-%05d", i), []string{"NVIDIA-H100-80GB-HBM3", "NVIDIA-A100-SXM4-80GB", "NVIDIA-L40S", ""}[i%4])
 		n.Labels["rack"] = fmt.Sprint("rack-", i/8)
-		if n.Labels[corev1.LabelTopologyZone] = fmt.Sprint("zone-", i%3); i%4 == 3 {
+		n.Labels[corev1.LabelTopologyZone] = fmt.Sprint("zone-", i%3)
+		if i%4 == 3 {
 			delete(n.Labels, "nvidia.com/gpu.product")
 			delete(n.Status.Allocatable, "nvidia.com/gpu")
 			n.Spec.Taints = nil

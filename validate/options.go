@@ -8,12 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/internal/spelling"
+	"github.com/hwfit/hwfit/validate/internal/state"
 	"github.com/hwfit/hwfit/workload"
 )
 
 // IgnoreAnnotation lists, separated by commas, the rules that are not reported
 // for the object or node that carries it.
-const IgnoreAnnotation = "hwfit.io/ignore"
+const IgnoreAnnotation = state.IgnoreAnnotation
 
 // Options configure a [Checker]. The zero value does the common thing.
 type Options struct {
@@ -25,6 +29,10 @@ type Options struct {
 	// Platform decides which tolerations admission adds. Empty means that it is
 	// recognised from the labels of the nodes.
 	Platform Platform
+	// Catalog knows the accelerators. Nil means [accel.Default].
+	Catalog *accel.Catalog
+	// Builtins are added to [profile.Builtins].
+	Builtins []profile.Builtin
 	// Kinds are workload kinds of the caller's own.
 	Kinds []workload.Kind
 	// Rules run after the built-in ones.
@@ -67,7 +75,8 @@ func (o *Options) rules() ([]Rule, error) {
 		}
 		rule.Severity = o.Severities[id]
 		if !slices.Contains([]Severity{Error, Warning, Off}, rule.Severity) {
-			return nil, fmt.Errorf("severities: %s: unknown severity %q: want error, warning or off", id, rule.Severity)
+			const want = "want error, warning or off"
+			return nil, fmt.Errorf("severities: %s: unknown severity %q: %s", id, rule.Severity, want)
 		}
 	}
 	return rules, nil
@@ -81,7 +90,7 @@ func findRule(rules []Rule, id string) (*Rule, error) {
 		}
 		ids[i] = rules[i].ID
 	}
-	if near := closest(id, ids); near != "" {
+	if near := spelling.Closest(id, ids); near != "" {
 		return nil, fmt.Errorf("unknown rule %q: did you mean %q?", id, near)
 	}
 	return nil, fmt.Errorf("unknown rule %q", id)

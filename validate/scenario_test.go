@@ -67,13 +67,7 @@ func readFile(tb testing.TB, path string) string {
 }
 
 func documents(name, text string) []validate.Document {
-	var docs []validate.Document
-	for d := range manifest.Read(manifest.Stream(name, strings.NewReader(text))) {
-		if d.Skipped == "" {
-			docs = append(docs, d.Content)
-		}
-	}
-	return docs
+	return manifest.ReadAll(manifest.Stream(name, strings.NewReader(text)))
 }
 
 // newChecker returns a checker that holds the objects of some YAML texts.

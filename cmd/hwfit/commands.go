@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hwfit/hwfit/internal/cli"
+	"github.com/hwfit/hwfit/cmd/hwfit/internal/cli"
 )
 
 func newRoot(r *cli.Run) *cobra.Command {

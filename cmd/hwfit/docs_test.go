@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hwfit/hwfit/accel"
-	"github.com/hwfit/hwfit/internal/cli"
+	"github.com/hwfit/hwfit/cmd/hwfit/internal/cli"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/workload"
 )

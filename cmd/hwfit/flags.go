@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/hwfit/hwfit/internal/cli"
+	"github.com/hwfit/hwfit/cmd/hwfit/internal/cli"
 	"github.com/hwfit/hwfit/validate"
 )
 
@@ -98,7 +98,8 @@ func (s *subcommand) settle(r *cli.Run) (err error) {
 	if s.Flags().Lookup("config") == nil {
 		return nil
 	}
-	if r.Config, err = cli.LoadConfig(s.config); err != nil {
+	r.Config, err = cli.LoadConfig(s.config)
+	if err != nil {
 		return err
 	}
 	override(s, "cluster", &r.Cluster, s.flags.Cluster)

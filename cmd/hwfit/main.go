@@ -11,7 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/hwfit/hwfit/internal/cli"
+	"github.com/hwfit/hwfit/cmd/hwfit/internal/cli"
 	"github.com/hwfit/hwfit/validate/report"
 )
 

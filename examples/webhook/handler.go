@@ -19,24 +19,16 @@ import (
 
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate"
-	"github.com/hwfit/hwfit/workload"
 )
 
 type handler struct {
-	profiles *profile.Set
-	runtimes *workload.Reader
-	checker  *validate.Checker
-	synced   []func() bool
+	checker *validate.Checker
+	synced  []func() bool
 }
 
 func newHandler(namespaces []string) (*handler, error) {
-	runtimes := &workload.Reader{}
-	checker, err := validate.New(validate.Options{})
-	return &handler{
-		profiles: profile.NewSet(profile.Options{ProfileNamespaces: namespaces, Workloads: runtimes}),
-		runtimes: runtimes,
-		checker:  checker,
-	}, err
+	checker, err := validate.New(validate.Options{ProfileNamespaces: namespaces})
+	return &handler{checker: checker}, err
 }
 
 func (h *handler) ready(*http.Request) error {
@@ -65,7 +57,7 @@ func (h *handler) admitWorkload(ctx context.Context, req admission.Request) admi
 	// the informer reports the profile. If it does not come, the refusal stands.
 	var result profile.Result
 	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Second, true, func(context.Context) (bool, error) {
-		result = h.profiles.Admit(old, obj)
+		result = h.checker.Admit(old, obj)
 		return len(result.Errors) == 0 || result.Errors[0].Origin != profile.OriginMissing, nil
 	})
 	if result.Object == nil {
@@ -77,8 +69,8 @@ func (h *handler) admitWorkload(ctx context.Context, req admission.Request) admi
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
 	warnings := result.Warnings
-	scaled := old != nil && metav1.GetControllerOf(obj) == nil && !reflect.DeepEqual(old.Object["spec"], result.Object.Object["spec"])
-	if result.Profile != nil || scaled {
+	specChanged := old != nil && !reflect.DeepEqual(old.Object["spec"], result.Object.Object["spec"])
+	if result.Profile != nil || specChanged && metav1.GetControllerOf(obj) == nil {
 		warnings = append(warnings, h.placementWarnings(result.Object)...)
 	}
 	return admission.PatchResponseFromRaw(req.Object.Raw, patched).WithWarnings(warnings...)
@@ -113,7 +105,7 @@ func (h *handler) admitProfile(_ context.Context, req admission.Request) admissi
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	p, err := h.profiles.Load(obj)
+	p, err := h.checker.LoadProfile(obj)
 	if problems, ok := errors.AsType[*profile.InvalidError](err); ok {
 		return invalid(obj, problems.Errors)
 	} else if err != nil {

@@ -41,8 +41,12 @@ func main() {
 }
 
 func run(ctx context.Context, config *rest.Config, o options) error {
+	h, err := newHandler(o.namespaces)
+	if err != nil {
+		return err
+	}
 	manager, err := ctrl.NewManager(config, ctrl.Options{
-		Cache:                  cache.Options{DefaultTransform: trim},
+		Cache:                  cache.Options{DefaultTransform: h.checker.Transform},
 		WebhookServer:          webhook.NewServer(o.server),
 		HealthProbeBindAddress: o.probes,
 		Metrics:                metrics.Options{BindAddress: "0"},
@@ -50,12 +54,10 @@ func run(ctx context.Context, config *rest.Config, o options) error {
 	if err != nil {
 		return err
 	}
-	h, err := newHandler(o.namespaces)
-	if err != nil {
-		return err
-	}
-	if h.synced, err = h.watch(ctx, manager); err != nil {
-		return err
+	for _, kind := range h.checker.Kinds() {
+		if err := h.watch(ctx, manager, kind); err != nil {
+			return err
+		}
 	}
 	server := manager.GetWebhookServer()
 	server.Register("/workloads", &webhook.Admission{Handler: admission.HandlerFunc(h.admitWorkload)})

@@ -3,13 +3,13 @@ package admission
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/hwfit/hwfit/internal/cow"
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/resources"
 )
@@ -20,8 +20,9 @@ import (
 // not safe for concurrent use.
 type Ledger struct {
 	policies *Policies
-	charged  map[account]int64 // negative where more was released
-	released map[podName]bool  // by pod
+	owner    *cow.Owner
+	charged  cow.Map[account, int64] // negative where more was released
+	released cow.Map[podName, bool]  // by pod
 }
 
 // An account is one entry of one quota.
@@ -33,13 +34,12 @@ type account struct {
 type podName struct{ namespace, name string }
 
 // Ledger returns a ledger on which nothing has been charged.
-func (p *Policies) Ledger() *Ledger {
-	return &Ledger{policies: p, charged: map[account]int64{}, released: map[podName]bool{}}
-}
+func (p *Policies) Ledger() *Ledger { return &Ledger{policies: p, owner: new(cow.Owner)} }
 
-// Clone returns a ledger whose later changes are its own.
+// Clone returns, in constant time, a ledger whose later changes are its own.
+// From then on, l must not be changed.
 func (l *Ledger) Clone() *Ledger {
-	return &Ledger{l.policies, maps.Clone(l.charged), maps.Clone(l.released)}
+	return &Ledger{l.policies, new(cow.Owner), l.charged, l.released}
 }
 
 // A Shortfall is an entry of a quota that has no room for all the pods.
@@ -80,7 +80,7 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 			} else if !isScoped(q) {
 				used = l.policies.pods().total(namespace, entry)
 			}
-			used = max(add(used, l.charged[account{quotaSource(q), entry}]), 0)
+			used = max(add(used, l.charged.At(account{quotaSource(q), entry})), 0)
 			fit := max(hard-used, 0) / perPod
 			if fit >= int64(count) || hard == math.MaxInt64 {
 				continue
@@ -118,11 +118,11 @@ func (l *Ledger) Charge(pod *corev1.Pod, count int) {
 // For a pod that is unknown or already released nothing happens.
 func (l *Ledger) Release(namespace, name string) {
 	quotas, key := l.policies.Quotas(namespace), podName{orDefault(namespace), name}
-	if len(quotas) == 0 || l.released[key] {
+	if len(quotas) == 0 || l.released.At(key) {
 		return
 	}
 	if held := l.policies.pods().usageOf(key); held != nil {
-		l.released[key] = true
+		*l.released.Edit(l.owner, key) = true
 		for _, q := range quotas {
 			if !isScoped(q) || len(q.Status.Used) > 0 { // if the pod may have counted, assume that it did
 				l.book(q, func(entry corev1.ResourceName) int64 { return -held.of(entry) })
@@ -142,7 +142,7 @@ func (l *Ledger) Users(namespace string, entry corev1.ResourceName) []string {
 		}
 	}
 	namespace = orDefault(namespace)
-	isReleased := func(name string) bool { return l.released[podName{namespace, name}] }
+	isReleased := func(name string) bool { return l.released.At(podName{namespace, name}) }
 	return l.policies.pods().largest(namespace, entry, isReleased)
 }
 
@@ -150,7 +150,7 @@ func (l *Ledger) Users(namespace string, entry corev1.ResourceName) []string {
 func (l *Ledger) book(q *corev1.ResourceQuota, amount func(corev1.ResourceName) int64) {
 	for entry := range q.Spec.Hard {
 		key := account{quotaSource(q), entry}
-		l.charged[key] = add(l.charged[key], amount(entry))
+		*l.charged.Edit(l.owner, key) = add(l.charged.At(key), amount(entry))
 	}
 }
 

@@ -19,19 +19,20 @@ import (
 
 // The origins of the errors of [Validate].
 const (
-	OriginLabels       = "labels"
-	OriginSelector     = "nodeSelector"
-	OriginToleration   = "toleration"
-	OriginAffinity     = "affinity"
-	OriginSpread       = "spread"
-	OriginResourceName = "resourceName"
-	OriginQuantity     = "quantity"
-	OriginFractional   = "fractional"   // part of a device
-	OriginUnequal      = "unequal"      // a device's request without an equal limit
-	OriginAboveLimit   = "aboveLimit"   // a request above its limit
-	OriginPodResources = "podResources" // spec.resources
-	OriginPorts        = "ports"
-	OriginPod          = "pod" // anything else
+	OriginLabels          = "labels"
+	OriginSelector        = "nodeSelector"
+	OriginToleration      = "toleration"
+	OriginValueWithExists = "valueWithExists" // in a toleration
+	OriginAffinity        = "affinity"
+	OriginSpread          = "spread"
+	OriginResourceName    = "resourceName"
+	OriginQuantity        = "quantity"
+	OriginFractional      = "fractional"   // part of a device
+	OriginUnequal         = "unequal"      // a device's request without an equal limit
+	OriginAboveLimit      = "aboveLimit"   // a request above its limit
+	OriginPodResources    = "podResources" // spec.resources
+	OriginPorts           = "ports"
+	OriginPod             = "pod" // anything else
 )
 
 // Validate returns what the API server would refuse in the fields of a pod that

@@ -19,8 +19,8 @@ func (v *validator) toleration(t *corev1.Toleration, at *field.Path) {
 	switch t.Operator {
 	case corev1.TolerationOpExists:
 		if t.Value != "" {
-			v.invalid(at.Child("value"), t.Value,
-				"must be left out when the operator is Exists; use Equal to match a value")
+			const detail = "must be left out when the operator is Exists; use Equal to match a value"
+			v.add(field.Invalid(at.Child("value"), t.Value, detail).WithOrigin(OriginValueWithExists))
 		}
 	case corev1.TolerationOpEqual, "":
 		if t.Key == "" {

@@ -55,7 +55,7 @@ func TestValidate(t *testing.T) {
 		{`nodeSelector: {gpu: NVIDIA H100}`, "nodeSelector spec.nodeSelector[gpu]"},
 		{`tolerations: [{value: a}]`, "toleration spec.tolerations[0].key"},
 		{`tolerations: [{key: a, effect: Yes1}]`, "toleration spec.tolerations[0].effect"},
-		{`tolerations: [{key: a, operator: Exists, value: b}]`, "toleration spec.tolerations[0].value"},
+		{`tolerations: [{key: a, operator: Exists, value: b}]`, "valueWithExists spec.tolerations[0].value"},
 		{`tolerations: [{key: a, tolerationSeconds: 5}]`, "toleration spec.tolerations[0].tolerationSeconds"},
 		{
 			`affinity: {nodeAffinity: {` + required + `: {}}}`,

@@ -147,7 +147,7 @@ func sliceCodec(t reflect.Type) codec {
 	return func(value any, out reflect.Value, unknown Filter) (all problems) {
 		items, ok := value.([]any)
 		if !ok {
-			return mismatch(value, "a list")
+			return mismatch(value, AList)
 		}
 		out.Set(empty)
 		out.Grow(len(items)) // one allocation fewer than making a slice

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -113,17 +114,32 @@ func invalid(value any, detail string) problems {
 	return problems{{err: &field.Error{Type: field.ErrorTypeInvalid, BadValue: value, Detail: detail}}}
 }
 
+// The types of value that an error of the wrong type names.
+const (
+	AString  = "a string"
+	ANumber  = "a number"
+	ABoolean = "a boolean"
+	AList    = "a list"
+	AnObject = "an object"
+)
+
+// Mismatch returns the two types that an error of the wrong type is about.
+func Mismatch(e *field.Error) (want, got string) {
+	want, got, _ = strings.Cut(e.Origin, "/")
+	return want, got
+}
+
 func mismatch(value any, want string) problems {
-	shown, got := value, "a number"
+	shown, got := value, ANumber
 	switch value.(type) {
 	case string:
-		got = "a string"
+		got = AString
 	case bool:
-		got = "a boolean"
+		got = ABoolean
 	case []any:
-		shown, got = omitted, "a list"
+		shown, got = omitted, AList
 	case map[string]any:
-		shown, got = omitted, "an object"
+		shown, got = omitted, AnObject
 	default:
 		if _, isNumber := numberText(value); !isNumber {
 			shown, got = omitted, fmt.Sprintf("a Go %T, which is not an unstructured value", value)
@@ -131,5 +147,6 @@ func mismatch(value any, want string) problems {
 	}
 	return problems{{err: &field.Error{
 		Type: field.ErrorTypeTypeInvalid, BadValue: shown, Detail: "must be " + want + ", not " + got,
+		Origin: want + "/" + got,
 	}}}
 }

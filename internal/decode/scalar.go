@@ -81,14 +81,14 @@ func toString(value any) (string, problems) {
 	if s, ok := value.(string); ok {
 		return s, nil
 	}
-	return "", mismatch(value, "a string")
+	return "", mismatch(value, AString)
 }
 
 func toObject(value any) (map[string]any, problems) {
 	if object, ok := value.(map[string]any); ok {
 		return object, nil
 	}
-	return nil, mismatch(value, "an object")
+	return nil, mismatch(value, AnObject)
 }
 
 func decodeString(value any, out reflect.Value, _ Filter) problems {

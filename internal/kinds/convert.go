@@ -27,19 +27,19 @@ func (k *Kind) Typed(obj runtime.Object) (runtime.Object, []decode.Unknown, fiel
 	return typed, unknown, nil
 }
 
-// Select returns a copy of an object with its type, its names, its labels, these
-// fields, and more paths.
+// Select returns an object with only its type, its names, its labels, these
+// fields, and more paths. The result shares memory with it.
 func (f *Fields) Select(object map[string]any, more ...string) (*unstructured.Unstructured, error) {
 	always := []string{"apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.labels"}
 	kept := &unstructured.Unstructured{Object: map[string]any{}}
 	for _, path := range slices.Concat(always, f.Paths, more) {
 		steps := strings.Split(path, ".")
 		value, _, err := unstructured.NestedFieldNoCopy(object, steps...)
-		if err == nil && value != nil {
-			err = unstructured.SetNestedField(kept.Object, value, steps...)
-		}
 		if err != nil {
 			return nil, err
+		}
+		if value != nil {
+			put(kept.Object, steps, value)
 		}
 	}
 	annotations := (&unstructured.Unstructured{Object: object}).GetAnnotations()
@@ -48,6 +48,19 @@ func (f *Fields) Select(object map[string]any, more ...string) (*unstructured.Un
 		kept.SetAnnotations(annotations)
 	}
 	return kept, nil
+}
+
+// put is [unstructured.SetNestedField] without its deep copy, which panics on a Go int.
+func put(object map[string]any, steps []string, value any) {
+	if len(steps) > 1 {
+		inner, _ := object[steps[0]].(map[string]any)
+		if inner == nil {
+			inner = map[string]any{}
+		}
+		put(inner, steps[1:], value)
+		value = inner
+	}
+	object[steps[0]] = value
 }
 
 // KeepPrefixed deletes the annotations whose keys have none of the prefixes.

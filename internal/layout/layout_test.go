@@ -35,7 +35,8 @@ var heavy = map[string]string{
 // list returns a field of go list, such as Imports, for each package that matches.
 func list(t *testing.T, field, pattern string) map[string][]string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, module+pattern)
+	format := `{{.ImportPath}} {{join .` + field + ` " "}}`
+	cmd := exec.CommandContext(t.Context(), "go", "list", "-f", format, module+pattern)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -49,24 +50,51 @@ func list(t *testing.T, field, pattern string) map[string][]string {
 	return lists
 }
 
+func isPublic(pkg string) bool {
+	top, _, _ := strings.Cut(pkg, "/")
+	return !slices.Contains([]string{"internal", "cmd", "examples"}, top) && !strings.Contains(pkg, "/internal/")
+}
+
 func TestPublicPackagesStayLight(t *testing.T) {
 	for pkg, deps := range list(t, "Deps", "...") {
-		if strings.HasPrefix(pkg, "internal/") || strings.HasPrefix(pkg, "cmd/") || strings.HasPrefix(pkg, "examples/") || strings.Contains(pkg, "/internal/") {
-			continue
-		}
-		allowed, known := siblings[pkg]
-		if !known {
+		if _, known := siblings[pkg]; known {
+			checkDeps(t, pkg, deps)
+		} else if isPublic(pkg) {
 			t.Errorf("%s is a new public package: add it here and to docs/architecture.md", pkg)
 		}
-		for _, dep := range deps {
-			sibling := strings.TrimPrefix(dep, module)
-			if _, public := siblings[sibling]; public && !slices.Contains(allowed, sibling) {
-				t.Errorf("%s depends on %s: join the two in a package above both", pkg, sibling)
+	}
+}
+
+func checkDeps(t *testing.T, pkg string, deps []string) {
+	t.Helper()
+	for _, dep := range deps {
+		sibling := strings.TrimPrefix(dep, module)
+		if _, public := siblings[sibling]; public && !slices.Contains(siblings[pkg], sibling) {
+			t.Errorf("%s depends on %s: join the two in a package above both", pkg, sibling)
+		}
+		for prefix, instead := range heavy {
+			if strings.HasPrefix(dep, prefix) {
+				t.Errorf("%s depends on %s: %s", pkg, dep, instead)
 			}
-			for prefix, instead := range heavy {
-				if strings.HasPrefix(dep, prefix) {
-					t.Errorf("%s depends on %s: %s", pkg, dep, instead)
-				}
+		}
+	}
+}
+
+// stages are the packages of validate/internal. Each may import only those before it.
+var stages = []string{
+	"spelling", "podspec", "fleet", "state", "prepare", "simulate", "fix", "explain", "verdict", "rules", "run",
+}
+
+func TestStagesImportOneWay(t *testing.T) {
+	const folder = "validate/internal/"
+	for pkg, imports := range list(t, "Imports", folder+"...") {
+		own := slices.Index(stages, strings.TrimPrefix(pkg, folder))
+		if own < 0 {
+			t.Errorf("%s is a new stage: add it here, to validate/doc.go and to docs/architecture.md", pkg)
+		}
+		for _, imported := range imports {
+			if slices.Index(stages, strings.TrimPrefix(imported, module+folder)) > own {
+				t.Errorf("%s imports the later stage %s: have that one take its result", pkg, imported)
 			}
 		}
 	}
@@ -74,12 +102,12 @@ func TestPublicPackagesStayLight(t *testing.T) {
 
 func TestDirectImports(t *testing.T) {
 	for pkg, imports := range list(t, "Imports", "...") {
-		_, public := siblings[pkg]
+		isLibrary := isPublic(pkg) || strings.HasPrefix(pkg, "validate/")
 		for _, imported := range imports {
 			switch {
 			case imported == "unsafe":
 				t.Errorf("%s imports unsafe", pkg)
-			case public && slices.Contains([]string{"os", "os/exec", "log", "log/slog", "net/http"}, imported):
+			case isLibrary && slices.Contains([]string{"os", "os/exec", "log", "log/slog", "net/http"}, imported):
 				t.Errorf("%s imports %s: take a reader, a writer or an fs.FS, and return errors", pkg, imported)
 			case strings.HasPrefix(pkg, "examples/") && strings.HasPrefix(imported, module+"internal/"):
 				t.Errorf("%s imports %s, which someone who copies it cannot", pkg, imported)

@@ -25,7 +25,8 @@ func TestREADMEShowsRealOutput(t *testing.T) {
 	const file = "../../README.md"
 	readme := read(t, file)
 	shown := regexp.MustCompile("(?s)```console\n\\$ hwfit (.*?)\n(.*?)```").FindStringSubmatch(readme)
-	cmd := exec.CommandContext(t.Context(), "go", append([]string{"run", module + "cmd/hwfit"}, strings.Fields(shown[1])...)...)
+	args := append([]string{"run", module + "cmd/hwfit"}, strings.Fields(shown[1])...)
+	cmd := exec.CommandContext(t.Context(), "go", args...)
 	cmd.Dir = "../../testdata/readme"
 	out, _ := cmd.Output() // it exits with 1, for the failure that it shows
 	if *update {

@@ -40,14 +40,14 @@ func TestTotals(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte(tc.pod), &pod); err != nil {
 			t.Fatal(err)
 		}
-		got := [...]string{text(Requests(&pod.Spec)), text(Held(&pod)), text(Limits(&pod.Spec))}
+		got := [...]string{written(Requests(&pod.Spec)), written(Held(&pod)), written(Limits(&pod.Spec))}
 		if want := [...]string{tc.requests, tc.held, tc.limits}; got != want {
 			t.Errorf("%s: requests, held and limits are %v, want %v", name, got, want)
 		}
 	}
 }
 
-func text(l List, err error) string {
+func written(l List, err error) string {
 	if err != nil {
 		return err.Error()
 	}

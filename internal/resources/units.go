@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/internal/quantity"
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // WrongUnit says what an amount of cpu, memory or storage means, and what was
@@ -26,7 +26,7 @@ func WrongUnit(name corev1.ResourceName, q resource.Quantity) (means, meant stri
 		return fmt.Sprintf(format, name, q.String(), float64(n)/unit), likelySize(n)
 	case n <= 16384*unit:
 		size := n / unit
-		return fmt.Sprintf("%s: %d, or %dm, is %s", name, size, n, plural.Count(int(size), "byte")), likelySize(size)
+		return fmt.Sprintf("%s: %d, or %dm, is %s", name, size, n, text.Count(int(size), "byte")), likelySize(size)
 	}
 	return "", ""
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hwfit/hwfit/internal/plural"
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // A Requirement is a test of one label.
@@ -46,7 +46,7 @@ func (r *Requirement) Accepts(value string) bool {
 }
 
 func (r *Requirement) String() string {
-	values := Abridge(r.Values, 4)
+	values := text.Few(r.Values, 4)
 	switch {
 	case r.Key == "":
 		return "nothing"
@@ -117,21 +117,13 @@ type Terms []Selector
 // String keeps to about a line, since generated affinities run to pages.
 func (terms Terms) String() string {
 	const line = 120
-	text := terms[0].String()
+	out := terms[0].String()
 	for i, term := range terms[1:] {
 		next, left := term.String(), len(terms)-1-i
-		if len(text)+len(next) > line {
-			return fmt.Sprintf("%s or %d more %s", text, left, plural.Of(left, "term"))
+		if len(out)+len(next) > line {
+			return fmt.Sprintf("%s or %d more %s", out, left, text.Plural(left, "term"))
 		}
-		text += " or " + next
+		out += " or " + next
 	}
-	return text
-}
-
-// Abridge lists the first few names, and counts the rest unless it is one.
-func Abridge(names []string, shown int) string {
-	if len(names) <= shown+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s, +%d", strings.Join(names[:shown], ", "), len(names)-shown)
+	return out
 }

@@ -29,8 +29,11 @@ var nodeFields = []string{
 
 func decodeNode(data []byte) (runtime.Object, error) {
 	node := new(corev1.Node)
-	if err := decodeStrictly(data, node); err != nil {
-		return nil, err
+	if !decode.Exact(data, node) {
+		node = new(corev1.Node)
+		if err := decodeOddNode(data, node); err != nil {
+			return nil, err
+		}
 	}
 	if node.Name == "" {
 		return nil, field.Required(field.NewPath("metadata", "name"), "")
@@ -46,10 +49,10 @@ func decodeNode(data []byte) (runtime.Object, error) {
 	return kinds.Trim(node), nil
 }
 
-// decodeStrictly accepts the fields of a later Kubernetes, but does not let a
-// typo pass for one: a node that silently loses its taints makes every answer
-// wrong.
-func decodeStrictly(data []byte, node *corev1.Node) error {
+// decodeOddNode decodes a node that was written by hand with a slip, or printed
+// by a later Kubernetes. The slip must not pass for a new field: a node that
+// silently loses its taints makes every answer wrong.
+func decodeOddNode(data []byte, node *corev1.Node) error {
 	object, err := decode.Object(data)
 	if err != nil {
 		return err

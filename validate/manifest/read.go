@@ -23,8 +23,8 @@ type Document struct {
 	Skipped string
 }
 
-// Content is what a document holds, and where. It can be assigned to a
-// validate.Document as it is: checker.CheckAll(d.Content).
+// Content is what a document holds, and where. It is the same type as
+// validate.Document.
 type Content = struct {
 	// Object takes the place of JSON for the nodes and pods of [ReadCluster].
 	Object runtime.Object
@@ -77,6 +77,19 @@ func Stream(name string, r io.Reader) Input {
 // but reads only on the caller's goroutine.
 func Read(inputs ...Input) iter.Seq[Document] {
 	return inParallel(inputs, (*piece).documents)
+}
+
+// ReadAll returns the documents of the inputs as a checker's CheckAll takes them.
+// It leaves out those that are skipped. One that is malformed or cannot be read
+// stays, with its error, and becomes a finding.
+func ReadAll(inputs ...Input) []Content {
+	var all []Content
+	for d := range Read(inputs...) {
+		if d.Skipped == "" {
+			all = append(all, d.Content)
+		}
+	}
+	return all
 }
 
 // Objects collects the objects among documents, for a caller that needs no

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hwfit/hwfit/internal/plural"
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/validate"
 )
 
@@ -102,7 +102,7 @@ func writePlacement(b *strings.Builder, s Style, p *validate.Placement) {
 	case validate.Unknown:
 		verdict = yellow
 	}
-	line := fmt.Sprintf("%s: %d of %s", strings.TrimSpace(p.Object+" "+p.PodSet), p.Placed, plural.Count(p.Wanted, "pod"))
+	line := fmt.Sprintf("%s: %d of %s", strings.TrimSpace(p.Object+" "+p.PodSet), p.Placed, text.Count(p.Wanted, "pod"))
 	if len(p.Nodes) > 0 {
 		line += " on " + spread(p.Nodes)
 	}

@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 
-	"github.com/hwfit/hwfit/internal/plural"
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/validate"
 )
 
@@ -12,11 +12,11 @@ func (c Check) tally() (color, string) {
 	errors, warnings := c.Result.Count(validate.Error), c.Result.Count(validate.Warning)
 	switch {
 	case errors > 0 && warnings > 0:
-		return red, plural.Count(errors, "error") + ", " + plural.Count(warnings, "warning") + "."
+		return red, text.Count(errors, "error") + ", " + text.Count(warnings, "warning") + "."
 	case errors > 0:
-		return red, plural.Count(errors, "error") + "."
+		return red, text.Count(errors, "error") + "."
 	case warnings > 0:
-		return yellow, "No errors, " + plural.Count(warnings, "warning") + "."
+		return yellow, "No errors, " + text.Count(warnings, "warning") + "."
 	}
 	return green, "No errors."
 }
@@ -25,11 +25,11 @@ func (c Check) tally() (color, string) {
 // that a run with no nodes or no pods does not read like a full one.
 func (c Check) coverage() string {
 	cov := c.Result.Coverage
-	text := "Checked " + plural.Count(cov.Objects, "object")
+	line := "Checked " + text.Count(cov.Objects, "object")
 	if cov.Nodes == 0 {
-		text += " with no cluster, so placement was not checked"
+		line += " with no cluster, so placement was not checked"
 	} else {
-		text += " " + against(cov.Nodes, cov.Pods)
+		line += " " + against(cov.Nodes, cov.Pods)
 	}
 
 	var foreign, others []Skipped
@@ -51,26 +51,26 @@ func (c Check) coverage() string {
 		skipped = append(skipped, countSkipped(others)+" that cannot be checked as written")
 	}
 	if len(skipped) > 0 {
-		text += "; skipped " + strings.Join(skipped, " and ")
+		line += "; skipped " + strings.Join(skipped, " and ")
 	}
 	if cov.Ignored > 0 {
-		text += "; ignored " + plural.Count(cov.Ignored, "finding")
+		line += "; ignored " + text.Count(cov.Ignored, "finding")
 	}
-	return text + "."
+	return line + "."
 }
 
 func against(nodes, pods int) string {
 	if pods == 0 {
-		return "against " + plural.Count(nodes, "node") + " and no running pods, so the nodes were taken as empty"
+		return "against " + text.Count(nodes, "node") + " and no running pods, so the nodes were taken as empty"
 	}
-	return "against " + plural.Count(nodes, "node") + " and " + plural.Count(pods, "running pod")
+	return "against " + text.Count(nodes, "node") + " and " + text.Count(pods, "running pod")
 }
 
 func countSkipped(skipped []Skipped) string {
 	for _, skip := range skipped {
 		if skip.Line > 0 {
-			return plural.Count(len(skipped), "document")
+			return text.Count(len(skipped), "document")
 		}
 	}
-	return plural.Count(len(skipped), "file")
+	return text.Count(len(skipped), "file")
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/hwfit/hwfit/internal/plural"
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/profile"
 )
 
@@ -72,6 +72,6 @@ func (d Drift) WriteText(w io.Writer, s Style) error {
 			counts = append(counts, fmt.Sprintf("%d %s", states[state], state))
 		}
 	}
-	fmt.Fprintln(b, strings.TrimSuffix("Checked "+plural.Count(len(d), "object")+": "+strings.Join(counts, ", "), ": ")+".")
+	fmt.Fprintln(b, strings.TrimSuffix("Checked "+text.Count(len(d), "object")+": "+strings.Join(counts, ", "), ": ")+".")
 	return flush(w, b)
 }

@@ -24,7 +24,7 @@ func reports(t *testing.T, text string) []report.Report {
 	node.Name, node.Labels = text, map[string]string{"nvidia.com/gpu.product": text}
 	s := loadScene(t)
 	s.Profiles[0].Object["spec"].(map[string]any)["displayName"] = text
-	list, described := s.profiles(t, s.cluster(t), ""), s.profiles(t, s.cluster(t), "")
+	list, described := s.profiles(t, s.checker(t, "")), s.profiles(t, s.checker(t, ""))
 	described.Describe = true
 	return []report.Report{
 		report.Check{

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/internal/nodepool"
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/placement"
 )
@@ -55,9 +56,10 @@ func NewFleet(nodes []*corev1.Node, cluster *placement.Cluster, catalog *accel.C
 	f.nodes = make([]fleetNode, 0, len(byName))
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		node := byName[name]
+		_, pool := nodepool.Label(node)
 		n := fleetNode{
 			Name:          node.Name,
-			Pool:          poolName(node.Labels),
+			Pool:          pool,
 			Device:        catalog.Identify(node),
 			Taints:        []string{},
 			Unschedulable: node.Spec.Unschedulable,
@@ -70,17 +72,6 @@ func NewFleet(nodes []*corev1.Node, cluster *placement.Cluster, catalog *accel.C
 		f.nodes = append(f.nodes, n)
 	}
 	return f
-}
-
-// poolName returns the name that a node's platform has for its pool, if any.
-func poolName(labels map[string]string) string {
-	return cmp.Or(
-		labels["cloud.google.com/gke-nodepool"],
-		labels["karpenter.sh/nodepool"],
-		labels["eks.amazonaws.com/nodegroup"],
-		labels["kubernetes.azure.com/agentpool"],
-		labels["doks.digitalocean.com/node-pool"],
-	)
 }
 
 // stocks returns the accelerator resources that a node has any of, by name.

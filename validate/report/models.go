@@ -31,8 +31,8 @@ func (m *Models) WriteText(w io.Writer, s Style) error {
 			}
 		}
 		t = append(t, []cell{
-			text(model.ID), text(string(model.Vendor)), text(model.Name), text(model.Architecture),
-			memory, text(model.FormFactor), text(string(model.Resource)), text(strings.Join(layouts, ",")),
+			word(model.ID), word(string(model.Vendor)), word(model.Name), word(model.Architecture),
+			memory, word(model.FormFactor), word(string(model.Resource)), word(strings.Join(layouts, ",")),
 		})
 	}
 	b := new(strings.Builder)

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
-	"github.com/hwfit/hwfit/internal/plural"
 	"github.com/hwfit/hwfit/internal/quantity"
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // A pool is the nodes that are alike to a pod that wants accelerators.
@@ -32,18 +32,14 @@ func (f *Fleet) WriteText(w io.Writer, s Style) error {
 	b := new(strings.Builder)
 	t := newTable("POOL", "MODEL", "UNIT", "NODES", "RESOURCE", "USAGE", "USED", "FREE", "BLOCK", "TAINTS")
 	for _, p := range f.pools() {
-		name := p.name
-		if name == "" {
-			if name = p.nodes[0]; len(p.nodes) > 1 {
-				name += fmt.Sprintf(", +%d", len(p.nodes)-1)
-			}
-		}
-		about, taints := []cell{text(name), text(p.model), text(p.unit), number(len(p.nodes))}, text(p.taints)
+		name := cmp.Or(p.name, text.AtMost(p.nodes, len(p.nodes), 1))
+		about, taints := []cell{word(name), word(p.model), word(p.unit), number(len(p.nodes))}, word(p.taints)
 		if len(p.stocks) == 0 {
-			t = append(t, append(about, text(""), cell{}, cell{}, cell{}, cell{}, taints))
+			t = append(t, append(about, word(""), cell{}, cell{}, cell{}, cell{}, taints))
 		}
 		for i, st := range p.stocks {
-			t = append(t, append(about, text(string(st.Name)), bar(st), number(st.Used), number(st.Free), number(p.largest[i]), taints))
+			amounts := []cell{word(string(st.Name)), bar(st), number(st.Used), number(st.Free), number(p.largest[i])}
+			t = append(t, slices.Concat(about, amounts, []cell{taints}))
 			about, taints = make([]cell, len(about)), cell{}
 		}
 	}
@@ -59,11 +55,11 @@ func (f *Fleet) WriteText(w io.Writer, s Style) error {
 			equipped++
 		}
 	}
-	fmt.Fprintf(b, "%s, %d with accelerators; ", plural.Count(len(f.nodes), "node"), equipped)
+	fmt.Fprintf(b, "%s, %d with accelerators; ", text.Count(len(f.nodes), "node"), equipped)
 	if f.pods == 0 {
 		b.WriteString("no running pods, so all are shown as free.\n")
 	} else {
-		b.WriteString(plural.Count(f.pods, "running pod") + ".\n")
+		b.WriteString(text.Count(f.pods, "running pod") + ".\n")
 	}
 	return flush(w, b)
 }
@@ -82,7 +78,8 @@ func (f *Fleet) pools() []*pool {
 		p := byKey[key]
 		if p == nil {
 			p = &pool{poolKey: key, stocks: make([]stock, len(n.Resources)), largest: make([]int64, len(n.Resources))}
-			byKey[key], pools = p, append(pools, p)
+			byKey[key] = p
+			pools = append(pools, p)
 		}
 		p.nodes = append(p.nodes, n.Name)
 		for j, st := range n.Resources {

@@ -5,9 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/hwfit/hwfit/internal/admission"
-	"github.com/hwfit/hwfit/internal/plural"
-	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate"
 )
@@ -17,7 +15,6 @@ type Profiles struct {
 	Describe bool // text has a paragraph on each profile, in place of a table
 
 	rows      []profileRow
-	withFit   bool
 	nodes     int
 	podsKnown int
 }
@@ -39,14 +36,13 @@ type profileFit struct {
 	Reason  string           `json:"reason,omitempty"` // why none fits, or what was not evaluated
 }
 
-// NewProfiles describes profiles, in the order given. If cluster is not nil, it also
-// counts how many pods with each one's defaults fit now, with the tolerations that
-// the platform adds; "" adds none. The error names a profile that is nil or whose
-// pod is malformed.
-func NewProfiles(profiles []*profile.Profile, cluster *placement.Cluster, platform validate.Platform) (*Profiles, error) {
-	out := &Profiles{withFit: cluster != nil}
-	if cluster != nil {
-		cluster = cluster.Fork() // one moment for all profiles
+// NewProfiles describes profiles, in the order given. If checker is not nil and
+// has nodes, it also says how many pods with each one's defaults fit now. The
+// error names a profile that is nil or whose pod is malformed.
+func NewProfiles(profiles []*profile.Profile, checker *validate.Checker) (*Profiles, error) {
+	out := new(Profiles)
+	if checker != nil {
+		cluster := checker.Cluster()
 		out.nodes, out.podsKnown = cluster.Nodes().Len(), cluster.PodCount()
 	}
 	for i, p := range profiles {
@@ -54,36 +50,19 @@ func NewProfiles(profiles []*profile.Profile, cluster *placement.Cluster, platfo
 			return nil, fmt.Errorf("profile %d is nil", i)
 		}
 		row := profileRow{profile: p, Name: p.Name(), Namespace: p.Namespace(), Enabled: p.Enabled(), Spec: p.Spec()}
-		if cluster != nil {
-			fit, err := fitOf(p, cluster, platform)
+		if out.nodes > 0 {
+			capacity, err := checker.ProfileCapacity(p, "")
 			if err != nil {
-				return nil, fmt.Errorf("profile %s: %w", p, err)
+				return nil, err
 			}
-			row.Fit = &fit
+			row.Fit = &profileFit{capacity.Verdict, capacity.Pods, capacity.Reason}
+			if p.Queue() != "" {
+				row.Fit.Pods, row.Fit.Reason = 0, "Kueue picks the nodes, by the queue "+p.Queue()
+			}
 		}
 		out.rows = append(out.rows, row)
 	}
 	return out, nil
-}
-
-func fitOf(p *profile.Profile, cluster *placement.Cluster, platform validate.Platform) (profileFit, error) {
-	if p.Queue() != "" {
-		return profileFit{Verdict: validate.Unknown, Reason: "Kueue picks the nodes, by the queue " + p.Queue()}, nil
-	}
-	options := admission.Options{ExtendedResourceTolerations: platform != "" && platform != validate.Kubernetes}
-	q, err := placement.Compile(new(admission.Policies).Admit(p.Pod(), options).Pod)
-	if err != nil {
-		return profileFit{}, err
-	}
-	switch capacity := cluster.Capacity(q); {
-	case capacity.Pods > 0:
-		return profileFit{Verdict: validate.Fits, Pods: capacity.Pods}, nil
-	case len(capacity.NotEvaluated) > 0:
-		return profileFit{Verdict: validate.Unknown, Reason: "not evaluated: " + capacity.NotEvaluated[0].String()}, nil
-	case capacity.Never:
-		return profileFit{Verdict: validate.Never, Reason: cluster.Vacated().Explain(q).String()}, nil
-	}
-	return profileFit{Verdict: validate.Busy, Reason: cluster.Explain(q).String()}, nil
 }
 
 // Unsatisfiable returns the number of enabled profiles that no node can satisfy,
@@ -120,8 +99,8 @@ func (p *Profiles) WriteText(w io.Writer, s Style) error {
 	} else if len(p.rows) > 0 {
 		p.writeTable(b, s)
 	}
-	b.WriteString(plural.Count(len(p.rows), "profile"))
-	if p.withFit {
+	b.WriteString(text.Count(len(p.rows), "profile"))
+	if p.nodes > 0 {
 		b.WriteString(", " + against(p.nodes, p.podsKnown) + ".\n")
 	} else {
 		b.WriteString("; no cluster, so their fit was not checked.\n")
@@ -131,12 +110,12 @@ func (p *Profiles) WriteText(w io.Writer, s Style) error {
 
 func (p *Profiles) writeTable(b *strings.Builder, s Style) {
 	t := newTable("PROFILE", "DISPLAY NAME", "STATUS", "DEFAULTS", "ACCELERATOR")
-	if p.withFit {
+	if p.nodes > 0 {
 		t[0] = append(t[0], cell{text: "FIT NOW", color: bold})
 	}
 	for i := range p.rows {
 		r := &p.rows[i]
-		status, need := text("enabled"), ""
+		status, need := word("enabled"), ""
 		if !r.Enabled {
 			status = cell{text: "disabled", color: faint}
 		}
@@ -147,7 +126,7 @@ func (p *Profiles) writeTable(b *strings.Builder, s Style) {
 		for _, id := range r.Spec.Identifiers {
 			defaults = append(defaults, string(id.Identifier)+"="+id.DefaultCount.String())
 		}
-		row := []cell{text(r.profile.String()), text(r.Spec.DisplayName), status, text(strings.Join(defaults, ",")), text(need)}
+		row := []cell{word(r.profile.String()), word(r.Spec.DisplayName), status, word(strings.Join(defaults, ",")), word(need)}
 		if r.Fit != nil {
 			row = append(row, r.Fit.cell())
 		}
@@ -179,7 +158,7 @@ func (p *Profiles) writeParagraphs(b *strings.Builder, s Style) {
 
 func (f *profileFit) cell() cell {
 	if f.Verdict == validate.Fits {
-		return cell{text: plural.Count(f.Pods, "pod"), color: green}
+		return cell{text: text.Count(f.Pods, "pod"), color: green}
 	}
 	if f.Verdict == validate.Never {
 		return cell{text: string(f.Verdict), color: red}

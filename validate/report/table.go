@@ -17,7 +17,7 @@ type cell struct {
 	right bool // aligned
 }
 
-func text(s string) cell { return cell{text: cmp.Or(s, "-")} }
+func word(s string) cell { return cell{text: cmp.Or(s, "-")} }
 
 func number[N int | int64](n N) cell { return cell{text: strconv.FormatInt(int64(n), 10), right: true} }
 

@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
@@ -40,23 +40,24 @@ func loadScene(t testing.TB) scene {
 	return s
 }
 
-func (s scene) cluster(t testing.TB) *placement.Cluster {
+func (s scene) checker(t testing.TB, platform validate.Platform) *validate.Checker {
 	t.Helper()
-	var objects []runtime.Object
+	checker, err := validate.New(validate.Options{Platform: platform})
 	for _, n := range s.Nodes {
-		objects = append(objects, n)
+		err = errors.Join(err, checker.Set(n))
 	}
 	for _, p := range s.Pods {
-		objects = append(objects, p)
+		err = errors.Join(err, checker.Set(p))
 	}
-	c, err := placement.NewCluster(objects...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c
+	return checker
 }
 
-func (s scene) profiles(t *testing.T, c *placement.Cluster, platform validate.Platform) *report.Profiles {
+func (s scene) cluster(t testing.TB) *placement.Cluster { return s.checker(t, "").Cluster() }
+
+func (s scene) profiles(t *testing.T, c *validate.Checker) *report.Profiles {
 	t.Helper()
 	var profiles []*profile.Profile
 	for _, obj := range s.Profiles {
@@ -66,7 +67,7 @@ func (s scene) profiles(t *testing.T, c *placement.Cluster, platform validate.Pl
 		}
 		profiles = append(profiles, p)
 	}
-	r, err := report.NewProfiles(profiles, c, platform)
+	r, err := report.NewProfiles(profiles, c)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,21 +91,27 @@ func TestFleet(t *testing.T) {
 
 func TestProfiles(t *testing.T) {
 	s := loadScene(t)
-	r := s.profiles(t, s.cluster(t), "")
+	if got := s.profiles(t, s.checker(t, "")).Unsatisfiable(); got != 1 {
+		t.Errorf("where Karpenter may add a node, %d are unsatisfiable, want only the one without a toleration", got)
+	}
+	for _, n := range s.Nodes {
+		delete(n.Labels, "karpenter.sh/nodepool")
+	}
+	r := s.profiles(t, s.checker(t, validate.Kubernetes))
 	golden(t, "profiles.txt", textOf(t, r, report.Style{}))
 	if got := r.Unsatisfiable(); got != 2 {
 		t.Errorf("%d profiles are unsatisfiable, want 2", got)
 	}
-	if got := s.profiles(t, s.cluster(t), validate.GKE).Unsatisfiable(); got != 1 {
+	if got := s.profiles(t, s.checker(t, validate.GKE)).Unsatisfiable(); got != 1 {
 		t.Errorf("on GKE, which adds the toleration, %d are unsatisfiable, want 1", got)
 	}
-	got := textOf(t, s.profiles(t, nil, ""), report.Style{})
+	got := textOf(t, s.profiles(t, nil), report.Style{})
 	if strings.Contains(got, "FIT") || !strings.Contains(got, "no cluster") {
 		t.Errorf("with no cluster:\n%s", got)
 	}
 
 	s.Profiles = s.Profiles[:1]
-	r = s.profiles(t, s.cluster(t), "")
+	r = s.profiles(t, s.checker(t, ""))
 	r.Describe = true
 	got = textOf(t, r, report.Style{})
 	if !strings.Contains(got, "Accelerator:") || !strings.Contains(got, "Fit now: 5 pods\n") {
@@ -114,7 +121,7 @@ func TestProfiles(t *testing.T) {
 	if !strings.Contains(got, `"fit":{"verdict":"fits","pods":5}`) {
 		t.Errorf("in JSON: %s", got)
 	}
-	if _, err := report.NewProfiles([]*profile.Profile{nil}, nil, ""); err == nil {
+	if _, err := report.NewProfiles([]*profile.Profile{nil}, nil); err == nil {
 		t.Error("a nil profile is accepted")
 	}
 }

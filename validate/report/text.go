@@ -5,6 +5,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // Style says how text looks. The zero value is plain text.
@@ -66,14 +68,7 @@ func writePosition(b *strings.Builder, s Style, file string, line, column int) {
 	}
 }
 
-// some lists the first few names and counts the rest: "a, b, c, +2".
-func some(names []string) string {
-	const shown = 3
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s, +%d", strings.Join(names[:shown], ", "), len(names)-shown)
-}
+func some(names []string) string { return text.AtMost(names, len(names), text.FewNames) }
 
 // A grouping says each thing once, about all the places to which it applies.
 type grouping struct {

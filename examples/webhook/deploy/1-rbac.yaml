@@ -28,7 +28,8 @@ rules:
   verbs: [list, watch]
 # What decides where pods run.
 - apiGroups: [""]
-  resources: [nodes, pods, namespaces, services, persistentvolumes, persistentvolumeclaims, limitranges, resourcequotas]
+  resources: [nodes, pods, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims,
+    limitranges, resourcequotas]
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [replicasets, statefulsets]

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/report"
+)
+
+// ListProfiles lists the profiles, or describes those of the given names. With
+// nodes, it also says how many pods of each fit.
+func (r *Run) ListProfiles(describe bool, names []string) error {
+	if len(r.Profiles)+len(r.Cluster) == 0 {
+		return errNoProfiles
+	}
+	checker, err := r.checker("error")
+	if err != nil {
+		return err
+	}
+	all := checker.Profiles()
+	if len(all)+r.invalidProfiles == 0 {
+		return errors.New("found no profile in " + strings.Join(slices.Concat(r.Profiles, r.Cluster), ", "))
+	}
+	profiles, err := named(all, names)
+	if err != nil {
+		return err
+	}
+	table, err := report.NewProfiles(profiles, checker)
+	if err != nil {
+		return err
+	}
+	table.Describe = describe
+	for _, p := range profiles {
+		r.tellWarnings(p)
+	}
+	return cmp.Or(r.write(table), foundIf(r.invalidProfiles+table.Unsatisfiable() > 0))
+}
+
+// named returns the profiles that are called NAME or NAMESPACE/NAME, or all.
+func named(all []*profile.Profile, names []string) ([]*profile.Profile, error) {
+	if len(names) == 0 {
+		return all, nil
+	}
+	var found []*profile.Profile
+	for _, name := range names {
+		before := len(found)
+		for _, p := range all {
+			if p.Name() == name || p.String() == name {
+				found = append(found, p)
+			}
+		}
+		if len(found) == before {
+			return nil, fmt.Errorf("there is no valid profile %q; hwfit profiles lists them", name)
+		}
+	}
+	return found, nil
+}

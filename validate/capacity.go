@@ -1,0 +1,77 @@
+package validate
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/internal/run"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
+	"github.com/hwfit/hwfit/validate/internal/state"
+	"github.com/hwfit/hwfit/validate/internal/verdict"
+)
+
+// A Capacity says how many pods of one pod set can run on today's nodes.
+type Capacity struct {
+	Object string `json:"object"`
+	PodSet string `json:"podSet"`
+	// Pods is the most in all, the workload's running ones included. The other
+	// sets keep their counts, but those of one group grow together.
+	Pods int `json:"pods"`
+	// LimitedBy is what runs out first: a resource, a label or taint key, or an entry of a quota.
+	LimitedBy string `json:"limitedBy"`
+	// Verdict is that of [Checker.Check], for the count that the object asks for.
+	Verdict Verdict `json:"verdict"`
+	// Reason says why no pod fits, or what was not evaluated.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Capacity says how many pods of each of a workload's pod sets can run, with its
+// profile applied and after admission and quotas. The error is for an object that
+// is no workload or is refused; [Checker.Check] says how to mend one.
+func (c *Checker) Capacity(obj runtime.Object) ([]Capacity, error) {
+	return capacity(c.store.View(), obj)
+}
+
+// ProfileCapacity says how many pods with a profile's default resources can run in
+// a namespace. With an empty one, no namespace's quotas or limits apply.
+func (c *Checker) ProfileCapacity(p *profile.Profile, namespace string) (Capacity, error) {
+	if p == nil {
+		return Capacity{}, errors.New("the profile is nil")
+	}
+	view, pod := c.store.View(), p.Pod()
+	if namespace == "" {
+		view.Policies = new(admission.Policies)
+	}
+	pod.Namespace, pod.GenerateName, pod.Name = namespace, pod.Name, "" // so that it replaces no pod
+	sets, err := capacity(view, pod)
+	if err != nil {
+		return Capacity{}, fmt.Errorf("profile %s: %w", p, err)
+	}
+	sets[0].Object = profile.Kind + "/" + p.String()
+	return sets[0], nil
+}
+
+func capacity(view *state.View, obj runtime.Object) ([]Capacity, error) {
+	r := run.New(view, []Document{{Object: obj}})
+	o := r.Prepare(0)
+	if err := o.Err(); err != nil {
+		return nil, err
+	}
+	c := r.Try(o, simulate.Start(view))
+	sets := make([]Capacity, len(o.Sets))
+	for i, s := range o.Sets {
+		out, outcome := &sets[i], c.Outcome.Sets[i]
+		out.Object, out.PodSet, out.Verdict = o.Name, outcome.Name, Verdict(outcome.Verdict)
+		out.Pods, out.LimitedBy = c.Trial.Capacity(s)
+		if outcome.Verdict == verdict.Unknown {
+			out.Reason = "not evaluated: " + outcome.NotEvaluated[0]
+		} else if out.Pods == 0 {
+			out.Reason = c.Explainer.Summary(s)
+		}
+	}
+	return sets, nil
+}

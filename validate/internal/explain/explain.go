@@ -1,0 +1,136 @@
+// Package explain says why pods are not placed, and searches for the fix. Each
+// cause has a file with its evidence and its remedies, and a row in causes.
+package explain
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/fix"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
+	"github.com/hwfit/hwfit/validate/internal/state"
+)
+
+// maxExplained is the number of failures in one object that are diagnosed. Each
+// takes time in proportion to the object.
+const maxExplained = 32
+
+// An Explanation is a failure in words.
+type Explanation struct {
+	Path, Headline, Evidence, Fix string
+	IsMistake                     bool // the fix only corrects mistakes
+}
+
+// An Explainer explains the failures of one trial.
+type Explainer struct {
+	Prover    *fix.Prover
+	explained map[*simulate.Failure]Explanation
+}
+
+// New returns the explainer of a trial.
+func New(t *simulate.Trial) *Explainer { return &Explainer{Prover: &fix.Prover{Trial: t}} }
+
+// Explain diagnoses a failure and searches for its fix, once.
+func (e *Explainer) Explain(f *simulate.Failure) Explanation {
+	if known, ok := e.explained[f]; ok {
+		return known
+	}
+	if e.explained == nil {
+		e.explained = map[*simulate.Failure]Explanation{}
+	}
+	e.explained[f] = e.explain(f)
+	return e.explained[f]
+}
+
+func (e *Explainer) explain(f *simulate.Failure) Explanation {
+	t := e.Prover.Trial
+	var wanted, placed, placedIfEmpty int
+	for _, i := range f.Sets {
+		wanted += t.Plan.Wanted[i]
+		placed += len(t.Plan.Nodes[i])
+		placedIfEmpty += len(f.Empty.Nodes[i])
+	}
+	first := t.Object.Sets[f.Sets[0]]
+	out := Explanation{Path: first.Path("spec"), Headline: fmt.Sprintf("%d of %d pods can be placed", placed, wanted)}
+	if len(f.Sets) == 1 {
+		out.Headline = t.Object.HowMany(first, placed, wanted, "placed")
+	}
+	switch slots := t.View.Fleet.Slots; {
+	case t.IsBoundless() && int64(wanted) > slots && placed > 0:
+		out.Path = first.CountPath()
+		out.Evidence = fmt.Sprintf("the nodes take at most %d pods of any kind", slots)
+		out.Fix = fmt.Sprintf("lower %s to run the %d pods that fit", out.Path, placed) // the plan is its proof
+		return out
+	case len(e.explained) >= maxExplained:
+		out.Evidence = fmt.Sprintf(
+			"not diagnosed, as only the first %d failures of an object are; mend those and check again", maxExplained)
+		return out
+	}
+
+	now := e.diagnoseOn(f, t.Before.Cluster, t.Plan)
+	shown := now
+	if placedIfEmpty == 0 && t.Before.Cluster.PodCount() > 0 {
+		// No pod would fit even the empty nodes, so who holds them does not matter.
+		shown = e.diagnoseOn(f, t.Before.Cluster.Vacated(), f.Empty)
+	}
+	var note string
+	if placed < placedIfEmpty && placedIfEmpty < wanted {
+		note = fmt.Sprintf("even with no other pods on the nodes, only %d would fit", placedIfEmpty)
+	}
+	out.Path = shown.path()
+	out.Evidence = text.Lines(shown.groupEvidence(), shown.funnel(), shown.evidence(), note)
+
+	fixes := e.search(now)
+	out.Fix = strings.Join(text.Each(fixes, func(p proven) string { return e.Prover.Text(p.fix, p.placed) }), "\nor ")
+	out.IsMistake = len(fixes) > 0 && fixes[0].fix.OnlyCorrects()
+	return out
+}
+
+// NoRoomToSurge says why a cluster has no room for a pod of a set's next revision, or returns "".
+func NoRoomToSurge(view *state.View, o *prepare.Object, surge simulate.Surge, c *placement.Cluster) string {
+	s := o.Sets[surge.Set]
+	if view.HasKarpenter() || c.Feasible(s.Query).Len() > 0 {
+		return ""
+	}
+	next := *s.Pod
+	next.Labels = maps.Clone(next.Labels)
+	if _, ok := next.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; ok {
+		next.Labels[appsv1.DefaultDeploymentUniqueLabelKey] += "-next"
+	}
+	query, err := o.Compile(s, &next)
+	if err != nil {
+		return ""
+	}
+	if plan, _ := c.Preempt(placement.PodSet{Query: query, Count: 1}); len(plan.Nodes[0]) > 0 {
+		return ""
+	}
+	d := &diagnosis{
+		view: view, catalog: view.Catalog, object: o, set: s, written: s.Written, pod: &next, query: query,
+		stuck: c, placed: surge.Pods, wanted: surge.Pods + 1,
+	}
+	d.findCandidates()
+	d.candidates = d.candidates[:min(len(d.candidates), 1)]
+	return d.evidence()
+}
+
+// Summary says in short what keeps a pod of a set from running: a refusal, a
+// quota, or how many nodes are left after each rule.
+func (e *Explainer) Summary(s *prepare.Set) string {
+	t := e.Prover.Trial
+	if len(s.Admission.Refusals) > 0 {
+		return s.Admission.Refusals[0].Message
+	}
+	if _, short := t.Before.Quota.Check(s.Pod, 1); len(short) > 0 {
+		return short[0].String()
+	}
+	if empty := t.Before.Cluster.Vacated().Explain(s.Query); empty.Feasible.Len() == 0 {
+		return empty.String()
+	}
+	return t.Before.Cluster.Explain(s.Query).String()
+}

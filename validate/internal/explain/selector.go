@@ -1,0 +1,222 @@
+package explain
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/fix"
+	"github.com/hwfit/hwfit/validate/internal/fleet"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
+)
+
+func nodeNameEvidence(d *diagnosis, _ candidate, _ rejection) []string {
+	if d.view.Fleet.Node(d.pod.Spec.NodeName) == nil {
+		return []string{"no node is named " + d.pod.Spec.NodeName}
+	}
+	return nil
+}
+
+func nodeNameRemedies(*diagnosis, candidate, rejection) []fix.Edit { return []fix.Edit{fix.Unpin()} }
+
+func preferenceRemedies(*diagnosis, candidate, rejection) []fix.Edit {
+	return []fix.Edit{{Cost: fix.Modest, Text: "remove the preferred node affinity", Pod: func(pod *corev1.Pod) {
+		if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil {
+			a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution = nil
+		}
+	}}}
+}
+
+// unmet returns the requirements that a node fails: those of the selector, and those
+// of the required term that comes nearest.
+func (d *diagnosis) unmet(n *fleet.Node) (unmet []podspec.Requirement) {
+	required, _ := podspec.NodeAffinity(d.pod)
+	terms, distance := make([][]podspec.Requirement, len(required)), make([]int, len(required))
+	for _, r := range podspec.Requirements(d.pod) {
+		switch {
+		case r.Site == podspec.InPreferred || r.Matches(n.Node):
+		case r.Site == podspec.InSelector:
+			unmet = append(unmet, r)
+		case !d.view.Fleet.HasLabel(r.Key):
+			distance[r.Term] += 2 // perhaps a dialect that the cluster does not speak
+			fallthrough
+		default:
+			terms[r.Term] = append(terms[r.Term], r)
+			distance[r.Term]++
+		}
+	}
+	if len(required) > 0 {
+		unmet = append(unmet, terms[slices.Index(distance, slices.Min(distance))]...)
+	}
+	return unmet
+}
+
+func selectorEvidence(d *diagnosis, c candidate, _ rejection) (lines []string) {
+	unmet := d.unmet(c.nodes.First())
+	if len(unmet) == 0 {
+		return []string{d.termEvidence()}
+	}
+	if need := d.needBehind(unmet[0]); need != nil {
+		return []string{
+			fmt.Sprintf("the profile %s needs %s, which the labels of %s do not show", d.object.Profile.Profile, need, c.nodes),
+			fleet.GroupsText(c.nodes.GroupBy((*fleet.Node).ModelLabel)),
+		}
+	}
+	for _, r := range unmet[:min(len(unmet), 3)] {
+		lines = append(lines, d.requirementEvidence(r, c.nodes), d.sourceOf(r))
+		if other, ok := d.contradiction(r, c.nodes.First()); ok {
+			lines = append(lines, fmt.Sprintf("the pod also requires %s in its %s, and one node must meet both", other, other.Site))
+		}
+	}
+	return lines
+}
+
+// termEvidence is for a node affinity that fails on something else than a label.
+func (d *diagnosis) termEvidence() string {
+	if required, _ := podspec.NodeAffinity(d.pod); slices.ContainsFunc(required, podspec.IsEmpty) {
+		return "an empty term of a node affinity matches no node"
+	}
+	exists := func(name string) bool { return d.view.Fleet.Node(name) != nil }
+	if gone := slices.DeleteFunc(podspec.NamedNodes(d.pod), exists); len(gone) > 0 {
+		return "no node is named " + text.Names(gone)
+	}
+	return ""
+}
+
+func (d *diagnosis) requirementEvidence(r podspec.Requirement, nodes fleet.Nodes) string {
+	switch {
+	case !r.NeedsKey():
+		return fmt.Sprintf("%s rules out %s", r, nodes)
+	case r.Compares() && !podspec.IsInteger(r.Values[0]):
+		return fmt.Sprintf("%s matches no node, as %s is not an integer", r, r.Values[0])
+	}
+	if values := nodes.GroupByLabel(r.Key); len(values) > 0 {
+		line := fmt.Sprintf("the pod requires %s, and the nodes have %s", r, fleet.GroupsText(values))
+		if r.Compares() && !podspec.IsInteger(values[0].Key) {
+			line += ", which is not an integer"
+		}
+		return line
+	}
+	line := fmt.Sprintf("%s no label %s", nodes.Have(), r.Key)
+	if !d.view.Fleet.HasLabel(r.Key) {
+		line = "no node has the label " + r.Key
+	}
+	seeksGPUs := d.catalog.Vendor(r) != "" || podspec.IsPoolKey(r.Key) || d.set.Request.Any && !podspec.IsPlatformKey(r.Key)
+	if hardware := nodes.GroupBy((*fleet.Node).ModelLabel); len(hardware) > 0 && seeksGPUs {
+		line += "; the GPU nodes have " + fleet.GroupsText(hardware)
+	}
+	return line
+}
+
+// sourceOf says who gave the pod a requirement that its author did not write.
+func (d *diagnosis) sourceOf(r podspec.Requirement) string {
+	for _, c := range d.set.Admission.Changes {
+		if c.Field != r.Path() {
+			continue
+		}
+		line := fmt.Sprintf("%s adds %s to the pod", c.Source, r)
+		if c.Source.Kind == "Namespace" {
+			line += ", by its annotation openshift.io/node-selector or scheduler.alpha.kubernetes.io/node-selector"
+		}
+		return line
+	}
+	if d.isFromProfile(r) {
+		return fmt.Sprintf("the profile %s adds %s to the pod", d.object.Profile.Profile, r)
+	}
+	return ""
+}
+
+// needBehind returns the profile's accelerator need, if r is one of the many requirements that it turns into.
+func (d *diagnosis) needBehind(r podspec.Requirement) *accel.Need {
+	if r.Site != podspec.InRequired || !d.isFromProfile(r) {
+		return nil
+	}
+	return d.object.Profile.Profile.Spec().Accelerator
+}
+
+func (d *diagnosis) isFromProfile(r podspec.Requirement) bool {
+	applied := d.object.Profile.Profile
+	return applied != nil && slices.ContainsFunc(podspec.Requirements(applied.Pod()), func(own podspec.Requirement) bool {
+		return own.Site == r.Site && own.Key == r.Key && slices.Equal(own.Values, r.Values)
+	})
+}
+
+// contradiction returns a requirement of the same key that the node does meet.
+func (d *diagnosis) contradiction(r podspec.Requirement, n *fleet.Node) (podspec.Requirement, bool) {
+	for _, other := range podspec.Requirements(d.pod) {
+		sameTerm := r.Site == podspec.InSelector || other.Term == r.Term
+		bothBind := other.Site == podspec.InSelector || other.Site == podspec.InRequired && sameTerm
+		if bothBind && other.Key == r.Key && other.IsIn() && other.Matches(n.Node) {
+			return other, true
+		}
+	}
+	return podspec.Requirement{}, false
+}
+
+func selectorRemedies(d *diagnosis, c candidate, _ rejection) []fix.Edit {
+	unmet := d.unmet(c.nodes.First())
+	switch {
+	case len(unmet) == 0 && len(podspec.NamedNodes(d.pod)) > 0:
+		return []fix.Edit{{Cost: fix.Modest, Text: "remove matchFields from the node affinity", Pod: dropMatchFields}}
+	case len(unmet) == 0 || d.needBehind(unmet[0]) != nil:
+		return nil
+	}
+	r := unmet[0]
+	edits := slices.Concat(d.rewordings(r, c.nodes), d.removal(r, c.nodes.First()))
+	if d.isFromProfile(r) {
+		for i := range edits {
+			edits[i].Text = fmt.Sprintf("in the profile %s, %s", d.object.Profile.Profile, edits[i].Text)
+		}
+	}
+	enough := math.MaxInt
+	if len(unmet) == 1 && d.areIndependent(c) {
+		enough = d.wanted
+	}
+	return append(edits, fix.LabelToMeet(d.catalog, r, c.nodes, enough)...)
+}
+
+// removal drops a requirement, unless the author chose hardware by it.
+func (d *diagnosis) removal(r podspec.Requirement, n *fleet.Node) []fix.Edit {
+	meant, device := d.catalog.Meaning(r), d.set.Request.Device
+	_, contradicts := d.contradiction(r, n)
+	choosesMachine := podspec.IsInstanceTypeKey(r.Key) && r.NeedsKey() && device != ""
+	sameVendor := meant.Vendor == d.catalog.Resource(device).Vendor
+	switch {
+	case contradicts:
+		return []fix.Edit{fix.Remove(r, fix.Modest)}
+	case d.catalog.ChoosesHardware(r) || podspec.IsImageKey(r.Key) || choosesMachine:
+		return nil
+	case meant.Vendor != "" && sameVendor && meant.Role != accel.RoleCount && meant.Role != accel.RoleSharing:
+		return []fix.Edit{fix.Remove(r, fix.Small)} // the request already says as much
+	case meant.Vendor == "" || sameVendor || !r.NeedsKey():
+		return []fix.Edit{fix.Remove(r, fix.Drastic)}
+	}
+	return nil
+}
+
+// areIndependent reports whether each of the nodes takes a pod whatever the
+// others do, once the pod selects and tolerates it.
+func (d *diagnosis) areIndependent(c candidate) bool {
+	a := d.pod.Spec.Affinity
+	mindsOthers := a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) ||
+		len(d.pod.Spec.TopologySpreadConstraints) > 0
+	plainReplicas := len(d.object.Sets) == 1 && len(d.fix.Draft.Groups) == 0 && !d.set.Source.PerNode
+	stays := func(r rejection) bool { return r.Kind != placement.Taint || !podspec.IsTolerable(r.Taint) }
+	return plainReplicas && !mindsOthers && !slices.ContainsFunc(c.rejections[1:], stays)
+}
+
+func dropMatchFields(pod *corev1.Pod) {
+	required, _ := podspec.NodeAffinity(pod)
+	for i := range required {
+		if len(required[i].MatchFields) > 0 && len(required[i].MatchExpressions) == 0 {
+			// An empty term would match nothing.
+			pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
+		}
+		required[i].MatchFields = nil
+	}
+}

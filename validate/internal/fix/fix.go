@@ -1,0 +1,170 @@
+// Package fix has the edits that hwfit advises, and proves them: an edit is said
+// to make pods fit only after the changed pods were admitted and placed.
+package fix
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
+)
+
+// The cost of an edit is how far it takes the workload from what its author meant.
+const (
+	Correction = 1 // mends what was plainly a mistake
+	Small      = 2
+	Modest     = 3
+	Large      = 4
+	Drastic    = 5
+	LastResort = 6
+)
+
+// An Edit is one change to a workload or to the cluster.
+type Edit struct {
+	Cost    int
+	Text    string // an imperative phrase
+	Snippet string // YAML or a command, or empty
+
+	// One of these makes the change.
+	Pod   func(*corev1.Pod)
+	Draft func(*simulate.Draft)
+
+	// Later stands in for edits of at least this cost that take time to work out.
+	Later func() []Edit
+}
+
+// Is reports whether two edits say the same.
+func (e Edit) Is(other Edit) bool {
+	return e.Later == nil && e.Text == other.Text && e.Snippet == other.Snippet
+}
+
+// A Fix is a draft and the edits that were made to it.
+type Fix struct {
+	Draft   *simulate.Draft
+	Edits   []Edit
+	Cost    int
+	changed []string // the names of the sets whose pod was edited
+}
+
+// OnlyCorrects reports whether every edit mends a plain mistake.
+func (f *Fix) OnlyCorrects() bool { return f.Cost == Correction*len(f.Edits) }
+
+// maxDrafts is for one object, so that one with thousands of faults takes linear time.
+const maxDrafts = 256
+
+// A Prover tries edits on the object of one trial.
+type Prover struct {
+	Trial  *simulate.Trial
+	drafts int
+}
+
+// With returns a fix with one more edit. It returns nil if the edit changes nothing,
+// if too many were tried, or if the API server, the profile or a policy would refuse it.
+func (p *Prover) With(old *Fix, e Edit) *Fix {
+	p.drafts++
+	if p.drafts > maxDrafts {
+		return nil
+	}
+	d := &simulate.Draft{Cluster: old.Draft.Cluster, Parts: slices.Clone(old.Draft.Parts), Groups: old.Draft.Groups}
+	f := &Fix{d, append(slices.Clip(old.Edits), e), old.Cost + e.Cost, slices.Clip(old.changed)}
+	if e.Pod == nil {
+		d.Cluster = d.Cluster.Fork()
+		e.Draft(d)
+		return f
+	}
+	for i, before := range d.Parts {
+		if before.Written == nil {
+			continue
+		}
+		pod := before.Written.DeepCopy()
+		e.Pod(pod)
+		if equality.Semantic.DeepEqual(pod, before.Written) {
+			continue
+		}
+		s := p.Trial.Object.Sets[i]
+		part, ok := p.admit(s, pod, before.Count)
+		if !ok {
+			return nil
+		}
+		d.Parts[i] = part
+		f.changed = append(f.changed, s.Source.Name)
+	}
+	if len(f.changed) == len(old.changed) {
+		return nil
+	}
+	return f
+}
+
+// admit takes an edited pod through all that could refuse it.
+func (p *Prover) admit(s *prepare.Set, pod *corev1.Pod, count int) (simulate.Part, bool) {
+	t := p.Trial
+	if len(admission.Validate(pod)) > 0 || !p.withinProfile(s, pod) {
+		return simulate.Part{}, false
+	}
+	admitted := s.Admit(t.View, pod)
+	if len(admitted.Refusals) > 0 {
+		return simulate.Part{}, false
+	}
+	if _, short := t.Before.Quota.Check(admitted.Pod, count); len(short) > len(t.Quota[s.Index].Shortfalls) {
+		return simulate.Part{}, false
+	}
+	query, err := t.Object.Compile(s, admitted.Pod)
+	pods := placement.PodSet{Query: query, Count: count}
+	return simulate.Part{PodSet: pods, Written: pod, Admitted: admitted.Pod}, err == nil
+}
+
+func (p *Prover) withinProfile(s *prepare.Set, pod *corev1.Pod) bool {
+	applied, main := p.Trial.Object.Profile.Profile, s.Source.Main
+	if applied == nil || s.Source.Auxiliary || main < 0 {
+		return true
+	}
+	now, before := pod.Spec.Containers[main].Resources, s.Written.Spec.Containers[main].Resources
+	return equality.Semantic.DeepEqual(now, before) || len(applied.Check(now, nil)) == 0
+}
+
+// Text writes a fix with which some pods were placed.
+func (p *Prover) Text(f *Fix, placed int) string {
+	sentence := strings.Join(slices.Compact(text.Each(f.Edits, func(e Edit) string { return e.Text })), " and ")
+	if changed := text.Distinct(slices.Clone(f.changed)); len(p.Trial.Object.Sets) > 1 && len(changed) > 0 {
+		sentence = "for the " + strings.Join(changed, " and ") + " pods, " + sentence
+	}
+	switch placed {
+	case 0:
+	case 1:
+		sentence += ", and the pod fits"
+	case 2:
+		sentence += ", and both pods fit"
+	default:
+		sentence += fmt.Sprintf(", and all %d pods fit", placed)
+	}
+	return text.Lines(sentence, text.Lines(text.Each(f.Edits, func(e Edit) string { return e.Snippet })...))
+}
+
+// First returns the text of the first of some edits after which every pod of a
+// set is placed, or "". With no nodes to place them on, it is the first edit's.
+func (p *Prover) First(s *prepare.Set, edits ...Edit) string {
+	t := p.Trial
+	if len(edits) == 0 {
+		return ""
+	}
+	if !t.Ran() || !t.View.HasNodes() {
+		return text.Lines(edits[0].Text, edits[0].Snippet)
+	}
+	start := &Fix{Draft: t.DraftOf(t.Before.Cluster, t.Plan, s.Index)}
+	for _, e := range edits {
+		if f := p.With(start, e); f != nil {
+			if plan := t.Place(f.Draft); plan.IsComplete() {
+				return p.Text(f, plan.Placed())
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,181 @@
+package fleet
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Nodes are a set of nodes, held so that the work on it grows with the number of
+// shapes and not of nodes. No part is empty, and they are in the order of their first nodes.
+type Nodes []Alike
+
+// Alike are some nodes of one shape.
+type Alike struct {
+	List  []*Node                // by name
+	mixed func() map[string]bool // by key, whether the values of a label may differ
+}
+
+// Sample returns the node that stands for all, in every respect but its name
+// and the values of its labels.
+func (a Alike) Sample() *Node { return a.List[0] }
+
+func byName(a, b *Node) int { return strings.Compare(a.Name, b.Name) }
+
+// split divides items by a key, and keeps their order.
+func split[T any, K comparable](items []T, key func(T) K) [][]T {
+	var parts [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		i, ok := index[k]
+		if !ok {
+			i = len(parts)
+			index[k] = i
+			parts = append(parts, nil)
+		}
+		parts[i] = append(parts[i], item)
+	}
+	return parts
+}
+
+// NodesOf returns the set of the nodes in a list.
+func NodesOf(list []*Node) Nodes {
+	if !slices.IsSortedFunc(list, byName) {
+		list = slices.SortedFunc(slices.Values(list), byName)
+	}
+	var out Nodes
+	for _, alike := range split(list, func(n *Node) Shape { return n.Shape }) {
+		out = append(out, Alike{alike, sync.OnceValue(func() map[string]bool { return mixedLabels(alike) })})
+	}
+	return out
+}
+
+func mixedLabels(nodes []*Node) map[string]bool {
+	mixed := map[string]bool{}
+	for key, value := range nodes[0].Labels {
+		mixed[key] = slices.ContainsFunc(nodes, func(n *Node) bool { return n.Labels[key] != value })
+	}
+	return mixed
+}
+
+// sorted puts the parts in an order of their first nodes, in place.
+func (ns Nodes) sorted(order func(a, b *Node) int) Nodes {
+	slices.SortFunc(ns, func(a, b Alike) int { return order(a.Sample(), b.Sample()) })
+	return ns
+}
+
+// Size returns the number of nodes.
+func (ns Nodes) Size() (n int) {
+	for _, alike := range ns {
+		n += len(alike.List)
+	}
+	return n
+}
+
+// Has reports whether a node is in the set.
+func (ns Nodes) Has(name string) bool {
+	return slices.ContainsFunc(ns, func(alike Alike) bool {
+		_, found := findNode(alike.List, name)
+		return found
+	})
+}
+
+// First returns the first node by name, of a set that has any.
+func (ns Nodes) First() *Node { return ns[0].Sample() }
+
+// Head returns the first nodes by name, at most n.
+func (ns Nodes) Head(n int) []*Node { return ns.top(n, byName) }
+
+// Largest returns the nodes that offer the most of a resource, at most n.
+func (ns Nodes) Largest(n int, name corev1.ResourceName) []*Node {
+	order := func(a, b *Node) int { return cmp.Or(cmp.Compare(b.Offers[name], a.Offers[name]), byName(a, b)) }
+	return slices.Clone(ns).sorted(order).top(n, order)
+}
+
+// top returns the first n nodes in the order of the parts, which is by name within each.
+func (ns Nodes) top(n int, order func(a, b *Node) int) []*Node {
+	var nodes []*Node
+	for i, alike := range ns[:min(len(ns), n)] {
+		nodes = append(nodes, alike.List[:min(len(alike.List), n-i)]...)
+	}
+	slices.SortFunc(nodes, order)
+	return nodes[:min(len(nodes), n)]
+}
+
+// After returns the nodes whose names come after that of n.
+func (ns Nodes) After(n *Node) Nodes {
+	var out Nodes
+	for _, alike := range ns {
+		i, found := findNode(alike.List, n.Name)
+		if found {
+			i++
+		}
+		if i < len(alike.List) {
+			out = append(out, Alike{alike.List[i:], alike.mixed})
+		}
+	}
+	return out.sorted(byName)
+}
+
+// Where returns the nodes that pass a test which their shape decides.
+func (ns Nodes) Where(test func(*Node) bool) Nodes {
+	var out Nodes
+	for _, alike := range ns {
+		if test(alike.Sample()) {
+			out = append(out, alike)
+		}
+	}
+	return out
+}
+
+// Any reports whether a node passes a test which its shape decides.
+func (ns Nodes) Any(test func(*Node) bool) bool {
+	return slices.ContainsFunc(ns, func(alike Alike) bool { return test(alike.Sample()) })
+}
+
+// SplitBy divides the parts so that each sample stands for the value of a label too.
+func (ns Nodes) SplitBy(key string) Nodes {
+	out := make(Nodes, 0, len(ns))
+	for _, alike := range ns {
+		if len(alike.List) == 1 || !alike.mixed()[key] {
+			out = append(out, alike)
+			continue
+		}
+		for _, nodes := range split(alike.List, func(n *Node) string { return n.Labels[key] }) {
+			out = append(out, Alike{nodes, alike.mixed})
+		}
+	}
+	return out.sorted(byName)
+}
+
+// Witnesses yields, in no order, enough nodes to show every value of a label, and its absence.
+func (ns Nodes) Witnesses(key string) iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for _, alike := range ns {
+			nodes := alike.List
+			if len(nodes) > 1 && !alike.mixed()[key] {
+				nodes = nodes[:1]
+			}
+			for _, n := range nodes {
+				if !yield(n) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// anyByLabel reports whether a node passes a test of one label.
+func (ns Nodes) anyByLabel(key string, test func(*Node) bool) bool {
+	for n := range ns.Witnesses(key) {
+		if test(n) {
+			return true
+		}
+	}
+	return false
+}

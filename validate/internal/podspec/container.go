@@ -1,0 +1,123 @@
+// Package podspec reads and edits what a pod asks for: resources, tolerations
+// and node labels. It knows no cluster.
+package podspec
+
+import (
+	"iter"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/hwfit/hwfit/internal/resources"
+)
+
+// A Container is one container of a pod, with its place in it.
+type Container struct {
+	*corev1.Container
+	init  bool
+	index int
+}
+
+// Containers yields those of a pod, the init containers last.
+func Containers(pod *corev1.Pod) iter.Seq[Container] {
+	return func(yield func(Container) bool) {
+		for i := range pod.Spec.Containers {
+			if !yield(Container{&pod.Spec.Containers[i], false, i}) {
+				return
+			}
+		}
+		for i := range pod.Spec.InitContainers {
+			if !yield(Container{&pod.Spec.InitContainers[i], true, i}) {
+				return
+			}
+		}
+	}
+}
+
+// Named returns the pod's container of a name.
+func Named(pod *corev1.Pod, name string) (Container, bool) {
+	for c := range Containers(pod) {
+		if c.Name == name {
+			return c, true
+		}
+	}
+	return Container{}, false
+}
+
+// TopRequester returns the container of a pod that asks for the most of a resource.
+func TopRequester(pod *corev1.Pod, name corev1.ResourceName) (top Container) {
+	for c := range Containers(pod) {
+		if top.Container == nil || c.Request(name) > top.Request(name) {
+			top = c
+		}
+	}
+	return top
+}
+
+// IsLongRunning reports whether the container runs for as long as the pod does.
+func (c Container) IsLongRunning() bool { return !c.init || resources.IsSidecar(c.Container) }
+
+// Request returns the container's request in thousandths, which its limit fills.
+func (c Container) Request(name corev1.ResourceName) int64 {
+	if q, ok := c.Resources.Requests[name]; ok {
+		return Milli(q)
+	}
+	return Milli(c.Resources.Limits[name])
+}
+
+// Mentions reports whether the container writes an amount of a resource, even 0.
+func (c Container) Mentions(name corev1.ResourceName) bool {
+	_, requested := c.Resources.Requests[name]
+	_, limited := c.Resources.Limits[name]
+	return requested || limited
+}
+
+// ResourceNames yields each resource that the container names, once, in no order.
+func (c Container) ResourceNames(yield func(corev1.ResourceName) bool) {
+	for name := range c.Resources.Limits {
+		if !yield(name) {
+			return
+		}
+	}
+	for name := range c.Resources.Requests {
+		if _, done := c.Resources.Limits[name]; !done && !yield(name) {
+			return
+		}
+	}
+}
+
+// Path returns the container's path in the pod.
+func (c Container) Path() string {
+	if c.init {
+		return "spec.initContainers[" + strconv.Itoa(c.index) + "]"
+	}
+	return "spec.containers[" + strconv.Itoa(c.index) + "]"
+}
+
+// RequestPath returns the path of the value that [Container.Request] returns.
+func (c Container) RequestPath(name corev1.ResourceName) string {
+	if _, ok := c.Resources.Requests[name]; ok {
+		return c.AmountPath("requests", name)
+	}
+	return c.AmountPath("limits", name)
+}
+
+// AmountPath returns the path of a resource under "requests" or "limits".
+func (c Container) AmountPath(side string, name corev1.ResourceName) string {
+	return c.Path() + ".resources." + side + "[" + string(name) + "]"
+}
+
+// SetRequest sets the container's request, and its limit where the two must be equal.
+func (c Container) SetRequest(name corev1.ResourceName, q resource.Quantity) {
+	c.Resources.Requests = WithAmount(c.Resources.Requests, name, q)
+	if resources.IsExtended(name) || resources.IsHugePages(name) {
+		c.Resources.Limits = WithAmount(c.Resources.Limits, name, q)
+	}
+}
+
+// Drop removes a resource from the requests and the limits.
+func (c Container) Drop(name corev1.ResourceName) {
+	delete(c.Resources.Requests, name)
+	delete(c.Resources.Limits, name)
+}

@@ -1,0 +1,162 @@
+package prepare
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/internal/state"
+	"github.com/hwfit/hwfit/workload"
+)
+
+// ProfilePath is the path of the annotation that names a workload's profile.
+const ProfilePath = "metadata.annotations[" + profile.NameAnnotation + "]"
+
+// An Object is a document as the cluster would store it, with the pods that it would create.
+type Object struct {
+	Input *Input
+	Name  string // as findings know it; empty for a malformed document
+	Kind  schema.GroupKind
+	Meta  *metav1.ObjectMeta // only the name and namespace, unless the object is a workload
+
+	Faults     Faults
+	Undeclared *field.Path        // where an object of an unknown kind holds containers
+	Workload   *workload.Workload // with its profile applied; nil if the object is none
+
+	Profile        profile.Result
+	ProfileUnknown bool // it names a profile, and none was supplied
+
+	Sets    []*Set // none if the pods of any are invalid
+	Invalid []*Set // all the sets, in that case
+	Refused bool   // no pod is created
+}
+
+// Read prepares one input.
+func Read(view *state.View, in *Input) *Object {
+	o := &Object{Input: in, Kind: in.ID.Kind, Faults: in.faults}
+	if in.Err != nil {
+		return o
+	}
+	o.Name = in.ID.String()
+	if !in.Repeated {
+		o.readWorkload(view)
+	}
+	if o.Workload == nil {
+		o.Meta = &metav1.ObjectMeta{Namespace: in.ID.Namespace, Name: in.ID.Name}
+		return o
+	}
+	o.Meta, o.Kind = &o.Workload.Meta, o.Workload.Kind
+	if len(o.Faults.Errors) > 0 {
+		return o
+	}
+	o.applyProfile(view)
+	o.validateNames()
+	o.Faults.Errors = append(o.Faults.Errors, o.Workload.Refusals...)
+	o.Refused = o.Refused || len(o.Faults.Errors)+len(o.Faults.Unknown) > 0
+	o.makeSets(view)
+	return o
+}
+
+func (o *Object) readWorkload(view *state.View) {
+	obj := state.ObjectOf(o.Input.Document)
+	if raw, ok := obj.(*runtime.Unknown); ok {
+		typ := runtime.TypeMeta{APIVersion: o.Input.ID.APIVersion, Kind: o.Kind.Kind}
+		obj = &runtime.Unknown{TypeMeta: typ, Raw: raw.Raw}
+	}
+	w, err := view.Reader.Read(obj, view.Namespace)
+	if errors.Is(err, workload.ErrUnknownKind) {
+		o.Undeclared = workload.FindContainers(obj)
+		if len(o.Faults.Errors) == 0 { // or it was read in full
+			o.Faults.Errors = nonStrings(obj, o.Kind)
+		}
+		return
+	}
+	o.Faults.add(err)
+	o.Workload = w
+	if w != nil {
+		for _, u := range w.UnknownFields {
+			o.Faults.Unknown = append(o.Faults.Unknown, decode.Unknown(u))
+		}
+	}
+}
+
+// applyProfile replaces the workload by the one that its profile makes of it.
+func (o *Object) applyProfile(view *state.View) {
+	if !profile.Managed(o.Meta.Annotations) {
+		return
+	}
+	obj, err := state.Decoded(state.ObjectOf(o.Input.Document))
+	if err != nil {
+		o.Faults.add(err)
+		return
+	}
+	o.Profile = view.Profiles.Apply(obj)
+	if o.Profile.Object == nil {
+		isMissing := func(e *field.Error) bool { return e.Origin == profile.OriginMissing }
+		isRefusal := func(e *field.Error) bool { return e.Origin != profile.OriginMalformed } // validation has those
+		o.ProfileUnknown = slices.ContainsFunc(o.Profile.Errors, isMissing) && view.Profiles.Len() == 0
+		o.Refused = slices.ContainsFunc(o.Profile.Errors, isRefusal) && !o.ProfileUnknown
+		return
+	}
+	w, err := view.Reader.Read(o.Profile.Object, view.Namespace)
+	if err != nil {
+		o.Faults.add(err)
+		return
+	}
+	o.Workload, o.Meta = w, &w.Meta
+}
+
+// validateNames refuses a workload that has no name, or a namespace that cannot
+// exist. Only in a file: a program may well check an object before naming it.
+func (o *Object) validateNames() {
+	if o.Input.Document.File == "" {
+		return
+	}
+	id := o.Input.ID
+	if id.Name == "" {
+		o.Faults.add(field.Required(field.NewPath("metadata", "name"), "an object needs a name or a generateName"))
+	}
+	if !id.Defaulted && id.Namespace != "" && len(validation.IsDNS1123Label(id.Namespace)) > 0 {
+		const detail = "must be at most 63 lower-case letters, digits and inner dashes"
+		o.Faults.add(field.Invalid(field.NewPath("metadata", "namespace"), id.Namespace, detail))
+	}
+}
+
+// Err says why the object is no workload that the cluster would take, or is nil.
+func (o *Object) Err() error {
+	errs := slices.Concat(o.Faults.Errors, o.Profile.Errors)
+	for _, u := range o.Faults.Unknown {
+		errs = append(errs, field.Forbidden(u.Path, "unknown field"))
+	}
+	switch {
+	case o.Input.Err != nil:
+		return o.Input.Err
+	case o.IsPlaceable():
+		return nil
+	case len(errs) > 0:
+		return fmt.Errorf("%s: %w", o.Name, errs.ToAggregate())
+	}
+	return fmt.Errorf("%s: %w", o.Name, workload.ErrUnknownKind)
+}
+
+// IsPlaceable reports whether the object creates pods, and no later one replaces it.
+func (o *Object) IsPlaceable() bool { return o.Sets != nil && !o.Refused && !o.Input.Replaced }
+
+// IsComplete reports whether the pods are known in full, and so can be judged for what they lack.
+func (o *Object) IsComplete() bool {
+	w := o.Workload
+	return w != nil && !o.Refused && !o.ProfileUnknown && len(w.Missing)+len(w.Caveats) == 0
+}
+
+// HasNeed reports whether the object's profile names its hardware by a need.
+func (o *Object) HasNeed() bool {
+	return o.Profile.Profile != nil && o.Profile.Profile.Spec().Accelerator != nil
+}

@@ -1,0 +1,116 @@
+package prepare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
+	"github.com/hwfit/hwfit/validate/internal/state"
+	"github.com/hwfit/hwfit/workload"
+)
+
+// A Set is some pods of an object that are alike.
+type Set struct {
+	Index  int
+	Source *workload.PodSet
+	Count  int // of pods to create now
+
+	Written   *corev1.Pod // with the profile, before admission
+	Pod       *corev1.Pod // after admission, unless that refused it
+	Admission admission.Result
+	Query     *placement.Query // nil if the pod is refused
+	Request   podspec.Request
+}
+
+func (o *Object) makeSets(view *state.View) {
+	w := o.Workload
+	sets := make([]*Set, len(w.PodSets))
+	valid := true
+	for i := range sets {
+		source := &w.PodSets[i]
+		pod := source.Pod()
+		if pod.Name == "" {
+			pod.Name = o.Name // by which messages know the pods once they are planned
+		}
+		sets[i] = &Set{Index: i, Source: source, Count: source.Count, Written: pod, Pod: pod}
+		if w.Suspended && w.Queue == "" {
+			sets[i].Count = 0
+		}
+		if errs := admission.Validate(pod); len(errs) > 0 {
+			o.Faults.addFromPod(source, errs)
+			valid = false
+		}
+	}
+	if !valid {
+		o.Invalid, o.Refused = sets, true
+		return
+	}
+	o.Sets = sets
+	for _, s := range sets {
+		o.admit(view, s)
+	}
+}
+
+func (o *Object) admit(view *state.View, s *Set) {
+	s.Request = view.Catalog.Request(s.Written)
+	s.Admission = s.Admit(view, s.Written)
+	if len(s.Admission.Refusals) > 0 {
+		return
+	}
+	s.Pod = s.Admission.Pod
+	if s.Request.Device == "" && len(s.Admission.Changes) > 0 {
+		s.Request = view.Catalog.Request(s.Pod)
+	}
+	query, err := o.Compile(s, s.Pod)
+	if err != nil {
+		o.Faults.addFromPod(s.Source, FieldErrors(fmt.Errorf("the pod cannot be scheduled: %w", err)))
+		o.Refused = true
+	}
+	s.Query = query
+}
+
+// Admit does to a pod of the set what the cluster's admission would.
+func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
+	options := admission.Options{ExtendedResourceTolerations: view.AddsTolerations(), DaemonSet: s.Source.PerNode}
+	result := view.Policies.Admit(pod, options)
+	// A class among the checked objects says nothing of those in the cluster.
+	result.Refusals = slices.DeleteFunc(result.Refusals, func(r admission.Refusal) bool {
+		unknown := IsMissingClass(r) && !view.HasAny(r.Source.Kind)
+		if unknown {
+			result.Unknown = append(result.Unknown, r)
+		}
+		return unknown
+	})
+	return result
+}
+
+// IsMissingClass reports whether a pod was refused for naming a class that does not exist.
+func IsMissingClass(r admission.Refusal) bool {
+	return r.Field == "spec.runtimeClassName" || r.Field == "spec.priorityClassName"
+}
+
+// Compile compiles a pod of a set. The scheduler spreads a controller's
+// replicas, which means nothing for groups that each keep to their own domain.
+func (o *Object) Compile(s *Set, pod *corev1.Pod) (*placement.Query, error) {
+	isExclusive := func(g workload.Group) bool { return g.Topology != "" || len(g.Subgroups) > 0 }
+	if s.Source.Controller == nil || slices.ContainsFunc(o.Workload.Groups, isExclusive) {
+		return placement.Compile(pod)
+	}
+	return placement.Compile(pod, placement.WithController(s.Source.Controller))
+}
+
+// DefaultedBy returns the LimitRange that gave a container of the admitted pod its request.
+func (s *Set) DefaultedBy(c podspec.Container, name corev1.ResourceName) (admission.Source, bool) {
+	for _, change := range s.Admission.Changes {
+		inContainer := strings.HasPrefix(change.Field, c.Path()+".")
+		if change.Source.Kind == "LimitRange" && inContainer && strings.HasSuffix(change.Field, "["+string(name)+"]") {
+			return change.Source, true
+		}
+	}
+	return admission.Source{}, false
+}

@@ -1,0 +1,157 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/quantity"
+	"github.com/hwfit/hwfit/internal/resources"
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/validate/internal/fix"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/state"
+)
+
+// refusal adds to its message that the object is accepted, where only its pods are refused.
+func (c *Context) refusal(lines ...string) string {
+	if kind := c.Object.Kind.Kind; kind != "Pod" {
+		lines = append(lines, "the "+kind+" itself is accepted, and the refusal shows only in its controller's events")
+	}
+	return text.Lines(lines...)
+}
+
+func checkClasses(c *Context) {
+	for _, s := range c.Object.Sets {
+		for _, r := range s.Admission.Refusals {
+			if prepare.IsMissingClass(r) {
+				c.report(s.Path(r.Field), c.refusal(r.Message), "create the "+r.Source.Kind+", or name one that exists")
+			}
+		}
+	}
+}
+
+func checkPolicies(c *Context) {
+	for _, s := range c.Object.Sets {
+		for _, r := range s.Admission.Refusals {
+			if !prepare.IsMissingClass(r) {
+				c.report(s.Path(r.Field), c.refusal(r.Message), policyFix(r.Source))
+			}
+		}
+	}
+}
+
+func policyFix(source admission.Source) string {
+	switch source.Kind {
+	case "LimitRange":
+		return fmt.Sprintf("give each container a request and a limit that %s allows, or change its range", source)
+	case "ResourceQuota":
+		return "set it, or add a LimitRange that gives every container a default"
+	}
+	return fmt.Sprintf("leave this field to %s, or change that", source)
+}
+
+func checkQuota(c *Context) {
+	for i, quota := range c.Trial.Quota {
+		if len(quota.Shortfalls) == 0 {
+			continue
+		}
+		s, tightest := c.Object.Sets[i], quota.Shortfalls[0]
+		wanted := c.Trial.Wanted(s)
+		message := []string{c.Object.HowMany(s, tightest.Fit, wanted, "created")}
+		var raise []string
+		for _, short := range quota.Shortfalls {
+			message = append(message, short.String(), c.quotaUsers(short))
+			needed := quantity.Add(podspec.Milli(short.Used), quantity.Mul(podspec.Milli(short.PerPod), int64(wanted)))
+			hard := resources.Quantity(quotaResource(short.Resource), needed)
+			raise = append(raise, fmt.Sprintf("%s of %s to %s", short.Resource, short.Source, &hard))
+		}
+		c.report(quotaPath(s, tightest), c.refusal(slices.Compact(message)...), "raise "+strings.Join(raise, ", and "))
+	}
+}
+
+// quotaPath blames the count, unless not even one pod fits.
+func quotaPath(s *prepare.Set, short admission.Shortfall) string {
+	name := quotaResource(short.Resource)
+	switch top := podspec.TopRequester(s.Written, name); {
+	case short.Fit > 0 || top.Request(name) == 0:
+		return s.CountPath()
+	case strings.HasPrefix(string(short.Resource), "limits."):
+		return s.Path(top.AmountPath("limits", name))
+	}
+	return s.RequestPath(name)
+}
+
+// quotaResource returns the resource that an entry of a quota counts.
+func quotaResource(entry corev1.ResourceName) corev1.ResourceName {
+	return corev1.ResourceName(strings.TrimPrefix(strings.TrimPrefix(string(entry), "requests."), "limits."))
+}
+
+// quotaUsers names the running pods that use the most of what a quota lacks.
+func (c *Context) quotaUsers(short admission.Shortfall) string {
+	users := c.Trial.Before.Quota.Users(c.Object.Meta.Namespace, short.Resource)
+	if len(users) == 0 {
+		return ""
+	}
+	return "of the running pods, " + strings.Join(users, ", ") + text.Pick(len(users), " uses", " use") + " the most"
+}
+
+func checkDefaultGPU(c *Context) {
+	for _, s := range c.Object.Sets {
+		name, outcome := s.Request.Device, c.outcome(s)
+		isExplained := outcome.Placed < outcome.Wanted && c.View.HasNodes() // the failure's evidence says it
+		if s.Query == nil || name == "" || isExplained {
+			continue
+		}
+		var given []podspec.Container
+		var limitRange admission.Source
+		for container := range podspec.Containers(s.Pod) {
+			if source, ok := s.DefaultedBy(container, name); ok && container.Request(name) > 0 {
+				given = append(given, container)
+				limitRange = source
+			}
+		}
+		if len(given) > 0 {
+			names := text.Each(given, func(c podspec.Container) string { return c.Name })
+			message := fmt.Sprintf("container %s asks for no %s, and %s gives it %s by default",
+				text.Names(names), name, limitRange, podspec.Amount(name, given[0].Request(name)))
+			c.report(s.Path(given[0].Path()), message, c.prove(s, fix.DeclineDefault(name, names, limitRange.String())))
+		}
+	}
+}
+
+func checkIgnoredLimits(c *Context) {
+	o := c.Object
+	isQuota := o.Input.ID.Row == kinds.ResourceQuota
+	if !isQuota && !slices.ContainsFunc(o.Sets, func(s *prepare.Set) bool { return s.Request.Any }) {
+		return
+	}
+	for _, quota := range c.View.Policies.Quotas(o.Meta.Namespace) {
+		if isQuota && quota.Name != o.Meta.Name {
+			continue
+		}
+		for _, entry := range admission.IgnoredLimits(quota) {
+			if _, also := quota.Spec.Hard["requests."+quotaResource(entry)]; !also {
+				c.ClusterReports = append(c.ClusterReports, ClusterReport{
+					Object: "ResourceQuota/" + o.Meta.Namespace + "/" + quota.Name, Detail: string(entry),
+					Ignore: quota.Annotations[state.IgnoreAnnotation],
+					Report: func() Report { return ignoredLimit(quota, entry) },
+				})
+			}
+		}
+	}
+}
+
+func ignoredLimit(quota *corev1.ResourceQuota, entry corev1.ResourceName) Report {
+	name, hard := quotaResource(entry), quantity.Describe(quota.Spec.Hard[entry])
+	return Report{
+		Path:    "spec.hard[" + string(entry) + "]",
+		Message: fmt.Sprintf("%s is accepted but never counted, so the quota does not limit %s", entry, name),
+		Fix:     text.Lines("name the entry as a quota counts it", podspec.EntryYAML("requests."+name, hard)),
+	}
+}

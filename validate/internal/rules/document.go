@@ -1,0 +1,75 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/validate/internal/spelling"
+)
+
+func checkMalformed(c *Context) {
+	in, written := c.Object.Input, c.Object.Kind.Kind
+	if in.Err != nil {
+		c.report("", in.Err.Error(), "")
+		return
+	}
+	kind, misnamed := c.meantKind()
+	if !misnamed {
+		return
+	}
+	path := "kind"
+	if kind.Kind == written {
+		path = "apiVersion"
+	}
+	apiVersion := kind.WithVersion("v1").GroupVersion().String()
+	c.report(path, fmt.Sprintf("the API server has no kind %s in %s", written, in.ID.APIVersion),
+		text.Lines("name the kind as the API server does", "apiVersion: "+apiVersion, "kind: "+kind.Kind))
+}
+
+// meantKind finds a built-in kind under a wrong name, which would otherwise pass as some other object.
+func (c *Context) meantKind() (schema.GroupKind, bool) {
+	o := c.Object
+	isCustom := func(kind schema.GroupKind) bool { return strings.Contains(kind.Group, ".") }
+	var kinds []schema.GroupKind
+	switch {
+	case o.Input.ID.Row != nil || o.Workload != nil || o.Input.Repeated || isCustom(o.Kind):
+	case o.Undeclared != nil:
+		kinds = c.View.Reader.Kinds()
+	case o.Kind.Group == "":
+		kinds = []schema.GroupKind{{Kind: "ResourceQuota"}, {Kind: "LimitRange"}, {Kind: "Namespace"}}
+	}
+	for _, kind := range kinds {
+		if !isCustom(kind) && (kind.Kind == o.Kind.Kind || spelling.IsNear(o.Kind.Kind, kind.Kind)) {
+			return kind, true
+		}
+	}
+	return schema.GroupKind{}, false
+}
+
+func checkDuplicate(c *Context) {
+	earlier := c.Object.Input.Earlier
+	if earlier == nil {
+		return
+	}
+	where := fmt.Sprintf("as document %d", earlier.Index+1)
+	if d := earlier.Document; d.File != "" {
+		where = fmt.Sprintf("at %s:%d", d.File, d.Line)
+	}
+	c.report("metadata.name",
+		"the object is given twice, first "+where+"; it counts once, as this one replaces the other",
+		"remove or rename one; if they are alternatives, check each object alone")
+}
+
+func checkUndeclared(c *Context) {
+	if c.Object.Undeclared == nil {
+		return
+	}
+	if _, misnamed := c.meantKind(); !misnamed {
+		c.report(c.Object.Undeclared.String(),
+			c.Object.Kind.String()+" holds containers, but is not a known kind of workload, so its pods were not checked",
+			"declare the kind, with the path of its pods, among the kinds of the configuration")
+	}
+}

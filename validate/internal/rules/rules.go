@@ -1,0 +1,100 @@
+// Package rules has the built-in rules. A rule looks at what the stages before
+// it have made of one object, changes none of it, and adds plain reports.
+package rules
+
+// A Rule finds one kind of fault.
+type Rule struct {
+	ID      string
+	Warning bool // otherwise its findings are errors
+	// Late says that it runs once every object has been placed, and only for one that surges.
+	Late   bool
+	Check  func(*Context)
+	Reason string
+}
+
+// Malformed is the only rule that runs for a document which holds no object.
+const Malformed = "malformed-document"
+
+func fails(id string, check func(*Context), reason string) Rule {
+	return Rule{ID: id, Check: check, Reason: reason}
+}
+
+func warns(id string, check func(*Context), reason string) Rule {
+	return Rule{ID: id, Warning: true, Check: check, Reason: reason}
+}
+
+func late(r Rule) Rule {
+	r.Late = true
+	return r
+}
+
+// All are the rules, in the order in which they run.
+var All = []Rule{
+	fails(Malformed, checkMalformed, "A document that cannot be read cannot be applied, or checked."),
+	warns("duplicate-object", checkDuplicate, "Of an object given twice, the later silently replaces the earlier."),
+	warns("unknown-kind", checkUndeclared,
+		"An object of a kind that was not declared holds containers, and its pods were not checked."),
+	fails("unknown-field", checkUnknownFields,
+		"The API server refuses or drops a field that is misspelt or misindented."),
+	fails("wrong-type", checkTypes,
+		"The API server refuses a value of the wrong type, such as an unquoted true in a selector."),
+	fails("invalid-resources", checkResources,
+		"The API server refuses a bad resource name, part of a GPU, a GPU request without an equal limit, "+
+			"and a request above its limit."),
+	fails("invalid-value", checkValues,
+		"The API server or a controller refuses a value, such as a bad toleration, affinity or spread constraint."),
+
+	fails("profile-unavailable", checkProfileAvailable,
+		"The hardware profile that the object names is missing, disabled or invalid."),
+	fails("profile-violation", checkProfileBounds,
+		"The object leaves the bounds of its hardware profile, or contradicts its node rules."),
+	warns("profile-partly-applied", checkProfileWarnings,
+		"The hardware profile does not reach the object's pods, overrides something that it set, "+
+			"or has a field that is ignored or unlikely."),
+	fails("missing-class", checkClasses,
+		"A pod that names a RuntimeClass or PriorityClass which does not exist is never created."),
+	fails("policy-violation", checkPolicies,
+		"A LimitRange, a quota's required fields, a class or the namespace refuses the pod."),
+	fails("quota-exceeded", checkQuota, "Pods past a ResourceQuota are never created, even with GPUs free."),
+
+	fails("never-fits", checkNever, "The pods do not fit even the empty nodes."),
+	fails("cluster-busy", checkBusy, "The pods would fit if other pods left."),
+	warns("not-evaluated", checkUnknown,
+		"Something that was not supplied, or is not modelled, could change the answer."),
+	warns("preempts-pods", checkPreemption, "The pods fit only by evicting pods of lower priority."),
+	late(warns("rollout-stalls", checkRollout,
+		"A rolling update that stops no pod until a new one runs waits for ever when there is no room for one.")),
+	warns("daemonset-skips-nodes", checkDaemonSet,
+		"A DaemonSet leaves out nodes that it does not tolerate or match, with nothing Pending to show it."),
+
+	warns("gpu-not-requested", checkNotRequested,
+		"A pod that is sent to GPU nodes but asks for no GPU gets none, and takes their CPU and memory."),
+	warns("needless-gpu-toleration", checkNeedlessToleration,
+		"A pod without GPUs that tolerates the GPU taint can crowd out the pods that need those nodes."),
+	warns("any-gpu-model", checkAnyModel,
+		"A resource name does not tell GPU models apart, so on a mixed fleet the pod gets whichever is free."),
+	warns("shared-gpu-count", checkSharedCount, "Several time slices or MIG slices are not several GPUs."),
+	warns("vendor-mismatch", checkVendor, "The pod asks for one vendor's GPUs and selects another vendor's nodes."),
+	warns("gpu-visibility", checkVisibility,
+		"NVIDIA_VISIBLE_DEVICES or privileged mode gives a container other GPUs than the scheduler counted."),
+	warns("default-gpu", checkDefaultGPU,
+		"A LimitRange's GPU maximum is also its default, so containers that ask for no GPU are given some."),
+	warns("rdma-count", checkRDMA,
+		"One unit of a shared RDMA resource grants every NIC of the node; more only uses up shares."),
+	warns("wrong-unit", checkUnits, "A quantity such as memory: 16m is valid, and is not what was meant."),
+	warns("bad-comparison", checkComparisons, "Gt and Lt match only integers, in the unit of the label."),
+	warns("misspelt-label", checkSpelling,
+		"A preference or an exclusion that is spelt otherwise than the nodes' label does nothing."),
+	warns("ineffective-spread", checkSpread,
+		"A spread constraint or an anti-affinity that counts the wrong pods, or a label that no node has, "+
+			"spreads nothing."),
+	warns("expiring-toleration", checkExpiry,
+		"A pod that tolerates a lasting NoExecute taint for a time is evicted again and again."),
+
+	warns("quota-ignores-gpus", checkIgnoredLimits,
+		"A ResourceQuota counts GPUs only under requests., and accepts other spellings without effect."),
+	warns("untainted-gpu-node", checkUntainted,
+		"Pods that need no GPU can fill the CPU and memory of a GPU node that has no taint."),
+	warns("unlabelled-gpu-node", checkUnlabelled, "No workload can ask for a GPU model that no label names."),
+	warns("gpus-not-offered", checkNotOffered, "A node has GPUs that its device plugin does not offer."),
+}

@@ -1,0 +1,31 @@
+package simulate
+
+import "github.com/hwfit/hwfit/internal/admission"
+
+// Quota is what the quotas of its namespace do to a pod set.
+type Quota struct {
+	Admitted   int
+	Shortfalls []admission.Shortfall // the tightest first
+}
+
+// checkQuota lets the sets of each stage share the quotas. A set that lasts
+// through several stages is judged in the first.
+func (t *Trial) checkQuota() []Quota {
+	sets := t.Object.Sets
+	quotas, done := make([]Quota, len(sets)), make([]bool, len(sets))
+	for _, stage := range t.Object.Workload.Stages {
+		ledger := t.Before.Quota.Clone()
+		for _, i := range stage {
+			if sets[i].Query == nil {
+				continue
+			}
+			admitted, shortfalls := ledger.Check(sets[i].Pod, t.Wanted(sets[i]))
+			ledger.Charge(sets[i].Pod, admitted)
+			if !done[i] {
+				quotas[i] = Quota{admitted, shortfalls}
+				done[i] = true
+			}
+		}
+	}
+	return quotas
+}

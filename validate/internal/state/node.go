@@ -1,0 +1,63 @@
+package state
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/nodepool"
+	"github.com/hwfit/hwfit/validate/internal/fleet"
+)
+
+// updateNodeOrPool replaces whatever had the node's name: one node, or the
+// nodes of a written pool. It needs the lock held.
+func (s *Store) updateNodeOrPool(op operation, node *corev1.Node, from Origin) error {
+	size, old := 0, s.pools[node.Name]
+	if op == set {
+		var err error
+		size, err = nodepool.Size(node, nodepool.MaxNodes-s.pooled+old)
+		if err != nil {
+			return fmt.Errorf("pool %s: %w", node.Name, err)
+		}
+	}
+	if size == 0 {
+		if err := s.updateNode(op, node, from); err != nil {
+			return err
+		}
+	}
+	for i := range max(size, old) {
+		if err := s.updateNode(operation(i < size), nodepool.Member(node, i), from); err != nil {
+			return err
+		}
+	}
+	s.pooled += size - old
+	if size == 0 {
+		delete(s.pools, node.Name)
+		return nil
+	}
+	s.pools[node.Name] = size
+	return s.updateNode(remove, node, Origin{})
+}
+
+func (s *Store) updateNode(op operation, in *corev1.Node, from Origin) error {
+	if err := s.change(op, kinds.Node, in); err != nil {
+		return err
+	}
+	var node *fleet.Node
+	if op == set {
+		node = fleet.NewNode(in, s.catalog)
+	}
+	// Most updates of a node are heartbeats, which leave the fleet as it is.
+	old := s.fleet.Node(in.Name)
+	if node == old || node != nil && old != nil && node.Equal(old) {
+		delete(s.changed, in.Name)
+	} else {
+		s.changed[in.Name] = node
+	}
+	if node == nil || !node.HasFault() {
+		from = Origin{} // it may hold the text of a whole file
+	}
+	s.remember("Node/"+in.Name, from)
+	return nil
+}

@@ -1,0 +1,113 @@
+package state
+
+import (
+	"cmp"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/fleet"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
+)
+
+// A View is the cluster as one call sees it, before any workload is placed.
+// After the last [View.Add] it does not change, and is safe for concurrent use.
+type View struct {
+	Holders
+	Fleet     *fleet.Fleet
+	Catalog   podspec.Catalog
+	Namespace string // of the objects that name none
+	Platform  string // "kubernetes" if it is none of the others
+
+	store    *Store
+	supplied map[string]bool   // the kinds of class that the cluster has any of
+	origins  map[string]Origin // of the added objects; nil until there is one
+	podsIn   sync.Map          // see PodsIn
+}
+
+// View returns the cluster as it is now.
+func (s *Store) View() *View {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.changed) > 0 {
+		s.fleet = s.fleet.With(s.changed)
+		s.changed = map[string]*fleet.Node{}
+	}
+	v := &View{
+		Holders: s.Holders, Fleet: s.fleet, Catalog: s.catalog, Namespace: s.namespace,
+		Platform: cmp.Or(s.platform, s.fleet.Platform, "kubernetes"),
+		store:    s, supplied: map[string]bool{},
+	}
+	v.Cluster = s.Cluster.Fork()
+	for kind, names := range s.classes {
+		v.supplied[kind] = len(names) > 0
+	}
+	return v
+}
+
+// Add gives this view alone a profile, a policy or a runtime from among the
+// checked objects. It lists the fields that the object's type lacks.
+func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
+	if v.origins == nil {
+		v.origins = map[string]Origin{}
+		v.Policies = v.Policies.Clone()
+		v.Reader = v.Reader.Clone()
+		v.Profiles = v.Profiles.Clone(v.Reader)
+	}
+	if id.Row == kinds.ResourceQuota {
+		v.origins[id.String()] = OriginOf(d)
+	}
+	obj, unknown, err := id.convert(ObjectOf(d))
+	if err != nil {
+		return unknown, err
+	}
+	// A claim as manifests write it must not hide the volume that the cluster has bound it to.
+	if claim, ok := obj.(*corev1.PersistentVolumeClaim); ok && claim.Spec.VolumeName == "" {
+		return unknown, nil
+	}
+	return unknown, v.change(set, id.Row, obj)
+}
+
+// Origin returns where a quota, or a node with a fault, was read from.
+func (v *View) Origin(object string) Origin {
+	if from, ok := v.origins[object]; ok {
+		return from
+	}
+	v.store.mu.Lock()
+	defer v.store.mu.Unlock()
+	return v.store.origins[object]
+}
+
+// HasNodes reports whether there is anything to place pods on.
+func (v *View) HasNodes() bool { return len(v.Fleet.List) > 0 }
+
+// HasAny reports whether the cluster has any class of a kind, such as "RuntimeClass".
+func (v *View) HasAny(kind string) bool { return v.supplied[kind] }
+
+// HasKarpenter reports whether Karpenter may add nodes.
+func (v *View) HasKarpenter() bool {
+	return v.HasAny("NodePool") ||
+		v.Fleet.HasLabel("karpenter.sh/nodepool") || v.Fleet.HasLabel("karpenter.sh/provisioner-name")
+}
+
+// HasQuota reports whether a namespace has a ResourceQuota.
+func (v *View) HasQuota(namespace string) bool { return len(v.Policies.Quotas(namespace)) > 0 }
+
+// AddsTolerations reports whether the platform has a pod tolerate each extended resource that it requests.
+func (v *View) AddsTolerations() bool { return v.Platform != "kubernetes" }
+
+// NodesIn returns the nodes of a set, but for any that a fix has added.
+func (v *View) NodesIn(set placement.NodeSet) fleet.Nodes { return v.Fleet.In(v.Cluster, set) }
+
+// PodsIn returns the running pods of a namespace, which it lists once.
+func (v *View) PodsIn(namespace string) []placement.Pod {
+	list, _ := v.podsIn.LoadOrStore(namespace, sync.OnceValue(func() []placement.Pod {
+		pods, _ := v.Cluster.Pods(namespace, &metav1.LabelSelector{}) // the empty selector is valid
+		return pods
+	}))
+	return list.(func() []placement.Pod)()
+}

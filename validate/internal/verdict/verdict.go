@@ -1,0 +1,143 @@
+// Package verdict says what a trial means for each pod set. The function decide
+// is the only place that gives a verdict.
+package verdict
+
+import (
+	"slices"
+
+	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/validate/internal/explain"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
+)
+
+// A Verdict is a validate.Verdict.
+type Verdict string
+
+// The verdicts.
+const (
+	Fits    Verdict = "fits"
+	Busy    Verdict = "busy"
+	Never   Verdict = "never"
+	Unknown Verdict = "unknown"
+)
+
+// facts are all that a verdict rests on.
+type facts struct {
+	refused  bool // no pod is created
+	idle     bool // none is wanted
+	noNodes  bool
+	failure  *simulate.Failure
+	unknowns []NotEvaluated
+	quota    []admission.Shortfall
+}
+
+func decide(f facts) Verdict {
+	mayHelp := slices.ContainsFunc(f.unknowns, func(u NotEvaluated) bool { return u.mayHelp })
+	neverPlaced := f.failure != nil && !f.failure.FitsEmpty && !mayHelp
+	neverAdmitted := slices.ContainsFunc(f.quota, func(s admission.Shortfall) bool { return s.Never })
+	switch {
+	case f.refused, neverPlaced, neverAdmitted:
+		return Never
+	case len(f.quota) > 0:
+		return Busy
+	case f.idle:
+		return Fits
+	case f.noNodes, mayHelp:
+		return Unknown
+	case f.failure != nil:
+		return Busy
+	case len(f.unknowns) > 0: // they may rule out the nodes that were found
+		return Unknown
+	}
+	return Fits
+}
+
+// An Outcome is the verdicts on one object.
+type Outcome struct {
+	Sets     []Set     // as the workload has them, valid or not
+	Failures []Verdict // of the trial's failures, quotas aside
+}
+
+// A Set is the outcome for one pod set.
+type Set struct {
+	Name         string
+	Verdict      Verdict
+	Wanted       int
+	Placed       int
+	Nodes, Zones map[string]int // the pods on each
+	Unknowns     []NotEvaluated // those that could change the verdict
+	NotEvaluated []string       // all that there is to list
+}
+
+// Judge gives each pod set of a trial its verdict.
+func Judge(t *simulate.Trial, why *explain.Explainer) *Outcome {
+	o := &Outcome{Failures: make([]Verdict, len(t.Failures))}
+	for _, s := range slices.Concat(t.Object.Sets, t.Object.Invalid) {
+		f := factsOf(t, why, s)
+		out := Set{Name: s.Source.Name, Verdict: decide(f), Wanted: t.Wanted(s), Unknowns: f.unknowns}
+		if !f.refused && !f.idle {
+			out.NotEvaluated = notEvaluated(t, f.unknowns)
+		}
+		out.count(t, t.Placed(s))
+		o.Sets = append(o.Sets, out)
+
+		// A failure is in doubt if any of its sets is.
+		if i := slices.Index(t.Failures, f.failure); i >= 0 && o.Failures[i] != Unknown {
+			f.quota = nil
+			o.Failures[i] = decide(f)
+		}
+	}
+	return o
+}
+
+func factsOf(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) facts {
+	if !t.Ran() || s.Query == nil {
+		return facts{refused: true}
+	}
+	if t.Wanted(s) == 0 && !s.Source.PerNode && len(t.Object.Workload.Missing) == 0 {
+		return facts{idle: true}
+	}
+	f := facts{noNodes: !t.View.HasNodes(), failure: t.FailureOf(s), quota: t.Quota[s.Index].Shortfalls}
+	f.unknowns = slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), schedulingUnknowns(t, s))
+	if f.failure != nil {
+		f.unknowns = append(f.unknowns, failureUnknowns(t, why, s, f.failure)...)
+	}
+	return f
+}
+
+func notEvaluated(t *simulate.Trial, unknowns []NotEvaluated) (all []string) {
+	for _, u := range unknowns {
+		all = append(all, u.What)
+	}
+	for _, u := range t.Plan.Unknown {
+		if !bearsOnVerdict(u) {
+			all = append(all, u.String())
+		}
+	}
+	if !t.View.HasNodes() {
+		all = append(all, "placement, as no nodes were supplied")
+	}
+	return text.Distinct(all)
+}
+
+// count records the node of each placed pod.
+func (s *Set) count(t *simulate.Trial, nodes []string) {
+	s.Placed = len(nodes)
+	if len(nodes) == 0 {
+		return
+	}
+	s.Nodes = map[string]int{}
+	for _, name := range nodes {
+		s.Nodes[name]++
+	}
+	for name, n := range s.Nodes {
+		if zone := t.View.Fleet.Node(name).Zone(); zone != "" {
+			if s.Zones == nil {
+				s.Zones = map[string]int{}
+			}
+			s.Zones[zone] += n
+		}
+	}
+}
