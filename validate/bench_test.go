@@ -17,10 +17,20 @@ import (
 // gpuNode returns a tainted node with eight GPUs.
 func gpuNode(name, product string) *corev1.Node {
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, "nvidia.com/gpu.product": product}},
-		Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: "nvidia.com/gpu", Value: "present", Effect: corev1.TaintEffectNoSchedule}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:   name,
+			Labels: map[string]string{corev1.LabelHostname: name, "nvidia.com/gpu.product": product},
+		},
+		Spec: corev1.NodeSpec{
+			Taints: []corev1.Taint{{Key: "nvidia.com/gpu", Value: "present", Effect: corev1.TaintEffectNoSchedule}},
+		},
 		Status: corev1.NodeStatus{Allocatable: corev1.ResourceList{
-			"cpu": resource.MustParse("96"), "memory": resource.MustParse("1Ti"), "pods": resource.MustParse("110"), "nvidia.com/gpu": resource.MustParse("8"),
+			"cpu": resource.MustParse(
+				"96",
+			),
+			"memory":         resource.MustParse("1Ti"),
+			"pods":           resource.MustParse("110"),
+			"nvidia.com/gpu": resource.MustParse("8"),
 		}},
 	}
 }
@@ -31,7 +41,8 @@ func largeChecker(tb testing.TB, nodes int) *validate.Checker {
 	tb.Helper()
 	checker := newChecker(tb, validate.Options{})
 	for i := range nodes {
-		n := gpuNode(fmt.Sprintf("node-%05d", i), []string{"NVIDIA-H100-80GB-HBM3", "NVIDIA-A100-SXM4-80GB", "NVIDIA-L40S", ""}[i%4])
+		product := []string{"NVIDIA-H100-80GB-HBM3", "NVIDIA-A100-SXM4-80GB", "NVIDIA-L40S", ""}[i%4]
+		n := gpuNode(fmt.Sprintf("node-%05d", i), product)
 		n.Labels["rack"] = fmt.Sprint("rack-", i/8)
 		n.Labels[corev1.LabelTopologyZone] = fmt.Sprint("zone-", i%3)
 		if i%4 == 3 {
@@ -48,8 +59,17 @@ func largeChecker(tb testing.TB, nodes int) *validate.Checker {
 				limits["nvidia.com/gpu"] = resource.MustParse("2")
 			}
 			if err := checker.Set(&corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{Namespace: "serving", Name: fmt.Sprintf("pod-%d-%d", i, j), Labels: map[string]string{"app": fmt.Sprint("running-", i%50)}},
-				Spec:       corev1.PodSpec{NodeName: n.Name, Containers: []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{Limits: limits}}}},
+				ObjectMeta: metav1.ObjectMeta{
+					Namespace: "serving",
+					Name:      fmt.Sprintf("pod-%d-%d", i, j),
+					Labels:    map[string]string{"app": fmt.Sprint("running-", i%50)},
+				},
+				Spec: corev1.PodSpec{
+					NodeName: n.Name,
+					Containers: []corev1.Container{
+						{Name: "main", Resources: corev1.ResourceRequirements{Limits: limits}},
+					},
+				},
 			}); err != nil {
 				tb.Fatal(err)
 			}
@@ -75,11 +95,15 @@ var shapes = []shape{
 }
 
 func (s shape) json(i int) []byte {
-	return fmt.Appendf(nil, `{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"model-%d","namespace":"serving","labels":{"app":"model-%[1]d"}},
-"spec":{"replicas":%d,"selector":{"matchLabels":{"app":"model-%[1]d"}},"template":{"metadata":{"labels":{"app":"model-%[1]d"}},"spec":{
+	return fmt.Appendf(nil, `{"apiVersion":"apps/v1","kind":"Deployment",
+"metadata":{"name":"model-%d","namespace":"serving","labels":{"app":"model-%[1]d"}},
+"spec":{"replicas":%d,"selector":{"matchLabels":{"app":"model-%[1]d"}},
+"template":{"metadata":{"labels":{"app":"model-%[1]d"}},"spec":{
 "nodeSelector":{"nvidia.com/gpu.product":%[3]q},"tolerations":[{"key":%q,"operator":"Exists","effect":"NoSchedule"}],
-"containers":[{"name":"server","image":"example.com/server:1","args":["--port","8000"],"ports":[{"containerPort":8000}],"env":[{"name":"MODE","value":"fast"}],
-"resources":{"requests":{"cpu":"4","memory":"16Gi"},"limits":{"memory":"16Gi","nvidia.com/gpu":%d}}}]}}}}`, i, s.replicas, s.product, s.taint, s.gpus)
+"containers":[{"name":"server","image":"example.com/server:1","args":["--port","8000"],
+"ports":[{"containerPort":8000}],"env":[{"name":"MODE","value":"fast"}],
+"resources":{"requests":{"cpu":"4","memory":"16Gi"},"limits":{"memory":"16Gi","nvidia.com/gpu":%d}}}]}}}}`,
+		i, s.replicas, s.product, s.taint, s.gpus)
 }
 
 func (s shape) documents(n int) []validate.Document {
@@ -102,7 +126,8 @@ func (s shape) typed(tb testing.TB) *appsv1.Deployment {
 // verify fails unless a result has what the shape is for: no finding, or a fix.
 func (s shape) verify(tb testing.TB, result validate.Result) {
 	tb.Helper()
-	if f := result.Findings; s.rule == "" && len(f) > 0 || s.rule != "" && (len(f) == 0 || f[0].Rule != s.rule || f[0].Fix == "") {
+	if f := result.Findings; s.rule == "" && len(f) > 0 ||
+		s.rule != "" && (len(f) == 0 || f[0].Rule != s.rule || f[0].Fix == "") {
 		tb.Fatalf("%s: want rule %q with a fix, got %+v", s.name, s.rule, f[:min(len(f), 1)])
 	}
 }
@@ -144,8 +169,10 @@ func BenchmarkFailing(b *testing.B) {
 				{"resource", "", `"nvidia.com/gpus": 1`},
 			} {
 				b.Run(c.name, func(b *testing.B) {
-					doc := validate.Document{JSON: fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "model"}, "spec": {"nodeSelector": {%s},
-						"tolerations": [{"operator": "Exists"}], "containers": [{"name": "main", "resources": {"limits": {%s}}}]}}`, c.selector, c.limits)}
+					doc := validate.Document{JSON: fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Pod",
+						"metadata": {"name": "model"},
+						"spec": {"nodeSelector": {%s}, "tolerations": [{"operator": "Exists"}],
+						"containers": [{"name": "main", "resources": {"limits": {%s}}}]}}`, c.selector, c.limits)}
 					shape{name: c.name, rule: "never-fits"}.verify(b, checker.CheckEach(doc))
 					b.ReportAllocs()
 					for b.Loop() {
@@ -206,15 +233,18 @@ func BenchmarkSetNode(b *testing.B) {
 // BenchmarkProfile checks a pod that fits, and whose profile names its hardware as a need.
 func BenchmarkProfile(b *testing.B) {
 	checker := largeChecker(b, 5000)
-	for name, need := range map[string]string{"model": `{"models": ["h100"]}`, "memory": `{"vendor": "nvidia", "minMemory": "40Gi"}`} {
+	needs := map[string]string{"model": `{"models": ["h100"]}`, "memory": `{"vendor": "nvidia", "minMemory": "40Gi"}`}
+	for name, need := range needs {
 		b.Run(name, func(b *testing.B) {
-			err := checker.SetDocument(validate.Document{JSON: fmt.Appendf(nil, `{"apiVersion": "hwfit.io/v1alpha1", "kind": "HardwareProfile", "metadata": {"name": "large"},
-				"spec": {"accelerator": %s, "identifiers": [{"identifier": "nvidia.com/gpu", "displayName": "GPU", "minCount": 1, "defaultCount": 1}]}}`, need)})
+			err := checker.SetDocument(validate.Document{JSON: fmt.Appendf(nil, `{"apiVersion": "hwfit.io/v1alpha1",
+				"kind": "HardwareProfile", "metadata": {"name": "large"}, "spec": {"accelerator": %s, "identifiers": [
+				{"identifier": "nvidia.com/gpu", "displayName": "GPU", "minCount": 1, "defaultCount": 1}]}}`, need)})
 			if err != nil {
 				b.Fatal(err)
 			}
 			obj := shapes[0].typed(b)
-			obj.Annotations, obj.Spec.Template.Spec.NodeSelector = map[string]string{profile.NameAnnotation: "large"}, nil
+			obj.Annotations = map[string]string{profile.NameAnnotation: "large"}
+			obj.Spec.Template.Spec.NodeSelector = nil
 			shapes[0].verify(b, checker.Check(obj))
 			for b.Loop() {
 				checker.Check(obj)
@@ -225,7 +255,8 @@ func BenchmarkProfile(b *testing.B) {
 
 // BenchmarkGroups checks a LeaderWorkerSet that asks for more than the cluster has.
 func BenchmarkGroups(b *testing.B) {
-	const exclusive, subgroup = `"leaderworkerset.sigs.k8s.io/exclusive-topology": "rack"`, `"leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology": "kubernetes.io/hostname"`
+	const exclusive = `"leaderworkerset.sigs.k8s.io/exclusive-topology": "rack"`
+	const subgroup = `"leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology": "kubernetes.io/hostname"`
 	for _, nodes := range []int{5000, 50000} {
 		checker := largeChecker(b, nodes)
 		for _, g := range []struct {
@@ -239,10 +270,13 @@ func BenchmarkGroups(b *testing.B) {
 			{"exclusive-busy", exclusive, 1, 8, "cluster-busy"},
 		} {
 			b.Run(fmt.Sprintf("nodes=%d/%s", nodes, g.name), func(b *testing.B) {
-				doc := validate.Document{JSON: fmt.Appendf(nil, `{"apiVersion": "leaderworkerset.x-k8s.io/v1", "kind": "LeaderWorkerSet",
-					"metadata": {"name": "model", "annotations": {%s}}, "spec": {"replicas": %d, "leaderWorkerTemplate": {"size": 2, "subGroupPolicy": {"subGroupSize": 1},
-					"workerTemplate": {"spec": {"nodeSelector": {"nvidia.com/gpu.product": "NVIDIA-L40S"}, "tolerations": [{"operator": "Exists"}],
-					"containers": [{"name": "main", "resources": {"limits": {"nvidia.com/gpu": %d}}}]}}}}}`, g.annotations, g.replicas, g.gpus)}
+				doc := validate.Document{JSON: fmt.Appendf(nil, `{"apiVersion": "leaderworkerset.x-k8s.io/v1",
+					"kind": "LeaderWorkerSet", "metadata": {"name": "model", "annotations": {%s}},
+					"spec": {"replicas": %d, "leaderWorkerTemplate": {"size": 2, "subGroupPolicy": {"subGroupSize": 1},
+					"workerTemplate": {"spec": {"nodeSelector": {"nvidia.com/gpu.product": "NVIDIA-L40S"},
+					"tolerations": [{"operator": "Exists"}],
+					"containers": [{"name": "main", "resources": {"limits": {"nvidia.com/gpu": %d}}}]}}}}}`,
+					g.annotations, g.replicas, g.gpus)}
 				for b.Loop() {
 					shape{name: g.name, rule: g.rule}.verify(b, checker.CheckAll(doc))
 				}

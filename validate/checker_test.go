@@ -38,6 +38,7 @@ func ruleIDs(result validate.Result) string {
 
 func TestBadOptions(t *testing.T) {
 	check := func(*validate.Pass) {}
+	twice := validate.Rule{ID: "never-fits", Reason: "Why.", Severity: validate.Error, Check: check}
 	for want, options := range map[string]validate.Options{
 		`did you mean "never-fits"`:  {Severities: map[string]validate.Severity{"never-fit": validate.Off}},
 		`unknown severity "fatal"`:   {Severities: map[string]validate.Severity{"never-fits": "fatal"}},
@@ -47,7 +48,7 @@ func TestBadOptions(t *testing.T) {
 		`words joined by dashes`:     {Rules: []validate.Rule{{ID: "a,b"}}},
 		`needs a reason and a check`: {Rules: []validate.Rule{{ID: "own", Check: check}}},
 		`want error or warning`:      {Rules: []validate.Rule{{ID: "own", Reason: "Why.", Check: check}}},
-		`is defined twice`:           {Rules: []validate.Rule{{ID: "never-fits", Reason: "Why.", Severity: validate.Error, Check: check}}},
+		`is defined twice`:           {Rules: []validate.Rule{twice}},
 	} {
 		if _, err := validate.New(options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
@@ -61,22 +62,30 @@ func TestSeveritiesAndCoverage(t *testing.T) {
 		Ignore:     []validate.Ignore{{Object: "Deployment/serving/model-1"}},
 	})
 	must(t, checker.Set(gpuNode("gpu-1", h100)))
-	must(t, checker.Set(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: corev1.PodSpec{NodeName: "gpu-1"}}))
+	must(
+		t,
+		checker.Set(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: corev1.PodSpec{NodeName: "gpu-1"}}),
+	)
 	docs := append(shapes[1].documents(2),
 		validate.Document{JSON: []byte(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}`)},
 		validate.Document{Err: errors.New("broken"), File: "b.yaml", Line: 7})
 	result := checker.CheckAll(docs...)
 
-	if diff := cmp.Diff(validate.Coverage{Objects: 3, Workloads: 2, Nodes: 1, Pods: 1, Ignored: 1}, result.Coverage); diff != "" {
+	want := validate.Coverage{Objects: 3, Workloads: 2, Nodes: 1, Pods: 1, Ignored: 1}
+	if diff := cmp.Diff(want, result.Coverage); diff != "" {
 		t.Error(diff)
 	}
-	if got := ruleIDs(result); got != "never-fits malformed-document" || result.Count(validate.Warning) != 1 || result.Findings[1].Line != 7 {
+	if got := ruleIDs(
+		result,
+	); got != "never-fits malformed-document" || result.Count(validate.Warning) != 1 ||
+		result.Findings[1].Line != 7 {
 		t.Errorf("got %+v", result.Findings)
 	}
 }
 
 func TestSpreadOverZones(t *testing.T) {
-	p := largeChecker(t, 12).Check(shape{product: h100, taint: "nvidia.com/gpu", gpus: 2, replicas: 6}.typed(t)).Placements[0]
+	obj := shape{product: h100, taint: "nvidia.com/gpu", gpus: 2, replicas: 6}.typed(t)
+	p := largeChecker(t, 12).Check(obj).Placements[0]
 	if diff := cmp.Diff(map[string]int{"zone-0": 2, "zone-1": 2, "zone-2": 2}, p.Zones); diff != "" {
 		t.Error(diff)
 	}
@@ -94,9 +103,16 @@ func TestSetAndDelete(t *testing.T) {
 	class := func(name string) *nodev1.RuntimeClass {
 		return &nodev1.RuntimeClass{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	}
-	holder := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "holder"}, Spec: corev1.PodSpec{NodeName: "gpu-1", Containers: []corev1.Container{{
-		Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"nvidia.com/gpu": resource.MustParse("8")}},
-	}}}}
+	holder := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "holder"},
+		Spec: corev1.PodSpec{NodeName: "gpu-1", Containers: []corev1.Container{
+			{
+				Resources: corev1.ResourceRequirements{
+					Limits: corev1.ResourceList{"nvidia.com/gpu": resource.MustParse("8")},
+				},
+			},
+		}},
+	}
 
 	expect("nothing known", "", validate.Unknown)
 	n := gpuNode("gpu-1", h100)
@@ -123,7 +139,8 @@ func TestSetAndDelete(t *testing.T) {
 
 func TestACheckLeavesNoTrace(t *testing.T) {
 	checker := largeChecker(t, 4)
-	quota := validate.Document{JSON: []byte(`{"apiVersion":"v1","kind":"ResourceQuota","metadata":{"name":"q","namespace":"serving"},"spec":{"hard":{"pods":0}}}`)}
+	quota := validate.Document{JSON: []byte(`{"apiVersion":"v1","kind":"ResourceQuota",
+		"metadata":{"name":"q","namespace":"serving"},"spec":{"hard":{"pods":0}}}`)}
 	for _, s := range shapes {
 		obj := s.typed(t)
 		before := checker.Check(obj)
@@ -157,13 +174,16 @@ func TestEveryFormOfAnObjectGivesTheSameResult(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	checker := largeChecker(t, 4)
+	huge := corev1.ResourceRequirements{Limits: corev1.ResourceList{"cpu": resource.MustParse("1e999999999")}}
 	for _, obj := range []runtime.Object{
-		nil, (*corev1.Pod)(nil), (*appsv1.Deployment)(nil), (*unstructured.Unstructured)(nil), &unstructured.Unstructured{},
+		nil, (*corev1.Pod)(nil), (*appsv1.Deployment)(nil), (*unstructured.Unstructured)(nil),
+		&unstructured.Unstructured{},
 		&runtime.Unknown{Raw: []byte(`[`)}, &runtime.Unknown{Raw: []byte(`{"kind": 1}`)},
-		&runtime.Unknown{Raw: []byte(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"spec":{"nodeName":"b","overhead":{"cpu":"1e-999999999"}}}`)},
-		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Spec: corev1.PodSpec{NodeName: "node-00000", Containers: []corev1.Container{{
-			Name: "a", Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"cpu": resource.MustParse("1e999999999")}},
-		}}}},
+		&runtime.Unknown{Raw: []byte(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},
+			"spec":{"nodeName":"b","overhead":{"cpu":"1e-999999999"}}}`)},
+		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Spec: corev1.PodSpec{
+			NodeName: "node-00000", Containers: []corev1.Container{{Name: "a", Resources: huge}},
+		}},
 	} {
 		if result := checker.Check(obj); result.Count(validate.Error) == 0 {
 			t.Errorf("Check(%T) found no error: %+v", obj, result)
@@ -194,7 +214,8 @@ func TestLargeRunsKeepTheirOrder(t *testing.T) {
 				t.Fatalf("placement %d is of %s", i, p.Object)
 			}
 		}
-		if last := result.Findings[len(result.Findings)-1]; last.Rule != "untainted-gpu-node" || last.Line != 1 || strings.Count(ruleIDs(result), last.Rule) != 1 {
+		if last := result.Findings[len(result.Findings)-1]; last.Rule != "untainted-gpu-node" || last.Line != 1 ||
+			strings.Count(ruleIDs(result), last.Rule) != 1 {
 			t.Errorf("want the pool once, at the first workload; got %+v", last)
 		}
 		if !cmp.Equal(result, check(docs...)) {
@@ -209,7 +230,8 @@ func TestConcurrentUse(t *testing.T) {
 	wg.Go(func() {
 		for i := range 200 {
 			n := gpuNode(fmt.Sprint("extra-", i%3), "NVIDIA-L4")
-			if err := errors.Join(checker.Set(n), checker.Set(&corev1.LimitRange{ObjectMeta: n.ObjectMeta}), checker.Delete(n)); err != nil {
+			limits := &corev1.LimitRange{ObjectMeta: n.ObjectMeta}
+			if err := errors.Join(checker.Set(n), checker.Set(limits), checker.Delete(n)); err != nil {
 				t.Error(err)
 			}
 		}
@@ -243,7 +265,8 @@ func TestMoreReplicasThanAnyClusterTakes(t *testing.T) {
 	obj := shape{product: h100, taint: "nvidia.com/gpu", replicas: 2e9}.typed(t)
 	obj.Spec.Template.Spec.Containers[0].Resources = corev1.ResourceRequirements{}
 	result := largeChecker(t, 400).Check(obj) // 100 such nodes, with room for 100 pods each
-	if p := result.Placements[0]; p.Verdict != validate.Never || p.Placed != 10_000 || !strings.Contains(result.Findings[0].Fix, "spec.replicas to run the 10000 pods") {
+	if p := result.Placements[0]; p.Verdict != validate.Never || p.Placed != 10_000 ||
+		!strings.Contains(result.Findings[0].Fix, "spec.replicas to run the 10000 pods") {
 		t.Errorf("%s, %d placed: %+v", p.Verdict, p.Placed, result.Findings)
 	}
 }
@@ -252,10 +275,12 @@ func TestAnObjectWithManyFaults(t *testing.T) {
 	const sets = 500
 	var jobs []string
 	for i := range sets {
-		jobs = append(jobs, fmt.Sprintf(`{"name":"job-%d","template":{"spec":{"template":{"spec":{"containers":[{"name":"a","resources":{"limits":{"nvidia.com/gpu":1}}}]}}}}}`, i))
+		jobs = append(jobs, fmt.Sprintf(`{"name":"job-%d","template":{"spec":{"template":{"spec":{
+			"containers":[{"name":"a","resources":{"limits":{"nvidia.com/gpu":1}}}]}}}}}`, i))
 	}
 	result := largeChecker(t, 4).CheckAll(validate.Document{JSON: []byte(
-		`{"apiVersion":"jobset.x-k8s.io/v1alpha2","kind":"JobSet","metadata":{"name":"a"},"spec":{"replicatedJobs":[` + strings.Join(jobs, ",") + `]}}`)})
+		`{"apiVersion":"jobset.x-k8s.io/v1alpha2","kind":"JobSet","metadata":{"name":"a"},
+		"spec":{"replicatedJobs":[` + strings.Join(jobs, ",") + `]}}`)})
 	if len(result.Placements) != sets || result.Count(validate.Error) == 0 || result.Findings[0].Fix == "" {
 		t.Errorf("%d placements, %d errors", len(result.Placements), result.Count(validate.Error))
 	}

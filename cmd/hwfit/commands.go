@@ -42,7 +42,8 @@ in order, as kubectl apply would. With no cluster it runs the rules that need no
   helm template ./chart | hwfit check --cluster cluster.json -n serving -
   hwfit check --cluster cluster.json --cluster pools.yaml --each -o sarif . > hwfit.sarif`,
 		Args: needPaths,
-	}, r, func(paths []string) error { return r.Check(paths, options) }, cli.Text, cli.JSON, cli.SARIF).withWorkloads().withPlatform()
+	}, r, func(paths []string) error { return r.Check(paths, options) }, cli.Text, cli.JSON, cli.SARIF)
+	cmd.withWorkloads().withPlatform()
 	cmd.Flags().BoolVar(&options.Each, "each", false, "place every object alone, rather than all together")
 	cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, "also say where the pods go")
 	return cmd.Command
@@ -66,7 +67,8 @@ It changes no file and no cluster.`,
 			return nil
 		}),
 	}, r, func(paths []string) error { return r.Apply(paths, options) }, cli.YAML, cli.JSON).withWorkloads()
-	cmd.Flags().StringVar(&options.Profile, "profile", "", "apply this `[NAMESPACE/]NAME` to every workload (default: the one that each names)")
+	cmd.Flags().StringVar(&options.Profile, "profile", "",
+		"apply this `[NAMESPACE/]NAME` to every workload (default: the one that each names)")
 	cmd.Flags().BoolVar(&options.Remove, "remove", false, "take back what a profile injected")
 	cmd.MarkFlagsMutuallyExclusive("profile", "remove")
 	return cmd.Command
@@ -94,7 +96,8 @@ func newModels(r *cli.Run) *cobra.Command {
 func newProfiles(r *cli.Run) *cobra.Command {
 	table := func(cmd *cobra.Command, describe bool) *cobra.Command {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
-		return newSubcommand(cmd, r, func(names []string) error { return r.ListProfiles(describe, names) }, cli.Text, cli.JSON).withProfiles().withPlatform().Command
+		list := func(names []string) error { return r.ListProfiles(describe, names) }
+		return newSubcommand(cmd, r, list, cli.Text, cli.JSON).withProfiles().withPlatform().Command
 	}
 	cmd := table(&cobra.Command{
 		Use:   "profiles --profiles PATH [flags]",
@@ -105,8 +108,14 @@ fit now. It exits with 1 if a profile is invalid, or no node can satisfy it.`,
 		Args:    cobra.NoArgs,
 	}, false)
 	cmd.AddCommand(
-		table(&cobra.Command{Use: "list --profiles PATH [flags]", Short: "List the profiles, as with no subcommand", Example: `  hwfit profiles list --profiles profiles/ -o json`, Args: cobra.NoArgs}, false),
-		table(&cobra.Command{Use: "describe --profiles PATH [flags] [NAME]...", Short: "Describe profiles in full", Example: `  hwfit profiles describe --profiles profiles/ h100`}, true),
+		table(&cobra.Command{
+			Use: "list --profiles PATH [flags]", Short: "List the profiles, as with no subcommand",
+			Example: `  hwfit profiles list --profiles profiles/ -o json`, Args: cobra.NoArgs,
+		}, false),
+		table(&cobra.Command{
+			Use: "describe --profiles PATH [flags] [NAME]...", Short: "Describe profiles in full",
+			Example: `  hwfit profiles describe --profiles profiles/ h100`,
+		}, true),
 		newSubcommand(&cobra.Command{
 			Use:   "drift --profiles PATH [flags] PATH...",
 			Short: "Say which workloads carry an outdated or deleted profile",
@@ -131,7 +140,8 @@ findings as the dump.`,
   hwfit snapshot --stable cluster.json > cluster.yaml`,
 		Args: needPaths,
 	}, r, func(paths []string) error { return r.Snapshot(paths, stable) }, cli.YAML, cli.JSON)
-	cmd.Flags().BoolVar(&stable, "stable", false, "keep only nodes, policies and DaemonSet pods, which is stable enough to commit")
+	cmd.Flags().BoolVar(&stable, "stable", false,
+		"keep only nodes, policies and DaemonSet pods, which is stable enough to commit")
 	return cmd.Command
 }
 

@@ -71,13 +71,16 @@ func newSubcommand(cmd *cobra.Command, r *cli.Run, do func(args []string) error,
 const started = "started"
 
 func (s *subcommand) withCluster() *subcommand {
-	s.Flags().StringVar(&s.config, "config", "", "read settings from this `FILE` (default .hwfit.yaml, if there is one)")
-	s.Flags().StringArrayVar((*[]string)(&s.flags.Cluster), "cluster", nil, "a `PATH` with what kubectl get -o json|yaml prints, or nodes written by hand; repeatable")
+	s.Flags().StringVar(&s.config, "config", "",
+		"read settings from this `FILE` (default .hwfit.yaml, if there is one)")
+	s.Flags().StringArrayVar((*[]string)(&s.flags.Cluster), "cluster", nil,
+		"a `PATH` with what kubectl get -o json|yaml prints, or nodes written by hand; repeatable")
 	return s
 }
 
 func (s *subcommand) withProfiles() *subcommand {
-	s.Flags().StringArrayVar((*[]string)(&s.flags.Profiles), "profiles", nil, "a `PATH` with hardware profiles and runtimes; repeatable")
+	s.Flags().StringArrayVar((*[]string)(&s.flags.Profiles), "profiles", nil,
+		"a `PATH` with hardware profiles and runtimes; repeatable")
 	return s.withCluster()
 }
 

@@ -49,7 +49,8 @@ func report(when string, cluster *placement.Cluster, query *placement.Query) {
 	fmt.Printf("%s: room for %d replicas\n", when, capacity.Pods)
 	for _, room := range capacity.Resources {
 		if room.Name == gpu {
-			fmt.Printf("  each needs %s GPUs; %s are free, at most %s on one node\n", &room.Request, &room.Free, &room.MostFree)
+			fmt.Printf("  each needs %s GPUs; %s are free, at most %s on one node\n",
+				&room.Request, &room.Free, &room.MostFree)
 		}
 	}
 }
@@ -68,6 +69,7 @@ func node(name string) *corev1.Node {
 
 // pod returns a pod with a controller, which would replace it after a drain.
 func pod(name, node string, gpus int64) *corev1.Pod {
+	limits := corev1.ResourceList{gpu: *resource.NewQuantity(gpus, resource.DecimalSI)}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:            name,
@@ -77,7 +79,7 @@ func pod(name, node string, gpus int64) *corev1.Pod {
 			NodeName: node,
 			Containers: []corev1.Container{{
 				Name:      "main",
-				Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{gpu: *resource.NewQuantity(gpus, resource.DecimalSI)}},
+				Resources: corev1.ResourceRequirements{Limits: limits},
 			}},
 		},
 	}
