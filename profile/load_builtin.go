@@ -2,13 +2,11 @@ package profile
 
 import (
 	"cmp"
-	"regexp"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
-	"github.com/hwfit/hwfit/internal/resources"
+	"github.com/hwfit/hwfit/internal/accelname"
 )
 
 // Builtin is an identifier that the platform defines. A profile may word its
@@ -51,20 +49,10 @@ func (pl platform) typeOf(name corev1.ResourceName, declared ResourceType) Resou
 	if known := cmp.Or(pl.builtin(name).ResourceType, declared); known != "" {
 		return known
 	}
-	if known := pl.catalog.Resource(name); known.IsDevice() || known.Kind == accel.Other && namesAccelerator(name) {
+	// The guess is so that another maker's devices are no way round a profile's own.
+	known := pl.catalog.Resource(name)
+	if known.IsDevice() || known.Kind == accel.Other && accelname.Guess(name) == accel.Accelerator {
 		return Accelerator
 	}
 	return Other
-}
-
-var (
-	acceleratorWord = regexp.MustCompile(`(?i)gpu|(^|[^a-z])v?([ntxip]pu|mlu|dcu|gcu)|ascend|gaudi|spyre|neuron`)
-	portionWord     = regexp.MustCompile(`(?i)mem|core|percent|ratio|util|milli`)
-)
-
-// namesAccelerator judges a resource that the catalog lacks by its name, so that
-// another maker's devices are no way round a profile's own.
-func namesAccelerator(name corev1.ResourceName) bool {
-	_, local, _ := strings.Cut(string(name), "/")
-	return resources.IsExtended(name) && acceleratorWord.MatchString(local) && !portionWord.MatchString(local)
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/internal/accelname"
 	"github.com/hwfit/hwfit/validate/internal/spelling"
 )
 
@@ -35,8 +36,7 @@ func (c Catalog) IsAccelerator(name corev1.ResourceName) bool {
 	case accel.Network:
 		return false
 	case accel.Other:
-		domain, _, extended := strings.Cut(string(name), "/")
-		return extended && (domain == "nvidia.com" || strings.Contains(string(name), "gpu"))
+		return accelname.Guess(name) != accel.Other
 	}
 	return true
 }
