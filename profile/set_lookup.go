@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hwfit/hwfit/internal/nilness"
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // The annotations on a workload's own metadata. The first two are Open Data Hub's.
@@ -111,21 +112,12 @@ func (s *Set) notFound(ref reference) error {
 		if ref.typed {
 			advice = "choose one, as in " + qualified(elsewhere[0], ref.name)
 		}
-		return fmt.Errorf("%w; it exists in %s: %s", err, some(elsewhere), advice)
+		return fmt.Errorf("%w; it exists in %s: %s", err, text.Choices(elsewhere), advice)
 	}
 	if available := s.selectable(ref); len(available) > 0 {
-		return fmt.Errorf("%w; available: %s", err, some(each(available, (*Profile).Name)))
+		return fmt.Errorf("%w; available: %s", err, text.Choices(each(available, (*Profile).Name)))
 	}
 	return err
-}
-
-// some lists the first few of names.
-func some(names []string) string {
-	const shown = 10
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }
 
 // exactly looks in one namespace alone.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/hwfit/hwfit/internal/quantity"
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // systemClasses are in every cluster.
@@ -41,12 +42,7 @@ func missingClass[V any](a *admitter, source Source, field string, known map[str
 		a.Unknown = append(a.Unknown, Refusal{source, field, message})
 		return
 	}
-	const shown = 8
-	names := slices.Sorted(maps.Keys(known))
-	if len(names) > shown {
-		names = append(names[:shown], "and "+strconv.Itoa(len(names)-shown)+" more")
-	}
-	a.refuse(source, field, "does not exist; the cluster has %s", strings.Join(names, ", "))
+	a.refuse(source, field, "does not exist; the cluster has %s", text.Choices(slices.Sorted(maps.Keys(known))))
 }
 
 func (a *admitter) priority(p *Policies) {

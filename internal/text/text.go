@@ -41,6 +41,15 @@ func AtMost(first []string, n, most int) string {
 	return strings.Join(first[:most], ", ") + ", +" + strconv.Itoa(n-most)
 }
 
+// Choices writes the names that a reader may choose from: the first ten, "and 2 more".
+func Choices(names []string) string {
+	const shown = 10
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:shown], ", ") + " and " + strconv.Itoa(len(names)-shown) + " more"
+}
+
 // FewNames is how many names a message shows of a long list.
 const FewNames = 3
 
