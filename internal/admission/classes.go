@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -65,10 +66,7 @@ func (a *admitter) priority(p *Policies) {
 		source.Kind, class = "The absence of a PriorityClass", new(schedulingv1.PriorityClass)
 	}
 
-	value, policy := class.Value, corev1.PreemptLowerPriority
-	if class.PreemptionPolicy != nil {
-		policy = *class.PreemptionPolicy
-	}
+	value, policy := class.Value, *cmp.Or(class.PreemptionPolicy, new(corev1.PreemptLowerPriority))
 	if spec.Priority == nil {
 		a.changed(source, "spec.priority", strconv.Itoa(int(value)))
 	} else if *spec.Priority != value {
@@ -98,10 +96,7 @@ func (a *admitter) runtimeClass(p *Policies) {
 		return
 	}
 
-	var overhead corev1.ResourceList
-	if class.Overhead != nil {
-		overhead = class.Overhead.PodFixed
-	}
+	overhead := cmp.Or(class.Overhead, new(nodev1.Overhead)).PodFixed
 	if len(spec.Overhead) == 0 {
 		spec.Overhead = overhead.DeepCopy()
 		for _, name := range sortedNames(overhead) {
@@ -116,11 +111,7 @@ func (a *admitter) runtimeClass(p *Policies) {
 	}
 }
 
-func sameAmount(a, b resource.Quantity) bool {
-	x, _ := quantity.Milli(a)
-	y, _ := quantity.Milli(b)
-	return x == y
-}
+func sameAmount(a, b resource.Quantity) bool { return quantity.Saturated(a) == quantity.Saturated(b) }
 
 func sortedNames(list corev1.ResourceList) []corev1.ResourceName {
 	return slices.Sorted(maps.Keys(list))

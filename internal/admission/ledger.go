@@ -66,7 +66,7 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 	if len(quotas) == 0 {
 		return count, nil
 	}
-	namespace, needs := orDefault(pod.Namespace), newUsage(pod)
+	namespace, needs := orDefault(pod.Namespace), newUsage(&pod.Spec)
 	admitted = count
 	for _, q := range quotas {
 		for _, entry := range sortedNames(q.Spec.Hard) {
@@ -105,7 +105,7 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 // Charge counts admitted pods against the quotas of their namespace.
 func (l *Ledger) Charge(pod *corev1.Pod, count int) {
 	if quotas := l.policies.Quotas(pod.Namespace); len(quotas) > 0 && count > 0 {
-		needs := newUsage(pod)
+		needs := newUsage(&pod.Spec)
 		for _, q := range quotas {
 			if counts(q, &pod.Spec) {
 				l.book(q, func(entry corev1.ResourceName) int64 { return quantity.Mul(needs.of(entry), int64(count)) })

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/quantity"
-	"github.com/hwfit/hwfit/internal/resources"
 )
 
 // checkAmounts returns an error for the first amount that is out of range.
@@ -125,10 +124,9 @@ func (a *admitter) checkLimits(ranges []*corev1.LimitRange) {
 			if item.Type == corev1.LimitTypePod {
 				bare := *a.spec
 				bare.Overhead = nil
-				requests, _ := resources.Requests(&bare)
-				limits, _ := resources.Limits(&bare)
-				total := corev1.ResourceRequirements{Requests: requests.ResourceList(), Limits: limits.ResourceList()}
-				a.checkItem(limitRangeSource(r), item, &total, "the pod", nil)
+				u := newUsage(&bare)
+				all := corev1.ResourceRequirements{Requests: u.requests.ResourceList(), Limits: u.limits.ResourceList()}
+				a.checkItem(limitRangeSource(r), item, &all, "the pod", nil)
 				continue
 			}
 			for c, at := range allContainers(a.spec) {

@@ -2,12 +2,12 @@ package admission
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hwfit/hwfit/internal/decode"
-	"github.com/hwfit/hwfit/internal/resources"
 )
 
 // The annotations of a namespace that reach its pods. Each is taken as a sign
@@ -69,12 +69,6 @@ func isBestEffort(spec *corev1.PodSpec) bool {
 	if hasPodLevel(spec) { // then the containers play no part
 		spec = &corev1.PodSpec{Resources: spec.Resources}
 	}
-	requests, _ := resources.Requests(spec)
-	limits, _ := resources.Limits(spec)
-	for _, a := range append(requests, limits...) {
-		if a.Milli > 0 && (a.Name == corev1.ResourceCPU || a.Name == corev1.ResourceMemory) {
-			return false
-		}
-	}
-	return true
+	u := newUsage(spec)
+	return !slices.ContainsFunc(computeEntries, func(entry corev1.ResourceName) bool { return u.of(entry) > 0 })
 }

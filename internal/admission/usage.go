@@ -21,9 +21,9 @@ type usage struct {
 }
 
 // newUsage returns that of a valid pod that is yet to be created.
-func newUsage(pod *corev1.Pod) usage {
-	requests, _ := resources.Requests(&pod.Spec)
-	limits, _ := resources.Limits(&pod.Spec)
+func newUsage(spec *corev1.PodSpec) usage {
+	requests, _ := resources.Requests(spec)
+	limits, _ := resources.Limits(spec)
 	return usage{requests: requests, limits: limits}
 }
 

@@ -2,7 +2,6 @@ package admission
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -151,8 +150,7 @@ func (v *validator) podLevelAmounts(list corev1.ResourceList, at *field.Path) {
 // podLevelTotals checks that the amounts of spec.resources, each of them valid, cover the containers'.
 func (v *validator) podLevelTotals(spec *corev1.PodSpec, at *field.Path) {
 	pod, before := podLevelDefaults(spec), len(v.errs)
-	requests, _ := containerTotals(spec)
-	for _, total := range requests {
+	for _, total := range containerTotals(spec).requests {
 		q, written := spec.Resources.Requests[total.Name]
 		side := "requests"
 		if !written { // the request defaults to the total, or to the limit
@@ -186,11 +184,8 @@ func milliOf(list corev1.ResourceList, name corev1.ResourceName) (int64, bool) {
 }
 
 // containerTotals adds up valid containers alone.
-func containerTotals(spec *corev1.PodSpec) (requests, limits resources.List) {
-	alone := &corev1.PodSpec{Containers: spec.Containers, InitContainers: spec.InitContainers}
-	requests, _ = resources.Requests(alone)
-	limits, _ = resources.Limits(alone)
-	return requests, limits
+func containerTotals(spec *corev1.PodSpec) usage {
+	return newUsage(&corev1.PodSpec{Containers: spec.Containers, InitContainers: spec.InitContainers})
 }
 
 func hasPodLevel(spec *corev1.PodSpec) bool {
@@ -203,12 +198,11 @@ func podLevelDefaults(spec *corev1.PodSpec) *corev1.ResourceRequirements {
 	if !hasPodLevel(spec) {
 		return written
 	}
-	pod := &corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}
-	maps.Copy(pod.Limits, written.Limits)
+	pod := &corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: union(written.Limits)}
 	whole := *spec
 	whole.Overhead = nil
 	requests, _ := resources.Requests(&whole)
-	_, limits := containerTotals(spec)
+	limits := containerTotals(spec).limits
 	for _, request := range requests {
 		name := request.Name
 		if !resources.IsPodLevel(name) {
