@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -111,23 +110,21 @@ func (c *Cluster) Fork() *Cluster { return c.read().cluster() }
 // object gets the API server's defaults, and "default" for an empty namespace.
 // One that gives an error leaves the cluster as it was; the other items of its
 // list are still read.
-func (c *Cluster) Set(obj runtime.Object) error { return c.writeEach(obj, typed, (*state).set) }
+func (c *Cluster) Set(obj runtime.Object) error { return c.update(obj, true) }
 
 // Delete removes the object of the same kind and name, if there is one. The
 // pods of a deleted node count again if the node comes back.
-func (c *Cluster) Delete(obj runtime.Object) error {
-	return c.writeEach(obj, typedName, (*state).delete)
-}
+func (c *Cluster) Delete(obj runtime.Object) error { return c.update(obj, false) }
 
-// writeEach changes the cluster by obj, or by each item of a list.
-func (c *Cluster) writeEach(obj runtime.Object, convert converter, change func(*state, object) error) error {
+// update sets obj if it exists and else deletes it, or does so to each item of a list.
+func (c *Cluster) update(obj runtime.Object, exists bool) error {
 	if nilness.IsNil(obj) {
 		return errors.New("object is nil")
 	}
 	if isList(obj) {
 		var errs []error
 		err := meta.EachListItem(obj, func(item runtime.Object) error {
-			errs = append(errs, c.writeEach(item, convert, change))
+			errs = append(errs, c.update(item, exists))
 			return nil
 		})
 		return errors.Join(append(errs, err)...)
@@ -137,36 +134,17 @@ func (c *Cluster) writeEach(obj runtime.Object, convert converter, change func(*
 		return fmt.Errorf("%T: %w", obj, ErrUnsupported)
 	}
 	if u, ok := obj.(*unstructured.Unstructured); ok {
-		converted, err := convert(u)
+		if !exists {
+			u = nameOnly(u)
+		}
+		converted, err := typed(u)
 		if err != nil {
 			return describe(u, err)
 		}
 		o = converted
 	}
-	return describe(o, c.write(func(s *state) error { return change(s, o) }))
-}
-
-func (s *state) set(obj object) error {
-	if obj.GetName() == "" {
-		return field.Required(field.NewPath("metadata", "name"), "")
+	if exists && o.GetName() == "" {
+		return describe(o, field.Required(field.NewPath("metadata", "name"), ""))
 	}
-	switch obj := obj.(type) {
-	case *corev1.Pod:
-		return s.setPod(obj)
-	case *corev1.Node:
-		return s.setNode(obj)
-	}
-	return s.setObject(obj, true)
-}
-
-func (s *state) delete(obj object) error {
-	switch obj.(type) {
-	case *corev1.Pod:
-		s.deletePod(keyOf(obj))
-	case *corev1.Node:
-		s.deleteNode(obj.GetName())
-	default:
-		return s.setObject(obj, false)
-	}
-	return nil
+	return describe(o, c.write(func(s *state) error { return s.setObject(o, exists) }))
 }

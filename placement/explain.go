@@ -126,21 +126,17 @@ func (x Explanation) String() string {
 
 // verb returns what so many nodes do that pass a rule of the kind.
 func (k Kind) verb(nodes int) string {
-	one, many := "passes the", "pass the"
 	switch k {
 	case NodeName, NodeSelector, NodeAffinity:
-		one, many = "matches", "match"
+		return text.Pick(nodes, "matches", "match")
 	case Resource, HostPort:
-		one, many = "has room for", "have room for"
+		return text.Pick(nodes, "has room for", "have room for")
 	case NodeFeature:
-		one, many = "declares the", "declare the"
+		return text.Pick(nodes, "declares the", "declare the")
 	case Volume:
 		return "can mount"
 	case InvalidPreference:
 		return "can be scored by the"
 	}
-	if nodes == 1 {
-		return one
-	}
-	return many
+	return text.Pick(nodes, "passes the", "pass the")
 }

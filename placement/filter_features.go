@@ -21,7 +21,7 @@ func restartsAllContainers(spec *corev1.PodSpec) bool {
 
 func (e *evaluation) filterFeatures() {
 	if e.q.needsRestartAll {
-		e.reject(e.others(e.features.At(restartAllFeature).AddTo(e.newSet())), func() Cause {
+		e.reject(e.others(e.restartsAll.AddTo(e.newSet())), func() Cause {
 			const rule = "node feature " + restartAllFeature
 			return Cause{Kind: NodeFeature, Key: restartAllFeature, Rule: rule, Path: "spec.containers"}
 		})

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,12 +26,12 @@ type nodeIndex struct {
 	// A row is nil while only pods name the node.
 	nodes             cow.Table[string, *node]
 	present, cordoned posting
+	restartsAll       posting // those that declare restartAllFeature
 
 	labels     pairIndex
 	topologies cow.Map[string, topology] // by label key
 	taints     cow.Map[taint, posting]
 	images     pairIndex // name and size
-	features   cow.Map[string, posting]
 }
 
 // A node lists its entries in the index, so that they can be taken out again.
@@ -38,7 +39,6 @@ type nodeIndex struct {
 type node struct {
 	labels, images []pairID
 	taints         []taint
-	features       []string
 	allocatable    []amount
 }
 
@@ -149,9 +149,8 @@ func (s *state) setNode(obj *corev1.Node) error {
 			}
 		}
 	}
-	for _, feature := range obj.Status.DeclaredFeatures {
-		s.features.Edit(o, feature).Add(o, n)
-		row.features = append(row.features, feature)
+	if slices.Contains(obj.Status.DeclaredFeatures, restartAllFeature) {
+		s.restartsAll.Add(o, n)
 	}
 	s.offer(n, allocatable, 1)
 	return nil
@@ -186,6 +185,7 @@ func (s *state) unindexNode(n nodeID) {
 	remove := func(p *posting) bool { return p.Remove(o, n) }
 	remove(&s.present)
 	remove(&s.cordoned)
+	remove(&s.restartsAll)
 	for _, id := range row.labels {
 		s.topologies.Shrink(o, s.labels.Row(id).Key.key, func(t *topology) bool {
 			t.size--
@@ -199,9 +199,6 @@ func (s *state) unindexNode(n nodeID) {
 	}
 	for _, id := range row.images {
 		s.images.remove(o, id, n)
-	}
-	for _, feature := range row.features {
-		s.features.Shrink(o, feature, remove)
 	}
 	s.offer(n, row.allocatable, -1)
 }

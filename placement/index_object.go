@@ -42,6 +42,16 @@ const (
 func (s *state) setObject(obj object, exists bool) error {
 	key := keyOf(obj)
 	switch obj := obj.(type) {
+	case *corev1.Pod:
+		if exists {
+			return s.setPod(obj)
+		}
+		s.deletePod(key)
+	case *corev1.Node:
+		if exists {
+			return s.setNode(obj)
+		}
+		s.deleteNode(key.name)
 	case *corev1.Namespace:
 		defaulted := labels.Merge(obj.Labels, labels.Set{corev1.LabelMetadataName: obj.Name})
 		store(s, &s.namespaces, key.name, selector.LabelsOf(defaulted), exists)

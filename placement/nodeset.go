@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"iter"
+	"math/bits"
 	"slices"
 
 	"github.com/hwfit/hwfit/internal/cow"
@@ -59,4 +61,69 @@ func (s NodeSet) translate(other NodeSet) nodeBits {
 		b.Add(s.table.ID(other.table.Row(n).Key))
 	}
 	return b
+}
+
+// A Partition holds a value for each of some nodes, in parts such as node pools,
+// and finds those of a [NodeSet] without looking at each node. It is immutable.
+type Partition[T any] struct {
+	numbering NodeSet // empty
+	parts     []partOf[T]
+}
+
+type partOf[T any] struct {
+	values []T
+	ids    []nodeID // of values
+	nodes  posting
+}
+
+// NewPartition keeps parts, whose values name returns the nodes of. Those that
+// the cluster does not have are in no set.
+func NewPartition[T any](c *Cluster, parts [][]T, name func(T) string) Partition[T] {
+	s := c.read()
+	table := s.nodes // a copy, so as not to keep the pods alive
+	p := Partition[T]{NodeSet{&table, make(nodeBits, s.words())}, make([]partOf[T], len(parts))}
+	for i, values := range parts {
+		part := &p.parts[i]
+		part.values, part.ids = values, make([]nodeID, len(values))
+		for j, v := range values {
+			part.ids[j] = table.ID(name(v))
+		}
+		for _, n := range slices.Sorted(slices.Values(part.ids)) {
+			if n != 0 {
+				part.nodes.Add(nil, n)
+			}
+		}
+	}
+	return p
+}
+
+// Within yields the index of each part that has nodes in s, and the values of
+// those nodes in their order, for reading. It is quickest for a set from a cluster
+// to which no node was added since [NewPartition], and from which none was deleted.
+func (p Partition[T]) Within(s NodeSet) iter.Seq2[int, []T] {
+	return func(yield func(int, []T) bool) {
+		set := p.numbering.translate(s)
+		for i, part := range p.parts {
+			if values := part.within(set); len(values) > 0 && !yield(i, values) {
+				return
+			}
+		}
+	}
+}
+
+func (p partOf[T]) within(set nodeBits) []T {
+	count := 0
+	for _, w := range p.nodes.Words {
+		count += bits.OnesCount64(set[w.Index] & w.Bits)
+	}
+	if count == 0 || count == len(p.values) {
+		return p.values[:count]
+	}
+	values := make([]T, 0, count)
+	for i, n := range p.ids {
+		if n != 0 && set.Has(n) {
+			values = append(values, p.values[i])
+		}
+	}
+	return values
 }

@@ -47,10 +47,7 @@ func describe(obj object, err error) error {
 	return fmt.Errorf("%s %q: %w", kind, name, err)
 }
 
-// A converter gives an unstructured object its Go type.
-type converter func(*unstructured.Unstructured) (object, error)
-
-// typed converts the whole object, and ignores the fields that its type lacks.
+// typed gives an object its Go type, and ignores the fields that its type lacks.
 func typed(u *unstructured.Unstructured) (object, error) {
 	switch name := u.GroupVersionKind(); {
 	case name.Version == "":
@@ -60,7 +57,7 @@ func typed(u *unstructured.Unstructured) (object, error) {
 	}
 	// Deleting from an empty state fails only for a type that no state reads.
 	kind := kinds.Of(u)
-	if kind == nil || kind.Type == nil || new(state).delete(kind.Type.(object)) != nil {
+	if kind == nil || kind.Type == nil || new(state).setObject(kind.Type.(object), false) != nil {
 		return nil, ErrUnsupported
 	}
 	obj, _, errs := kind.Typed(u)
@@ -70,12 +67,12 @@ func typed(u *unstructured.Unstructured) (object, error) {
 	return obj.(object), nil
 }
 
-// typedName converts only what names the object, so that one that has become malformed can be deleted.
-func typedName(u *unstructured.Unstructured) (object, error) {
-	return typed(&unstructured.Unstructured{Object: map[string]any{
+// nameOnly keeps only what names the object, so that one that has become malformed can be deleted.
+func nameOnly(u *unstructured.Unstructured) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": u.GetAPIVersion(), "kind": u.GetKind(),
 		"metadata": map[string]any{"namespace": u.GetNamespace(), "name": u.GetName()},
-	}})
+	}}
 }
 
 // Trim returns obj with only the fields that hwfit reads of a cluster's

@@ -65,14 +65,8 @@ func (e *evaluation) resourceScorer() resourceScorer {
 }
 
 func (g *gauge) turnTo(page int) {
-	g.allocatable, g.free = orEmpty(g.column.allocatable.Page(page)), orEmpty(g.column.free.Page(page))
-}
-
-func orEmpty(page *[cow.PageSize]int64) *[cow.PageSize]int64 {
-	if page == nil {
-		return &emptyPage
-	}
-	return page
+	g.allocatable = cmp.Or(g.column.allocatable.Page(page), &emptyPage)
+	g.free = cmp.Or(g.column.free.Page(page), &emptyPage)
 }
 
 // turnTo must be called before the nodes of a page are scored.
