@@ -12,20 +12,10 @@ import (
 
 const everyAddress = "0.0.0.0"
 
-type portNumber struct {
-	number   int32
-	protocol corev1.Protocol
-}
+func portName(p corev1.ContainerPort) string { return fmt.Sprintf("%d/%s", p.HostPort, p.Protocol) }
 
-func (p portNumber) String() string { return fmt.Sprintf("%d/%s", p.number, p.protocol) }
-
-type hostPort struct {
-	portNumber
-	ip string
-}
-
-// hostPortsOf returns the ports that a pod holds for as long as it runs.
-func hostPortsOf(spec *corev1.PodSpec) (ports []hostPort) {
+// hostPortsOf returns the ports that a pod holds for as long as it runs, with their defaults.
+func hostPortsOf(spec *corev1.PodSpec) (ports []corev1.ContainerPort) {
 	add := func(c *corev1.Container) {
 		for i := range c.Ports {
 			p := &c.Ports[i]
@@ -34,8 +24,8 @@ func hostPortsOf(spec *corev1.PodSpec) (ports []hostPort) {
 				number = p.ContainerPort
 			}
 			if number > 0 {
-				protocol := cmp.Or(p.Protocol, corev1.ProtocolTCP)
-				ports = append(ports, hostPort{portNumber{number, protocol}, cmp.Or(p.HostIP, everyAddress)})
+				protocol, ip := cmp.Or(p.Protocol, corev1.ProtocolTCP), cmp.Or(p.HostIP, everyAddress)
+				ports = append(ports, corev1.ContainerPort{HostPort: number, Protocol: protocol, HostIP: ip})
 			}
 		}
 	}
@@ -50,17 +40,17 @@ func hostPortsOf(spec *corev1.PodSpec) (ports []hostPort) {
 	return ports
 }
 
-func (r *rules) clashesWith(want hostPort) bool {
-	return slices.ContainsFunc(r.ports, func(p hostPort) bool {
-		sameAddress := p.ip == want.ip || p.ip == everyAddress || want.ip == everyAddress
-		return p.portNumber == want.portNumber && sameAddress
+func (r *rules) clashesWith(want corev1.ContainerPort) bool {
+	return slices.ContainsFunc(r.ports, func(p corev1.ContainerPort) bool {
+		sameAddress := p.HostIP == want.HostIP || p.HostIP == everyAddress || want.HostIP == everyAddress
+		return p.HostPort == want.HostPort && p.Protocol == want.Protocol && sameAddress
 	})
 }
 
 func (e *evaluation) filterPorts() {
 	for i, want := range e.q.ports {
 		taken := e.newSet()
-		for id := range e.portUsers.At(want.portNumber).All() {
+		for id := range e.portUsers.At(want.HostPort).All() {
 			if t := &e.templates.Row(id).Value; t.clashesWith(want) {
 				for n := range t.nodes.All() {
 					taken.Add(n)
@@ -69,7 +59,7 @@ func (e *evaluation) filterPorts() {
 		}
 		taken.And(e.all)
 		e.reject(taken, func() Cause {
-			port := want.String()
+			port := portName(want)
 			return Cause{Kind: HostPort, Key: port, Rule: "host port " + port, Path: "spec.containers", index: i}
 		})
 	}

@@ -56,7 +56,7 @@ func (e *evaluation) room(n nodeID) (pods int64, limit Limit) {
 		}
 	}
 	if len(e.q.ports) > 0 && pods > 1 {
-		return 1, Limit{Kind: HostPort, Key: e.q.ports[0].String()}
+		return 1, Limit{Kind: HostPort, Key: portName(e.q.ports[0])}
 	}
 	return pods, limit
 }

@@ -30,7 +30,7 @@ type nodeIndex struct {
 
 	labels     pairIndex
 	topologies cow.Map[string, topology] // by label key
-	taints     cow.Map[taint, posting]
+	taints     cow.Map[corev1.Taint, posting]
 	images     pairIndex // name and size
 }
 
@@ -38,7 +38,7 @@ type nodeIndex struct {
 // It is immutable.
 type node struct {
 	labels, images []pairID
-	taints         []taint
+	taints         []corev1.Taint
 	allocatable    []amount
 }
 
@@ -156,7 +156,7 @@ func (s *state) setNode(obj *corev1.Node) error {
 	return nil
 }
 
-func (s *state) addTaint(row *node, n nodeID, t taint) {
+func (s *state) addTaint(row *node, n nodeID, t corev1.Taint) {
 	row.taints = append(row.taints, t)
 	s.taints.Edit(s.owner, t).Add(s.owner, n)
 }

@@ -12,7 +12,7 @@ type templateIndex struct {
 	templates cow.Table[templateKey, template]
 	// The terms that keep other pods away, and those that only bear on their score.
 	repelling, scoring selectorIndex[termRef]
-	portUsers          cow.Map[portNumber, set[templateID]]
+	portUsers          cow.Map[int32, set[templateID]] // by number
 }
 
 type templateID = int32
@@ -73,9 +73,8 @@ func rulesSpec(obj *corev1.Pod) corev1.PodSpec {
 	for _, claim := range from.ResourceClaims {
 		spec.ResourceClaims = append(spec.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
 	}
-	for _, p := range hostPortsOf(from) {
-		port := corev1.ContainerPort{HostPort: p.number, Protocol: p.protocol, HostIP: p.ip}
-		spec.Containers = append(spec.Containers, corev1.Container{Ports: []corev1.ContainerPort{port}})
+	if ports := hostPortsOf(from); ports != nil {
+		spec.Containers = []corev1.Container{{Ports: ports}}
 	}
 	return spec
 }
@@ -91,7 +90,7 @@ func (s *state) addTemplate(key templateKey, r *rules) templateID {
 		s.termIndex(t).add(s.owner, t.onlyNamespace(), t.selector, termRef{id, t})
 	}
 	for _, p := range r.ports {
-		s.portUsers.Edit(s.owner, p.portNumber).Edit(s.owner, id)
+		s.portUsers.Edit(s.owner, p.HostPort).Edit(s.owner, id)
 	}
 	return id
 }
@@ -112,7 +111,7 @@ func (s *state) countTemplate(p *pod, delta int32) {
 		s.termIndex(t).remove(s.owner, t.onlyNamespace(), t.selector, termRef{id, t})
 	}
 	for _, p := range row.ports {
-		deleteNested(s.owner, &s.portUsers, p.portNumber, id)
+		deleteNested(s.owner, &s.portUsers, p.HostPort, id)
 	}
 	s.templates.Remove(s.owner, id)
 }

@@ -60,15 +60,12 @@ func (c *Cluster) Node(name string) (Node, bool) {
 	row := s.nodes.Row(n).Value
 	node := Node{
 		Name: name, Labels: make(map[string]string, len(row.labels)), Unschedulable: s.cordoned.Has(n),
-		Allocatable: corev1.ResourceList{}, Free: corev1.ResourceList{},
+		Taints: slices.Clone(row.taints), Allocatable: corev1.ResourceList{}, Free: corev1.ResourceList{},
 		Pods: s.describePods(s.podsWhere(n, func(*pod) bool { return true })),
 	}
 	for _, id := range row.labels {
 		label := s.labels.Row(id).Key
 		node.Labels[label.key] = label.value
-	}
-	for _, t := range row.taints {
-		node.Taints = append(node.Taints, t.api())
 	}
 	for _, a := range row.allocatable {
 		if a.name != resources.RankedCPU && a.name != resources.RankedMemory {

@@ -44,8 +44,8 @@ type Query struct {
 // rules are the constraints of a pod's spec. Running pods have them too.
 type rules struct {
 	nodeRules
-	tolerations []toleration
-	ports       []hostPort
+	tolerations []corev1.Toleration
+	ports       []corev1.ContainerPort
 	podTerms    []podTerm
 	spread      []spreadConstraint
 	unknowns    []Unknown

@@ -142,12 +142,12 @@ func checkTaint(t corev1.Taint) *field.Error {
 }
 
 // retaint adds a taint to a node, and returns all that it then has.
-func (s *state) retaint(n nodeID, added taint) []taint {
+func (s *state) retaint(n nodeID, added corev1.Taint) []corev1.Taint {
 	old := s.nodes.Row(n).Value
 	row := *old
 	row.taints = nil
 	for _, t := range old.taints {
-		if t.key == added.key && t.effect == added.effect {
+		if t.Key == added.Key && t.Effect == added.Effect {
 			s.taints.Shrink(s.owner, t, func(p *posting) bool { return p.Remove(s.owner, n) })
 		} else {
 			row.taints = append(row.taints, t)
@@ -160,17 +160,17 @@ func (s *state) retaint(n nodeID, added taint) []taint {
 
 // evictedBy returns when taints evict a pod. For each one, its first matching
 // toleration decides.
-func (r *rules) evictedBy(taints []taint) (after time.Duration, evicted bool) {
+func (r *rules) evictedBy(taints []corev1.Taint) (after time.Duration, evicted bool) {
 	seconds := int64(math.MaxInt64 / time.Second)
 	for _, t := range taints {
-		if t.effect != corev1.TaintEffectNoExecute {
+		if t.Effect != corev1.TaintEffectNoExecute {
 			continue
 		}
 		switch toleration := r.tolerationFor(t); {
 		case toleration == nil:
 			return 0, true
-		case toleration.expires:
-			seconds = min(seconds, max(toleration.seconds, 0))
+		case toleration.TolerationSeconds != nil:
+			seconds = min(seconds, max(*toleration.TolerationSeconds, 0))
 			evicted = true
 		}
 	}
