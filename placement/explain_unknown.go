@@ -86,11 +86,11 @@ func (s *state) unknowns(q *Query) []Unknown {
 	list := slices.Clone(q.unknowns)
 	for _, name := range q.claims {
 		c := s.claims.At(objectKey{q.namespace, name})
-		v, bound := s.volumes.Get(c.volume)
-		if !bound && c.unusable == "" {
+		v := s.volumes.Find(c.volume)
+		if v == nil && c.unusable == "" {
 			list = append(list, Unknown{UnboundVolume, name})
 		}
-		if v.csi {
+		if v != nil && v.csi {
 			list = append(list, Unknown{VolumeLimits, name})
 		}
 		if c.exclusive {

@@ -11,7 +11,9 @@ import (
 )
 
 // taintOf drops the time at which a taint was added, so that it can be a key.
-func taintOf(t corev1.Taint) corev1.Taint { return corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect} }
+func taintOf(t corev1.Taint) corev1.Taint {
+	return corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
+}
 
 // tolerates is false for Gt and Lt, which are behind a feature gate.
 func tolerates(t *corev1.Toleration, taint corev1.Taint) bool {

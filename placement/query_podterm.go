@@ -136,8 +136,8 @@ func (x *objectIndex) covers(t *podTerm, owner termOwner, namespace string) bool
 	if len(t.namespaceSelector) == 0 {
 		return t.namespaceSelector != nil
 	}
-	labels, exists := x.namespaces.Get(namespace)
-	return (exists || owner == running) && t.namespaceSelector.Matches(labels)
+	labels := x.namespaces.At(namespace) // one that exists has at least its name
+	return (labels != "" || owner == running) && t.namespaceSelector.Matches(labels)
 }
 
 func (x *objectIndex) termMatches(t *podTerm, owner termOwner, namespace string, labels selector.Labels) bool {

@@ -33,8 +33,8 @@ func (e *evaluation) nodesWithImages() (sets weightedSets) {
 		if strings.LastIndexByte(name, ':') <= strings.LastIndexByte(name, '/') {
 			name += ":latest"
 		}
-		sizes, ok := e.images.byKey.Get(name)
-		if !ok {
+		sizes := e.images.byKey.At(name)
+		if sizes.Len() == 0 {
 			continue
 		}
 		// Where nodes disagree on the size, the scheduler takes whichever it saw

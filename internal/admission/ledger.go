@@ -19,10 +19,10 @@ import (
 // are not known, so a scoped quota without a status starts empty. A Ledger is
 // not safe for concurrent use.
 type Ledger struct {
-	policies *Policies
-	owner    *cow.Owner
-	charged  cow.Map[account, int64] // negative where more was released
-	released cow.Map[podName, bool]  // by pod
+	policies          *Policies
+	owner             *cow.Owner
+	charged, refunded cow.Map[account, int64]
+	released          cow.Map[podName, bool]
 }
 
 // An account is one entry of one quota.
@@ -39,7 +39,7 @@ func (p *Policies) Ledger() *Ledger { return &Ledger{policies: p, owner: new(cow
 // Clone returns, in constant time, a ledger whose later changes are its own.
 // From then on, l must not be changed.
 func (l *Ledger) Clone() *Ledger {
-	return &Ledger{l.policies, new(cow.Owner), l.charged, l.released}
+	return &Ledger{l.policies, new(cow.Owner), l.charged, l.refunded, l.released}
 }
 
 // A Shortfall is an entry of a quota that has no room for all the pods.
@@ -80,7 +80,8 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 			} else if !isScoped(q) {
 				used = l.policies.pods().total(namespace, entry)
 			}
-			used = max(add(used, l.charged.At(account{quotaSource(q), entry})), 0)
+			key := account{quotaSource(q), entry}
+			used = max(quantity.Add(used, l.charged.At(key))-l.refunded.At(key), 0)
 			fit := max(hard-used, 0) / perPod
 			if fit >= int64(count) || hard == math.MaxInt64 {
 				continue
@@ -108,7 +109,7 @@ func (l *Ledger) Charge(pod *corev1.Pod, count int) {
 		needs := newUsage(&pod.Spec)
 		for _, q := range quotas {
 			if counts(q, &pod.Spec) {
-				l.book(q, func(entry corev1.ResourceName) int64 { return quantity.Mul(needs.of(entry), int64(count)) })
+				l.book(&l.charged, q, &needs, count)
 			}
 		}
 	}
@@ -125,7 +126,7 @@ func (l *Ledger) Release(namespace, name string) {
 		*l.released.Edit(l.owner, key) = true
 		for _, q := range quotas {
 			if !isScoped(q) || len(q.Status.Used) > 0 { // if the pod may have counted, assume that it did
-				l.book(q, func(entry corev1.ResourceName) int64 { return -held.of(entry) })
+				l.book(&l.refunded, q, &held.usage, 1)
 			}
 		}
 	}
@@ -146,21 +147,10 @@ func (l *Ledger) Users(namespace string, entry corev1.ResourceName) []string {
 	return l.policies.pods().largest(namespace, entry, isReleased)
 }
 
-// book adds an amount to each entry of a quota.
-func (l *Ledger) book(q *corev1.ResourceQuota, amount func(corev1.ResourceName) int64) {
+// book adds the usage of so many pods to the total of each entry of a quota.
+func (l *Ledger) book(totals *cow.Map[account, int64], q *corev1.ResourceQuota, each *usage, pods int) {
 	for entry := range q.Spec.Hard {
-		key := account{quotaSource(q), entry}
-		*l.charged.Edit(l.owner, key) = add(l.charged.At(key), amount(entry))
+		total := totals.Edit(l.owner, account{quotaSource(q), entry})
+		*total = quantity.Add(*total, quantity.Mul(each.of(entry), int64(pods)))
 	}
-}
-
-// add saturates, and unlike [quantity.Add] takes negative amounts.
-func add(a, b int64) int64 {
-	switch {
-	case a >= 0 && b >= 0:
-		return quantity.Add(a, b)
-	case a < 0 && b < 0:
-		return -quantity.Add(-a, -b)
-	}
-	return a + b
 }

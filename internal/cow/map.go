@@ -60,17 +60,11 @@ func (m Map[K, V]) Find(key K) *V {
 	return nil
 }
 
-// Get returns the value of key, and whether there is one.
-func (m Map[K, V]) Get(key K) (value V, ok bool) {
-	if found := m.Find(key); found != nil {
-		return *found, true
-	}
-	return value, false
-}
-
 // At returns the value of key, or the zero value.
-func (m Map[K, V]) At(key K) V {
-	value, _ := m.Get(key)
+func (m Map[K, V]) At(key K) (value V) {
+	if found := m.Find(key); found != nil {
+		return *found
+	}
 	return value
 }
 

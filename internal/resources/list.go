@@ -3,6 +3,7 @@
 package resources
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,12 +41,7 @@ func (l List) ResourceList() corev1.ResourceList {
 }
 
 func (l List) index(name corev1.ResourceName) int {
-	for i := range l {
-		if l[i].Name == name {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(l, func(a Amount) bool { return a.Name == name })
 }
 
 // merge combines other into l, in place.
