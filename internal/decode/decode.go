@@ -9,11 +9,13 @@ package decode
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -48,70 +50,18 @@ func Filtered(value, into any, path func() *field.Path, filter Filter) ([]Unknow
 	if out.Kind() != reflect.Pointer || out.IsNil() {
 		return nil, field.ErrorList{field.InternalError(path(), fmt.Errorf("cannot decode into %T", into))}
 	}
-	if value == nil {
-		return nil, nil
-	}
-	problems := codecFor(out.Type().Elem())(value, out.Elem(), filter)
-	if len(problems) == 0 {
-		return nil, nil
-	}
-
-	var unknown []Unknown
-	var errs field.ErrorList
-	for _, p := range problems {
-		at := path()
-		for _, step := range slices.Backward(p.steps) {
-			at = step(at)
-		}
-		if p.err == nil {
-			unknown = append(unknown, Unknown{Path: at, Name: p.name, In: p.in})
-			continue
-		}
-		if at != nil {
-			p.err.Field = at.String()
-		}
-		errs = append(errs, p.err)
-	}
-	slices.SortFunc(unknown, func(a, b Unknown) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
-	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Field, b.Field) })
-	return unknown, errs
-}
-
-// A problem is an error or an unknown field. It gathers its path on the way
-// out of the recursion, so a value without problems builds none.
-type problem struct {
-	steps []func(*field.Path) *field.Path // innermost first
-	err   *field.Error                    // nil for an unknown field
-	name  string
-	in    reflect.Type
-}
-
-type problems []problem
-
-func (ps problems) under(step func(*field.Path) *field.Path) problems {
-	for i := range ps {
-		ps[i].steps = append(ps[i].steps, step)
-	}
-	return ps
-}
-
-func (ps problems) inField(name string) problems {
-	return ps.under(func(p *field.Path) *field.Path { return p.Child(name) })
-}
-
-func (ps problems) inKey(key string) problems {
-	return ps.under(func(p *field.Path) *field.Path { return p.Key(key) })
-}
-
-func (ps problems) inItem(i int) problems {
-	return ps.under(func(p *field.Path) *field.Path { return p.Index(i) })
+	w := walker{root: path, filter: filter}
+	w.value(value, out.Elem(), make([]step, 0, 16))
+	slices.SortFunc(w.unknown, func(a, b Unknown) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
+	slices.SortFunc(w.errs, func(a, b *field.Error) int { return cmp.Compare(a.Field, b.Field) })
+	return w.unknown, w.errs
 }
 
 // omitted stands for a bad value that is too long to show.
 var omitted = field.OmitValueType{}
 
-func invalid(value any, detail string) problems {
-	return problems{{err: &field.Error{Type: field.ErrorTypeInvalid, BadValue: value, Detail: detail}}}
+func invalid(value any, detail string) *field.Error {
+	return &field.Error{Type: field.ErrorTypeInvalid, BadValue: value, Detail: detail}
 }
 
 // The types of value that an error of the wrong type names.
@@ -129,7 +79,7 @@ func Mismatch(e *field.Error) (want, got string) {
 	return want, got
 }
 
-func mismatch(value any, want string) problems {
+func mismatch(value any, want string) *field.Error {
 	shown, got := value, ANumber
 	switch value.(type) {
 	case string:
@@ -145,8 +95,19 @@ func mismatch(value any, want string) problems {
 			shown, got = omitted, fmt.Sprintf("a Go %T, which is not an unstructured value", value)
 		}
 	}
-	return problems{{err: &field.Error{
+	return &field.Error{
 		Type: field.ErrorTypeTypeInvalid, BadValue: shown, Detail: "must be " + want + ", not " + got,
 		Origin: want + "/" + got,
-	}}}
+	}
+}
+
+// FirstPath returns the first field that an error names, or "".
+func FirstPath(err error) string {
+	if all, ok := errors.AsType[utilerrors.Aggregate](err); ok && len(all.Errors()) > 0 {
+		err = all.Errors()[0]
+	}
+	if invalid, ok := errors.AsType[*field.Error](err); ok {
+		return invalid.Field
+	}
+	return ""
 }

@@ -1,9 +1,11 @@
 package decode
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -31,26 +33,28 @@ func indirect(t reflect.Type) reflect.Type {
 	return t
 }
 
+var fieldsByType sync.Map // the results of jsonFields
+
 // jsonFields maps JSON names to the fields of t, with indexes counted from t.
 // A struct's own field hides one of a struct that it embeds.
-func jsonFields(t reflect.Type) map[string]reflect.StructField {
-	fields := map[string]reflect.StructField{}
+func jsonFields(t reflect.Type) map[string]*reflect.StructField {
+	if fields, ok := fieldsByType.Load(t); ok {
+		return fields.(map[string]*reflect.StructField)
+	}
+	fields := map[string]*reflect.StructField{}
 	for f := range t.Fields() {
 		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
 		case name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct:
 			for name, inner := range jsonFields(f.Type) {
-				if _, hidden := fields[name]; !hidden {
-					inner.Index = slices.Concat(f.Index, inner.Index)
-					fields[name] = inner
+				if fields[name] == nil {
+					fields[name] = &reflect.StructField{Type: inner.Type, Index: slices.Concat(f.Index, inner.Index)}
 				}
 			}
-		case name == "-" || !f.IsExported():
-		case name == "":
-			fields[f.Name] = f
-		default:
-			fields[name] = f
+		case name != "-" && f.IsExported():
+			fields[cmp.Or(name, f.Name)] = &f
 		}
 	}
+	fieldsByType.Store(t, fields)
 	return fields
 }
 
@@ -77,8 +81,4 @@ var newerFields = map[reflect.Type][]string{
 	reflect.TypeFor[corev1.SecretVolumeSource]():                 {"defaultUser"},
 	reflect.TypeFor[corev1.ServiceAccountTokenProjection]():      {"user"},
 	reflect.TypeFor[corev1.VolumeMount]():                        {"bindMountOptions"},
-}
-
-func isNewer(t reflect.Type, name string) bool {
-	return slices.Contains(newerFields[t], name)
 }

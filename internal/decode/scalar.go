@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/quantity"
 )
@@ -25,7 +26,7 @@ func parseQuantity(text string) (resource.Quantity, error) {
 	return q, err
 }
 
-func toQuantity(value any) (resource.Quantity, problems) {
+func toQuantity(value any) (resource.Quantity, *field.Error) {
 	text, ok := value.(string)
 	if !ok {
 		text, ok = numberText(value)
@@ -56,7 +57,7 @@ func numberText(value any) (string, bool) {
 	return "", false
 }
 
-func toInt(value any, bits int, want string) (int64, problems) {
+func toInt(value any, bits int, want string) (int64, *field.Error) {
 	text, ok := numberText(value)
 	if !ok {
 		return 0, mismatch(value, want)
@@ -69,60 +70,51 @@ func toInt(value any, bits int, want string) (int64, problems) {
 	return n, nil
 }
 
-func toIntOrString(value any) (intstr.IntOrString, problems) {
+func toIntOrString(value any) (intstr.IntOrString, *field.Error) {
 	if s, ok := value.(string); ok {
 		return intstr.FromString(s), nil
 	}
-	n, ps := toInt(value, 32, "an integer or a string")
-	return intstr.FromInt32(int32(n)), ps
+	n, err := toInt(value, 32, "an integer or a string")
+	return intstr.FromInt32(int32(n)), err
 }
 
-func toString(value any) (string, problems) {
-	if s, ok := value.(string); ok {
-		return s, nil
-	}
-	return "", mismatch(value, AString)
-}
-
-func toObject(value any) (map[string]any, problems) {
+func toObject(value any) (map[string]any, *field.Error) {
 	if object, ok := value.(map[string]any); ok {
 		return object, nil
 	}
 	return nil, mismatch(value, AnObject)
 }
 
-func decodeString(value any, out reflect.Value, _ Filter) problems {
-	s, ps := toString(value)
-	out.SetString(s)
-	return ps
-}
-
-func decodeInt(value any, out reflect.Value, _ Filter) problems {
-	n, ps := toInt(value, out.Type().Bits(), "an integer")
-	out.SetInt(n)
-	return ps
-}
-
-func decodeBool(value any, out reflect.Value, _ Filter) problems {
-	b, ok := value.(bool)
-	if !ok {
-		return mismatch(value, "true or false")
+func setScalar(value any, out reflect.Value) *field.Error {
+	switch {
+	case out.Kind() == reflect.String:
+		s, ok := value.(string)
+		if !ok {
+			return mismatch(value, AString)
+		}
+		out.SetString(s)
+	case out.Kind() == reflect.Bool:
+		b, ok := value.(bool)
+		if !ok {
+			return mismatch(value, "true or false")
+		}
+		out.SetBool(b)
+	case out.CanInt():
+		n, err := toInt(value, out.Type().Bits(), "an integer")
+		out.SetInt(n)
+		return err
+	default:
+		return asJSON(value, out.Addr().Interface())
 	}
-	out.SetBool(b)
 	return nil
 }
 
-func decodeAny(value any, out reflect.Value, _ Filter) problems {
-	out.Set(reflect.ValueOf(value))
-	return nil
-}
-
-// decodeAsJSON serves the types that read themselves, such as times, and the
-// kinds of value that Kubernetes objects seldom hold.
-func decodeAsJSON(value any, out reflect.Value, _ Filter) problems {
+// asJSON serves the types that read themselves, such as times, and the kinds of
+// value that Kubernetes objects seldom hold.
+func asJSON(value, into any) *field.Error {
 	data, err := stdjson.Marshal(value)
 	if err == nil {
-		err = stdjson.Unmarshal(data, out.Addr().Interface())
+		err = stdjson.Unmarshal(data, into)
 	}
 	if err != nil {
 		return invalid(omitted, err.Error())
