@@ -16,12 +16,7 @@ import (
 const defaultContainer = "kubectl.kubernetes.io/default-container"
 
 func indexOf(containers []corev1.Container, name string) int {
-	for i := range containers {
-		if name != "" && containers[i].Name == name {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(containers, func(c corev1.Container) bool { return name != "" && c.Name == name })
 }
 
 // setMain makes the container at an index the main one. It does nothing for -1.

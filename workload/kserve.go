@@ -169,7 +169,7 @@ func runtimeLayer(runtime *stored) layer {
 	if runtime == nil {
 		return layer{}
 	}
-	return layer{spec: specAt.object(runtime.object), clean: true}
+	return layer{spec: specAt.object(runtime.object)}
 }
 
 // prepend makes a model the component's first container.

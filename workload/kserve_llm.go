@@ -92,10 +92,10 @@ func readLLMService(b *builder, own *llmSpec) {
 		}
 	}
 	if prefill == nil {
-		service.workload(decoding, &own.llmWorkload, "both", specAt)
+		service.workload(decoding, "both", specAt)
 	} else {
-		service.workload(decoding, &own.llmWorkload, "decode", specAt)
-		service.workload(prefill, cmp.Or(own.Prefill, &llmWorkload{}), "prefill", specAt.Child("prefill"))
+		service.workload(decoding, "decode", specAt)
+		service.workload(prefill, "prefill", specAt.Child("prefill"))
 	}
 	service.scheduler(schedulers)
 }
@@ -107,16 +107,15 @@ func (l llmService) config(name string) *stored {
 
 // pod adds the set whose pod spec is at the location, over a stock preset. The
 // presets need not be supplied: as shipped, those of the model's pods decide
-// nothing but the name of the main container. Own is the service's own pod spec
-// at that location, or nil.
-func (l llmService) pod(name string, at Location, own *corev1.PodSpec, preset, component string) *PodSet {
+// nothing but the name of the main container.
+func (l llmService) pod(name string, at Location, preset, component string) *PodSet {
 	var layers []layer
 	for _, config := range slices.Concat([]*stored{l.config(presetPrefix + preset)}, l.configs) {
 		if config != nil {
-			layers = append(layers, layer{spec: at.object(config.object), clean: true})
+			layers = append(layers, layer{spec: at.object(config.object)})
 		}
 	}
-	layers = append(layers, layer{spec: at.object(l.object), typed: own})
+	layers = append(layers, layer{spec: at.object(l.object)})
 	s := l.add(name, &l.merge(at, layers...).Spec, at)
 	s.merged = true
 	s.needMain("main")
@@ -149,8 +148,8 @@ func (l llmService) overlay(layers []*llmWorkload, at Location) (w llmWorkload, 
 	return w, countAt
 }
 
-// workload adds the decode or the prefill pods. Own is what the service itself says of them.
-func (l llmService) workload(layers []*llmWorkload, own *llmWorkload, role string, at Location) {
+// workload adds the decode or the prefill pods.
+func (l llmService) workload(layers []*llmWorkload, role string, at Location) {
 	w, countAt := l.overlay(layers, at)
 	replicas := l.count(w.Replicas, 1, countAt)
 
@@ -162,11 +161,7 @@ func (l llmService) workload(layers []*llmWorkload, own *llmWorkload, role strin
 		prefix, suffix = "prefill-", "-prefill"
 	}
 	add := func(name, field, shape, component string, serves bool) *PodSet {
-		typed := own.Template
-		if field == "worker" {
-			typed = own.Worker
-		}
-		s := l.pod(name, at.Child(field), typed, preset+shape, llmPartOf+"-workload"+component+suffix)
+		s := l.pod(name, at.Child(field), preset+shape, llmPartOf+"-workload"+component+suffix)
 		if serves {
 			s.label("kserve.io/component", "workload", "llm-d.ai/role", role)
 		}
@@ -225,7 +220,7 @@ func (l llmService) scheduler(layers []*llmScheduler) {
 		return
 	}
 	add := func(name string, at Location, component string, requests, limits [2]string) *PodSet {
-		s := l.pod(name, at.Child("template"), nil, name, component)
+		s := l.pod(name, at.Child("template"), name, component)
 		if l.config(presetPrefix+name) == nil {
 			s.fillDefaults(cpuAndMemory(requests[0], requests[1]), cpuAndMemory(limits[0], limits[1]))
 		}

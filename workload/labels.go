@@ -37,7 +37,7 @@ func (s *PodSet) vary(keys ...string) {
 // differs between sets, and from the value on any running pod.
 func (b *builder) standIn(s *PodSet) string {
 	sum := crc32.ChecksumIEEE([]byte(b.Kind.Kind + "/" + b.name + "/" + s.Name))
-	return string(strconv.AppendUint(append(make([]byte, 0, 16), "new-"...), uint64(sum), 36))
+	return "new-" + strconv.FormatUint(uint64(sum), 36)
 }
 
 // selectBy says that the workload's running pods have the given labels, as keys

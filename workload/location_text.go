@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,15 +48,12 @@ func (l Location) appendSteps(text []byte) []byte {
 
 // UnmarshalText reads what [Location.MarshalText] writes, up to 64 steps.
 func (l *Location) UnmarshalText(text []byte) error {
-	rest, rooted := strings.CutPrefix(string(text), "/")
-	n := bytes.Count(text, []byte("/"))
-	if !rooted && rest != "" || n > maxSteps {
+	parts := strings.SplitN(string(text), "/", 1+maxSteps+1)
+	if parts[0] != "" || len(parts) > 1+maxSteps {
 		return fmt.Errorf("a location must have at most %d steps, each after a slash", maxSteps)
 	}
 	var at Location
-	for i := range n {
-		var part string
-		part, rest, _ = strings.Cut(rest, "/")
+	for i, part := range parts[1:] {
 		s := &step{from: at}
 		if err := s.parse(part); err != nil {
 			return fmt.Errorf("step %d of a location: %w", i+1, err)

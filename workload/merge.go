@@ -1,7 +1,10 @@
 package workload
 
 import (
+	"cmp"
+	"reflect"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -16,23 +19,12 @@ const maxMergedItems = 500
 
 // A layer is a pod template in unstructured form. Either part may be nil. The
 // types of the fields that the builder reads have been checked.
-type layer struct {
-	metadata, spec map[string]any
-	clean          bool            // whether a [copier] would leave nothing out for being blank
-	typed          *corev1.PodSpec // if not nil, the same as spec, to spare decoding it again
-}
+type layer struct{ metadata, spec map[string]any }
 
 func templateLayer(template map[string]any) layer {
 	metadata, _ := template["metadata"].(map[string]any)
 	spec, _ := template["spec"].(map[string]any)
 	return layer{metadata: metadata, spec: spec}
-}
-
-func (l layer) part(name string) map[string]any {
-	if name == "metadata" {
-		return l.metadata
-	}
-	return l.spec
 }
 
 // withField returns an object with one field set, and leaves the original as it is.
@@ -49,60 +41,51 @@ func (b *builder) merge(at Location, layers ...layer) *corev1.PodTemplateSpec {
 	if len(b.errs) > 0 {
 		return template // the merge trusts the types of its input
 	}
-	decodePart := func(name string, part map[string]any, into any) {
-		_, errs := decode.Filtered(part, into, func() *field.Path { return b.path(at).Child(name) }, nil)
+	var metadata, specs []map[string]any
+	for _, l := range layers {
+		if l.metadata != nil || l.spec != nil {
+			metadata, specs = append(metadata, l.metadata), append(specs, l.spec)
+		}
+	}
+	decodeMerged := func(name string, parts []map[string]any, into any) {
+		path := func() *field.Path { return b.path(at).Child(name) }
+		_, errs := decode.Filtered(b.mergeParts(at, name, parts), into, path, nil)
 		b.errs = append(b.errs, errs...)
 	}
-	if metadata, _ := b.mergePart(at, "metadata", layers); metadata != nil {
-		decodePart("metadata", metadata, &template.ObjectMeta)
-	}
-	if spec, only := b.mergePart(at, "spec", layers); only.typed != nil {
-		template.Spec = *only.typed
-	} else if spec != nil {
-		decodePart("spec", spec, &template.Spec)
-	}
+	decodeMerged("metadata", metadata, &template.ObjectMeta)
+	decodeMerged("spec", specs, &template.Spec)
 	return template
 }
 
-// mergePart merges one part of each layer. Where a single layer has it all, it
-// returns that layer too.
-func (b *builder) mergePart(at Location, name string, layers []layer) (merged map[string]any, only layer) {
+// mergeParts merges the metadata, or the specs, of the layers.
+func (b *builder) mergeParts(at Location, name string, parts []map[string]any) (merged map[string]any) {
+	if len(parts) == 1 {
+		return parts[0]
+	}
 	schema := templateSchema.field(name)
-	present, private := 0, false
-	for _, l := range layers {
-		if l.metadata != nil || l.spec != nil {
-			present++
-		}
-		next := l.part(name)
-		if len(next) == 0 {
+	for _, part := range parts {
+		if len(part) == 0 {
 			continue
 		}
+		patch := copier{}.object(part, name) // the merge changes both its arguments
 		if merged == nil {
-			merged, only = next, l
+			merged = patch
 			continue
 		}
-		if n := max(longestMergedList(merged, schema), longestMergedList(next, schema)); n > maxMergedItems {
+		if n := max(longestMergedList(merged, schema), longestMergedList(part, schema)); n > maxMergedItems {
 			b.errs = append(b.errs, field.TooMany(b.path(at), n, maxMergedItems))
-			return nil, layer{}
+			return nil
 		}
-		// The merge changes both its arguments.
-		if !private {
-			merged, only, private = copier{}.object(merged, name), layer{}, true
-		}
-		patch := copier{}.object(next, name)
 		var err error
 		merged, err = strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(merged, patch, schema)
 		if err != nil {
 			const detail = "cannot be merged with what it refers to: " +
 				"every container, volume, port and spread constraint needs its name or key"
 			b.errs = append(b.errs, field.Invalid(b.path(at), field.OmitValueType{}, detail))
-			return nil, layer{}
+			return nil
 		}
 	}
-	if present > 1 && merged != nil && !private && !only.clean {
-		return copier{}.object(merged, name), layer{} // as the merge would have left it
-	}
-	return merged, only
+	return merged
 }
 
 // A copier copies an unstructured value as a controller's Go types would pass
@@ -160,3 +143,47 @@ func longestMergedList(spec map[string]any, schema *mergeSchema) (n int) {
 	}
 	return n
 }
+
+type patchMeta = strategicpatch.PatchMeta
+
+var templateSchema = newMergeSchema(reflect.TypeFor[corev1.PodTemplateSpec](), patchMeta{})
+
+// A mergeSchema is apimachinery's schema of a Go type, with two differences. It
+// reads each field's tags once, and it merges a field that the type lacks as
+// plain JSON, where apimachinery's would fail.
+type mergeSchema struct {
+	meta   patchMeta // of the field that has this type
+	fields func() map[string]*mergeSchema
+}
+
+var plainJSON = &mergeSchema{fields: func() map[string]*mergeSchema { return nil }}
+
+func newMergeSchema(t reflect.Type, meta patchMeta) *mergeSchema {
+	of := strategicpatch.PatchMetaFromStruct{T: t}
+	return &mergeSchema{meta, sync.OnceValue(func() map[string]*mergeSchema {
+		fields := map[string]*mergeSchema{}
+		for name, t := range decode.Fields(of.T) {
+			lookUp := of.LookupPatchMetadataForStruct
+			if t.Kind() == reflect.Slice {
+				lookUp = of.LookupPatchMetadataForSlice
+			}
+			if inner, meta, err := lookUp(name); err == nil {
+				fields[name] = newMergeSchema(inner.(strategicpatch.PatchMetaFromStruct).T, meta)
+			}
+		}
+		return fields
+	})}
+}
+
+func (s *mergeSchema) field(name string) *mergeSchema { return cmp.Or(s.fields()[name], plainJSON) }
+
+func (s *mergeSchema) LookupPatchMetadataForStruct(name string) (strategicpatch.LookupPatchMeta, patchMeta, error) {
+	field := s.field(name)
+	return field, field.meta, nil
+}
+
+func (s *mergeSchema) LookupPatchMetadataForSlice(name string) (strategicpatch.LookupPatchMeta, patchMeta, error) {
+	return s.LookupPatchMetadataForStruct(name)
+}
+
+func (*mergeSchema) Name() string { return "pod template" }

@@ -28,20 +28,11 @@ func readOdinService(b *builder, own *odinSpec) {
 	for _, s := range append(b.odinReferences(own), &stored{object: b.object, spec: own}) {
 		next := s.spec.(*odinSpec)
 		p = next.Parallelism.over(p)
-		layerAt := func(at Location, typed *corev1.PodTemplateSpec) layer {
-			l := templateLayer(at.object(s.object))
-			if next == own {
-				l.typed = &typed.Spec
-			} else {
-				l.clean = true
-			}
-			return l
-		}
 		if next.Template != nil {
-			templates = append(templates, layerAt(templateAt, next.Template))
+			templates = append(templates, templateLayer(templateAt.object(s.object)))
 		}
 		if next.WorkerTemplate != nil {
-			workerTemplates = append(workerTemplates, layerAt(workerAt, next.WorkerTemplate))
+			workerTemplates = append(workerTemplates, templateLayer(workerAt.object(s.object)))
 		}
 	}
 	add := func(name string, at Location, layers []layer) *PodSet {

@@ -91,7 +91,7 @@ type Reader struct {
 	declared map[schema.GroupKind]readFunc // never changed
 
 	mu     sync.RWMutex
-	stored map[scope]map[string]*stored // then by name
+	stored map[storeKey]*stored
 }
 
 // NewReader returns a reader that also knows the given kinds. One that has the
@@ -151,7 +151,7 @@ func (r *Reader) Read(obj runtime.Object, namespace string) (*Workload, error) {
 	if read == nil {
 		return nil, ErrUnknownKind
 	}
-	b := &builder{reader: r, namespace: cmp.Or(namespace, metav1.NamespaceDefault)}
+	b := &builder{reader: cmp.Or(r, &Reader{}), namespace: cmp.Or(namespace, metav1.NamespaceDefault)}
 	b.Kind = src.kind
 	if err := read(b, src); err != nil {
 		return nil, err

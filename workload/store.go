@@ -47,15 +47,9 @@ func ReferenceKinds() []schema.GroupKind {
 	return slices.SortedFunc(maps.Keys(referenceKinds), compareKinds)
 }
 
-// A scope is the objects of one kind in one namespace.
-type scope struct {
-	kind      schema.GroupKind
-	namespace string
-}
-
 type storeKey struct {
-	scope
-	name string
+	kind            schema.GroupKind
+	namespace, name string
 }
 
 // stored is a referenced object. It is never changed.
@@ -118,7 +112,7 @@ func identify(obj runtime.Object) (*stored, map[string]any, error) {
 	if !kind.namespaced {
 		meta.Namespace = ""
 	}
-	key := storeKey{scope{src.kind, meta.Namespace}, meta.Name}
+	key := storeKey{src.kind, meta.Namespace, meta.Name}
 	return &stored{storeKey: key, created: meta.Created.Time}, content, nil
 }
 
@@ -129,19 +123,13 @@ func (r *Reader) store(key storeKey, s *stored) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s == nil {
-		delete(r.stored[key.scope], key.name)
-		if len(r.stored[key.scope]) == 0 {
-			delete(r.stored, key.scope)
-		}
+		delete(r.stored, key)
 		return nil
 	}
 	if r.stored == nil {
-		r.stored = map[scope]map[string]*stored{}
+		r.stored = map[storeKey]*stored{}
 	}
-	if r.stored[key.scope] == nil {
-		r.stored[key.scope] = map[string]*stored{}
-	}
-	r.stored[key.scope][key.name] = s
+	r.stored[key] = s
 	return nil
 }
 
@@ -153,40 +141,31 @@ func (r *Reader) Clone() *Reader {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	clone := &Reader{declared: r.declared, stored: maps.Clone(r.stored)}
-	for key, byName := range clone.stored {
-		clone.stored[key] = maps.Clone(byName)
-	}
-	return clone
+	return &Reader{declared: r.declared, stored: maps.Clone(r.stored)}
 }
 
 // find looks in each namespace in turn, and then among the objects with none.
 func (r *Reader) find(kind schema.GroupKind, name string, namespaces ...string) *stored {
-	if r == nil {
-		return nil
-	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	for _, namespace := range namespaces {
-		if s := r.stored[scope{kind, namespace}][name]; s != nil {
+		if s := r.stored[storeKey{kind, namespace, name}]; s != nil {
 			return s
 		}
 	}
-	return r.stored[scope{kind, ""}][name]
+	return r.stored[storeKey{kind, "", name}]
 }
 
 // list returns the objects of a kind that a namespace sees, in no order.
-func (r *Reader) list(kind schema.GroupKind, namespace string) []*stored {
-	if r == nil {
-		return nil
-	}
+func (r *Reader) list(kind schema.GroupKind, namespace string) (found []*stored) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	found := slices.Collect(maps.Values(r.stored[scope{kind, ""}]))
-	if namespace == "" {
-		return found
+	for key, s := range r.stored {
+		if (key.namespace == namespace || key.namespace == "") && key.kind == kind {
+			found = append(found, s)
+		}
 	}
-	return slices.AppendSeq(found, maps.Values(r.stored[scope{kind, namespace}]))
+	return found
 }
 
 // forScheduling copies a value, but for the parts of its containers that have

@@ -17,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // A Workload is the pods of one object. It is read-only, and may share memory
@@ -182,11 +184,7 @@ type InvalidError struct {
 
 // Error names every field.
 func (e *InvalidError) Error() string {
-	messages := make([]string, len(e.Errors))
-	for i, err := range e.Errors {
-		messages[i] = err.Error()
-	}
-	return strings.Join(messages, "; ")
+	return strings.Join(text.Each(e.Errors, (*field.Error).Error), "; ")
 }
 
 // Owns reports whether a running pod belongs to the workload, or to an earlier
