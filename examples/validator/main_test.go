@@ -15,7 +15,8 @@ func TestCheck(t *testing.T) {
 		t.Errorf("error %v, want %v", err, errFailed)
 	}
 	for _, want := range []string{
-		"deploy/pods.yaml:5:3: error: Pod/default/trainer: it asks for a GPU, and names no cost center (gpu-cost-center)\n" +
+		"deploy/pods.yaml:5:3: error: Pod/default/trainer: " +
+			"it asks for a GPU, and names no cost center (gpu-cost-center)\n" +
 			"  fix: add the label example.com/cost-center\n",
 		"deploy/pods.yaml:20:1: error: Pod/default/server: the pod cannot be placed (never-fits)\n",
 		"- {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}\n",

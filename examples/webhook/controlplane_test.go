@@ -45,7 +45,9 @@ func startControlPlane(t *testing.T) *controlPlane {
 		ControlPlaneStopTimeout:  time.Minute,
 		CRDDirectoryPaths:        []string{"../../profile/schema/hardwareprofile.crd.yaml", "testdata/crds.yaml"},
 		ErrorIfCRDPathMissing:    true,
-		WebhookInstallOptions:    envtest.WebhookInstallOptions{Paths: []string{"deploy/4-webhooks.yaml"}, LocalServingHost: loopback},
+		WebhookInstallOptions: envtest.WebhookInstallOptions{
+			Paths: []string{"deploy/4-webhooks.yaml"}, LocalServingHost: loopback,
+		},
 	}
 	env.ControlPlane.GetAPIServer().Configure().
 		Set("bind-address", loopback).Set("advertise-address", loopback).Set("endpoint-reconciler-type", "none").
@@ -75,7 +77,9 @@ func startControlPlane(t *testing.T) *controlPlane {
 	stopped := make(chan error)
 	go func() {
 		stopped <- run(ctx, account.Config(), options{
-			server:     webhook.Options{Host: loopback, Port: serving.LocalServingPort, CertDir: serving.LocalServingCertDir},
+			server: webhook.Options{
+				Host: loopback, Port: serving.LocalServingPort, CertDir: serving.LocalServingCertDir,
+			},
 			probes:     "0",
 			namespaces: []string{"hwfit"},
 		})
@@ -91,7 +95,8 @@ func startControlPlane(t *testing.T) *controlPlane {
 }
 
 func (c *controlPlane) command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, filepath.Join(c.bin, program), append([]string{"--kubeconfig=" + c.kubeconfig}, args...)...)
+	args = append([]string{"--kubeconfig=" + c.kubeconfig}, args...)
+	cmd := exec.CommandContext(ctx, filepath.Join(c.bin, program), args...)
 	cmd.Env = []string{"HOME=" + c.home}
 	return cmd
 }

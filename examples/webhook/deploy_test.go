@@ -29,15 +29,19 @@ func covers(groups, resources []string, kind schema.GroupKind) bool {
 }
 
 func TestManifestsCoverEveryKind(t *testing.T) {
-	webhook := readDocument[admissionregistrationv1.MutatingWebhookConfiguration](t, "deploy/4-webhooks.yaml", 0).Webhooks[0]
+	config := readDocument[admissionregistrationv1.MutatingWebhookConfiguration](t, "deploy/4-webhooks.yaml", 0)
 	for _, kind := range new(workload.Reader).Kinds() {
-		if !slices.ContainsFunc(webhook.Rules, func(r admissionregistrationv1.RuleWithOperations) bool { return covers(r.APIGroups, r.Resources, kind) }) {
+		calls := func(r admissionregistrationv1.RuleWithOperations) bool {
+			return covers(r.APIGroups, r.Resources, kind)
+		}
+		if !slices.ContainsFunc(config.Webhooks[0].Rules, calls) {
 			t.Errorf("the webhook is not called for %s", kind)
 		}
 	}
 	role := readDocument[rbacv1.ClusterRole](t, "deploy/1-rbac.yaml", 2)
 	for _, kind := range slices.Concat(profile.Kinds(), workload.ReferenceKinds()) {
-		if !slices.ContainsFunc(role.Rules, func(r rbacv1.PolicyRule) bool { return covers(r.APIGroups, r.Resources, kind) }) {
+		allows := func(r rbacv1.PolicyRule) bool { return covers(r.APIGroups, r.Resources, kind) }
+		if !slices.ContainsFunc(role.Rules, allows) {
 			t.Errorf("the webhook may not watch %s", kind)
 		}
 	}

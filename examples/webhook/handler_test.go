@@ -27,7 +27,7 @@ func handlerOf(t testing.TB, nodes int) *handler {
 	largeGPU, _ := sample(t)
 	obj, err := decode(raw(t, largeGPU))
 	must(t, err)
-	must(t, h.profiles.Set(obj))
+	must(t, h.checker.Set(obj))
 
 	products := []string{"NVIDIA-H100-80GB-HBM3", "NVIDIA-L4", "NVIDIA-A100-SXM4-80GB", ""}
 	for i := range nodes {
@@ -39,9 +39,11 @@ func handlerOf(t testing.TB, nodes int) *handler {
 			if product != "" && j < i%7 {
 				asked["nvidia.com/gpu"] = resource.MustParse("1")
 			}
+			labels := map[string]string{"app": fmt.Sprint((i*30 + j*7) % nodes)}
+			container := corev1.Container{Name: "main", Resources: corev1.ResourceRequirements{Limits: asked}}
 			must(t, h.checker.Set(&corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{Namespace: "apps", Name: fmt.Sprint("pod-", i, "-", j), Labels: map[string]string{"app": fmt.Sprint((i*30 + j*7) % nodes)}},
-				Spec:       corev1.PodSpec{NodeName: n.Name, Containers: []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{Limits: asked}}}},
+				ObjectMeta: metav1.ObjectMeta{Namespace: "apps", Name: fmt.Sprint("pod-", i, "-", j), Labels: labels},
+				Spec:       corev1.PodSpec{NodeName: n.Name, Containers: []corev1.Container{container}},
 			}))
 		}
 	}
@@ -49,7 +51,8 @@ func handlerOf(t testing.TB, nodes int) *handler {
 }
 
 func creating(t testing.TB, manifest string) admission.Request {
-	return admission.Request{AdmissionRequest: admissionv1.AdmissionRequest{Operation: admissionv1.Create, Object: raw(t, manifest)}}
+	request := admissionv1.AdmissionRequest{Operation: admissionv1.Create, Object: raw(t, manifest)}
+	return admission.Request{AdmissionRequest: request}
 }
 
 // BenchmarkHandler times a request from its JSON to its patch and warnings.
@@ -73,7 +76,8 @@ func BenchmarkHandler(b *testing.B) {
 			b.Run(fmt.Sprint(nodes, " nodes/", c.name), func(b *testing.B) {
 				h.admitWorkload(b.Context(), req) // the first check after a node has changed builds the fleet
 				for b.Loop() {
-					if r := h.admitWorkload(b.Context(), req); r.Allowed != c.allowed || len(r.Warnings) > 0 != c.warns {
+					r := h.admitWorkload(b.Context(), req)
+					if warns := len(r.Warnings) > 0; r.Allowed != c.allowed || warns != c.warns {
 						b.Fatal(r.Result, r.Warnings)
 					}
 				}
