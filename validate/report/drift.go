@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/profile"
 )
@@ -35,10 +37,8 @@ func (d Drift) WriteJSON(w io.Writer) error {
 	}
 	rows := make([]row, len(d))
 	for i, wl := range d {
-		rows[i] = row{wl.File, wl.Line, wl.Object, wl.State, wl.Profile, orEmpty(wl.Changes), []string{}}
-		for _, err := range wl.Errors {
-			rows[i].Errors = append(rows[i].Errors, err.Error())
-		}
+		refusals := text.Each(wl.Errors, (*field.Error).Error)
+		rows[i] = row{wl.File, wl.Line, wl.Object, wl.State, wl.Profile, orEmpty(wl.Changes), refusals}
 	}
 	return writeJSON(w, struct {
 		Workloads []row `json:"workloads"`
@@ -67,11 +67,13 @@ func (d Drift) WriteText(w io.Writer, s Style) error {
 	}
 
 	var counts []string
-	for _, state := range []profile.State{profile.Outdated, profile.Deleted, profile.Disabled, profile.Current, profile.Unmanaged} {
+	order := []profile.State{profile.Outdated, profile.Deleted, profile.Disabled, profile.Current, profile.Unmanaged}
+	for _, state := range order {
 		if states[state] > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", states[state], state))
 		}
 	}
-	fmt.Fprintln(b, strings.TrimSuffix("Checked "+text.Count(len(d), "object")+": "+strings.Join(counts, ", "), ": ")+".")
+	summary := "Checked " + text.Count(len(d), "object") + ": " + strings.Join(counts, ", ")
+	fmt.Fprintln(b, strings.TrimSuffix(summary, ": ")+".")
 	return flush(w, b)
 }

@@ -25,11 +25,10 @@ func ExampleCheck_WriteText() {
 				Fix: "add this toleration, and all 3 pods fit\n" +
 					"- {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}",
 			}},
-			Coverage: validate.Coverage{Objects: 12, Nodes: 40, Pods: 310},
+			Coverage: validate.Coverage{Objects: 2, Nodes: 40, Pods: 31},
 		},
 		Skipped: []report.Skipped{
 			{File: "ci.yaml", Reason: "not a Kubernetes object"},
-			{File: "values.yaml", Reason: "not a Kubernetes object"},
 		},
 	}
 	if err := check.WriteText(os.Stdout, report.Style{}); err != nil {
@@ -43,7 +42,7 @@ func ExampleCheck_WriteText() {
 	//   fix: add this toleration, and all 3 pods fit
 	//     - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 	//
-	// 1 error. Checked 12 objects against 40 nodes and 310 running pods; skipped 2 files that are not Kubernetes objects.
+	// 1 error. Checked 2 objects against 40 nodes and 31 running pods; skipped 1 file that is not a Kubernetes object.
 }
 
 func ExampleNewFleet() {

@@ -1,16 +1,17 @@
 package report
 
 import (
-	"cmp"
 	"io"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/hwfit/hwfit/accel"
 	"github.com/hwfit/hwfit/internal/nodepool"
 	"github.com/hwfit/hwfit/internal/quantity"
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 )
 
@@ -61,12 +62,9 @@ func NewFleet(nodes []*corev1.Node, cluster *placement.Cluster, catalog *accel.C
 			Name:          node.Name,
 			Pool:          pool,
 			Device:        catalog.Identify(node),
-			Taints:        []string{},
+			Taints:        text.Each(node.Spec.Taints, func(t corev1.Taint) string { return t.ToString() }),
 			Unschedulable: node.Spec.Unschedulable,
 			Resources:     stocks(node, cluster, catalog),
-		}
-		for i := range node.Spec.Taints {
-			n.Taints = append(n.Taints, node.Spec.Taints[i].ToString())
 		}
 		slices.Sort(n.Taints)
 		f.nodes = append(f.nodes, n)
@@ -77,20 +75,16 @@ func NewFleet(nodes []*corev1.Node, cluster *placement.Cluster, catalog *accel.C
 // stocks returns the accelerator resources that a node has any of, by name.
 func stocks(node *corev1.Node, cluster *placement.Cluster, catalog *accel.Catalog) []stock {
 	out := []stock{}
-	for name, q := range node.Status.Allocatable {
-		if n, err := quantity.Units(q); err == nil && n > 0 && catalog.Resource(name).IsDevice() {
-			out = append(out, stock{Name: name, Allocatable: n, Free: n})
+	for _, name := range slices.Sorted(maps.Keys(node.Status.Allocatable)) {
+		n, err := quantity.Units(node.Status.Allocatable[name])
+		if err != nil || n <= 0 || !catalog.Resource(name).IsDevice() {
+			continue
 		}
-	}
-	slices.SortFunc(out, func(a, b stock) int { return cmp.Compare(a.Name, b.Name) })
-	if len(out) == 0 || cluster == nil {
-		return out
-	}
-	for i := range out {
-		s := &out[i]
-		held := cluster.Requested(node.Name, s.Name)
-		s.Used = held.Value()
-		s.Free = max(s.Allocatable-s.Used, 0)
+		var used resource.Quantity
+		if cluster != nil {
+			used = cluster.Requested(node.Name, name)
+		}
+		out = append(out, stock{Name: name, Allocatable: n, Used: used.Value(), Free: max(n-used.Value(), 0)})
 	}
 	return out
 }

@@ -122,11 +122,10 @@ func (p *Profiles) writeTable(b *strings.Builder, s Style) {
 		if r.Spec.Accelerator != nil {
 			need = r.Spec.Accelerator.String()
 		}
-		var defaults []string
-		for _, id := range r.Spec.Identifiers {
-			defaults = append(defaults, string(id.Identifier)+"="+id.DefaultCount.String())
-		}
-		row := []cell{word(r.profile.String()), word(r.Spec.DisplayName), status, word(strings.Join(defaults, ",")), word(need)}
+		defaults := strings.Join(text.Each(r.Spec.Identifiers, func(id profile.Identifier) string {
+			return string(id.Identifier) + "=" + id.DefaultCount.String()
+		}), ",")
+		row := []cell{word(r.profile.String()), word(r.Spec.DisplayName), status, word(defaults), word(need)}
 		if r.Fit != nil {
 			row = append(row, r.Fit.cell())
 		}
@@ -136,7 +135,7 @@ func (p *Profiles) writeTable(b *strings.Builder, s Style) {
 	b.WriteByte('\n')
 	for i := range p.rows {
 		if r := &p.rows[i]; r.unsatisfiable() {
-			fmt.Fprintln(b, s.paint(red, "error:"), s.paint(plain, r.profile.String()+": no node can satisfy this profile"))
+			fmt.Fprintln(b, s.paint(red, "error:"), Escape(r.profile.String())+": no node can satisfy this profile")
 			writeIndented(b, s, r.Fit.Reason)
 			b.WriteByte('\n')
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/hwfit/hwfit/validate"
 )
 
+const homepage = "https://github.com/hwfit/hwfit"
+
 // The part of SARIF 2.1.0 that we write.
 type (
 	sarifLog struct {
@@ -74,7 +76,7 @@ type (
 func (c Check) WriteSARIF(w io.Writer) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: make([]sarifResult, 0, len(c.Result.Findings))}
 	driver := &run.Tool.Driver
-	*driver = sarifDriver{Name: "hwfit", Version: c.Version, InformationURI: "https://github.com/hwfit/hwfit", Rules: []sarifRule{}}
+	*driver = sarifDriver{Name: "hwfit", Version: c.Version, InformationURI: homepage, Rules: []sarifRule{}}
 
 	described := map[string]bool{}
 	describe := func(id, reason string, severity validate.Severity) {
