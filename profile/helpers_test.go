@@ -2,6 +2,7 @@ package profile_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,7 +61,7 @@ func newSet(t tb, documents ...string) *profile.Set {
 	set := profile.NewSet(profile.Options{Workloads: reader})
 	for document := range strings.SplitSeq(strings.Join(documents, "\n---\n"), "\n---\n") {
 		obj, add := parse(t, document), reader.Set
-		if profile.IsProfile(obj.GroupVersionKind()) {
+		if slices.Contains(profile.Kinds(), obj.GroupVersionKind().GroupKind()) {
 			add = set.Set
 		}
 		if err := add(obj); err != nil {

@@ -55,9 +55,6 @@ func Kinds() []schema.GroupKind {
 	return kinds
 }
 
-// IsProfile reports whether gvk is among [Kinds], in any version.
-func IsProfile(gvk schema.GroupVersionKind) bool { return slices.Contains(Kinds(), gvk.GroupKind()) }
-
 // A source is a document on its way to being a profile.
 type source struct {
 	*HardwareProfile

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -124,21 +123,6 @@ func (o *object) annotate(key, value string) error {
 	}
 	_, err := annotationsAt.Child(key).Set(o.Object, value)
 	return err
-}
-
-// checkAnnotationsSize refuses annotations that the API server would, given
-// the size of the record among them.
-func (o *object) checkAnnotationsSize(record int) error {
-	total := 0
-	for key, value := range o.annotations() {
-		text, _ := value.(string)
-		total += len(key) + len(text)
-	}
-	if total > maxRecordSize {
-		return fmt.Errorf("with the %d bytes that record what is injected, "+
-			"the annotations would take %d, and may take at most %d", record, total, maxRecordSize)
-	}
-	return nil
 }
 
 func (o *object) removeAnnotation(key string) {

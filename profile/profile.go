@@ -118,11 +118,8 @@ func (p *Profile) Document() *HardwareProfile { return p.doc.DeepCopy() }
 // [Profile.Queue], which adds node rules of its own.
 func (p *Profile) Pod() *corev1.Pod {
 	r := p.rules
-	pod := standIn(corev1.ResourceList{})
+	pod := standIn(r.Defaults)
 	pod.Name, pod.Namespace, pod.Labels = p.Name(), p.Namespace(), maps.Clone(r.Labels)
-	for _, id := range p.doc.Spec.Identifiers {
-		pod.Spec.Containers[0].Resources.Limits[id.Identifier] = id.DefaultCount
-	}
 	pod.Spec.NodeSelector, pod.Spec.Tolerations = r.NodeSelector, r.Tolerations
 	if len(r.Required)+len(r.Preferred) > 0 {
 		affinity := &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: r.Preferred}

@@ -109,7 +109,17 @@ func (o *object) writeRecord(r record) error {
 	if err := o.annotate(RecordAnnotation, text); err != nil {
 		return err
 	}
-	return o.checkAnnotationsSize(len(text))
+	// The API server limits the size of all the annotations together.
+	total := 0
+	for key, value := range o.annotations() {
+		value, _ := value.(string)
+		total += len(key) + len(value)
+	}
+	if total > maxRecordSize {
+		return fmt.Errorf("with the %d bytes that record what is injected, "+
+			"the annotations would take %d, and may take at most %d", len(text), total, maxRecordSize)
+	}
+	return nil
 }
 
 // parseRecord returns nil and no error for no text. The rules are not yet compiled.

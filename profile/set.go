@@ -59,14 +59,7 @@ type entry struct {
 }
 
 // current returns the entry that counts, which is zero if there is none.
-func (v versions) current() entry {
-	for _, e := range v {
-		if e.exists() {
-			return e
-		}
-	}
-	return entry{}
-}
+func (v versions) current() entry { return cmp.Or(v[:]...) }
 
 func (e entry) exists() bool { return e.profile != nil || e.err != nil }
 
