@@ -80,7 +80,7 @@ func (b *builder) decode(at Location, into any) {
 	isMistake := func(in reflect.Type, name string) bool {
 		return b.complete || strings.HasPrefix(in.PkgPath(), "k8s.io/") || isPodField(name)
 	}
-	unknown, errs := decode.Filtered(value, into, func() *field.Path { return b.path(at) }, isMistake)
+	unknown, errs := decode.Filtered(value, into, b.path(at), isMistake)
 	b.errs = append(b.errs, errs...)
 	for _, u := range unknown {
 		b.UnknownFields = append(b.UnknownFields, UnknownField(u))

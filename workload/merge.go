@@ -48,9 +48,8 @@ func (b *builder) merge(at Location, layers ...layer) *corev1.PodTemplateSpec {
 		}
 	}
 	decodeMerged := func(name string, parts []map[string]any, into any) {
-		path := func() *field.Path { return b.path(at).Child(name) }
-		_, errs := decode.Filtered(b.mergeParts(at, name, parts), into, path, nil)
-		b.errs = append(b.errs, errs...)
+		merged := b.mergeParts(at, name, parts)
+		b.errs = append(b.errs, decode.Value(merged, into, b.path(at).Child(name))...)
 	}
 	decodeMerged("metadata", metadata, &template.ObjectMeta)
 	decodeMerged("spec", specs, &template.Spec)

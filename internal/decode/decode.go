@@ -30,7 +30,7 @@ type Unknown struct {
 // is path. It goes on after an error, and returns the errors sorted by path.
 // Fields of type any or map[string]any share memory with value.
 func Value(value, into any, path *field.Path) field.ErrorList {
-	_, errs := Filtered(value, into, func() *field.Path { return path }, nil)
+	_, errs := Filtered(value, into, path, nil)
 	return errs
 }
 
@@ -38,17 +38,17 @@ func Value(value, into any, path *field.Path) field.ErrorList {
 // that Kubernetes 1.37 added is not unknown.
 func Strict(value, into any, path *field.Path) ([]Unknown, field.ErrorList) {
 	every := func(reflect.Type, string) bool { return true }
-	return Filtered(value, into, func() *field.Path { return path }, every)
+	return Filtered(value, into, path, every)
 }
 
 // A Filter says whether to list a field that a struct lacks. Nil lists none.
 type Filter func(in reflect.Type, name string) bool
 
-// Filtered is [Strict] for only some unknown fields. It calls path only for a problem.
-func Filtered(value, into any, path func() *field.Path, filter Filter) ([]Unknown, field.ErrorList) {
+// Filtered is [Strict] for only some unknown fields.
+func Filtered(value, into any, path *field.Path, filter Filter) ([]Unknown, field.ErrorList) {
 	out := reflect.ValueOf(into)
 	if out.Kind() != reflect.Pointer || out.IsNil() {
-		return nil, field.ErrorList{field.InternalError(path(), fmt.Errorf("cannot decode into %T", into))}
+		return nil, field.ErrorList{field.InternalError(path, fmt.Errorf("cannot decode into %T", into))}
 	}
 	w := walker{root: path, filter: filter}
 	w.value(value, out.Elem(), make([]step, 0, 16))

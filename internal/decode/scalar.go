@@ -78,6 +78,13 @@ func toIntOrString(value any) (intstr.IntOrString, *field.Error) {
 	return intstr.FromInt32(int32(n)), err
 }
 
+func toString(value any) (string, *field.Error) {
+	if s, ok := value.(string); ok {
+		return s, nil
+	}
+	return "", mismatch(value, AString)
+}
+
 func toObject(value any) (map[string]any, *field.Error) {
 	if object, ok := value.(map[string]any); ok {
 		return object, nil
@@ -88,11 +95,9 @@ func toObject(value any) (map[string]any, *field.Error) {
 func setScalar(value any, out reflect.Value) *field.Error {
 	switch {
 	case out.Kind() == reflect.String:
-		s, ok := value.(string)
-		if !ok {
-			return mismatch(value, AString)
-		}
+		s, err := toString(value)
 		out.SetString(s)
+		return err
 	case out.Kind() == reflect.Bool:
 		b, ok := value.(bool)
 		if !ok {

@@ -13,7 +13,7 @@ import (
 
 // A walker copies an unstructured value into a Go value, and gathers what is wrong with it.
 type walker struct {
-	root    func() *field.Path
+	root    *field.Path
 	filter  Filter
 	unknown []Unknown
 	errs    field.ErrorList
@@ -28,7 +28,7 @@ type step struct {
 }
 
 func (w *walker) path(steps []step) *field.Path {
-	path := w.root()
+	path := w.root
 	for _, s := range steps {
 		switch s.into {
 		case reflect.Slice:
@@ -50,6 +50,8 @@ func (w *walker) value(value any, out reflect.Value, at []step) bool {
 	}
 	var err *field.Error
 	switch into := out.Addr().Interface().(type) {
+	case *string:
+		*into, err = toString(value)
 	case *resource.Quantity:
 		*into, err = toQuantity(value)
 	case *intstr.IntOrString:
