@@ -17,11 +17,9 @@ const (
 	maxHistory        = 32
 )
 
-// digest identifies a version of a profile. It is empty for rules that are malformed.
+// digest identifies a version of a profile.
 func (r *rules) digest() string {
-	if r.compile() != nil {
-		return ""
-	}
+	r.compile()
 	sum := sha256.Sum256([]byte(r.ending))
 	return base64.RawURLEncoding.EncodeToString(sum[:12])
 }
@@ -65,7 +63,7 @@ func (u *update) unrender(p *Profile) {
 	}
 	digest := rec.Profile.digest()
 	hasHad := digest == u.rec.Profile.digest() || slices.Contains(u.history(), digest)
-	if digest == "" || !hasHad {
+	if !hasHad {
 		return
 	}
 	bare := u.obj.clone()

@@ -135,9 +135,7 @@ func (u *update) restore() Result {
 	if u.rec == nil {
 		return u.keep()
 	}
-	if err := u.rec.Profile.compile(); err != nil {
-		return Result{Errors: malformed(err)}
-	}
+	u.rec.Profile.compile()
 	o := u.takenBack(u.obj)
 	return (&injection{set: u.set, obj: o, rules: u.rec.Profile, pinned: u.rec.pins(o), prior: u.rec}).run()
 }

@@ -105,11 +105,10 @@ func (s *source) resolveNeed(pl platform, r *rules) {
 
 // compile does once what every injection of r would repeat. Stored digests hash
 // the ending, so its spelling must never change.
-func (r *rules) compile() error {
+func (r *rules) compile() {
 	r.unstructuredTerms = toUnstructured(r.Required)
-	text, err := json.Marshal(r)
+	text, _ := json.Marshal(r) // cannot fail: it holds only strings, integers and quantities
 	r.ending = `,"profile":` + string(text) + "}"
-	return err
 }
 
 func (r *rules) String() string { return qualified(r.Namespace, r.Name) }

@@ -48,9 +48,7 @@ func (s *source) load(pl platform) (*Profile, error) {
 	if len(s.errs) > 0 {
 		return nil, &InvalidError{Name: qualified(s.Namespace, s.Name), Errors: s.errs}
 	}
-	if err := r.compile(); err != nil {
-		return nil, err
-	}
+	r.compile()
 	s.ManagedFields = nil
 	p := &Profile{doc: *s.HardwareProfile, warnings: s.warnings, platform: pl, rules: r}
 	for _, id := range s.Spec.Identifiers {

@@ -120,8 +120,8 @@ func (s *sorter) object(n *yaml.Node, list *metav1.TypeMeta, depth int) {
 		return
 	case e.Kind == "List":
 		e.fault = s.missing(n, fields, "items")
-	default:
-		e.skipped = toolConfig(e.TypeMeta)
+	case configuresKustomize(e.TypeMeta):
+		e.skipped = aKustomization
 	}
 	s.entries = append(s.entries, e)
 }
@@ -181,13 +181,9 @@ func (s *sorter) missing(n *yaml.Node, fields fields, key string) *fault {
 	}
 }
 
-// toolConfig returns why a document of this type is skipped, if it is one that
-// configures a tool and never reaches a cluster.
-func toolConfig(typ metav1.TypeMeta) string {
-	if strings.HasPrefix(typ.APIVersion, "kustomize.config.k8s.io/") {
-		return aKustomization
-	}
-	return ""
+// configuresKustomize reports whether a document of this type is Kustomize's own, and never reaches a cluster.
+func configuresKustomize(typ metav1.TypeMeta) bool {
+	return strings.HasPrefix(typ.APIVersion, "kustomize.config.k8s.io/")
 }
 
 func isKind(s string) bool {

@@ -119,7 +119,7 @@ func (p *piece) plainJSON() (d Document, ok bool) {
 	if inherits {
 		typ = itemType(p.list)
 	}
-	if !complete(typ) || !isKind(typ.Kind) || strings.HasSuffix(typ.Kind, "List") || toolConfig(typ) != "" {
+	if !complete(typ) || !isKind(typ.Kind) || strings.HasSuffix(typ.Kind, "List") || configuresKustomize(typ) {
 		return d, false
 	}
 	return p.document(0, p.start, typ, p.text, inherits), true
