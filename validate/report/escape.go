@@ -15,24 +15,32 @@ func Escape(s string) string { return escape(s, false, goEscape) }
 // EscapeLines is like [Escape], but keeps newlines.
 func EscapeLines(s string) string { return escape(s, true, goEscape) }
 
-func goEscape(char string) string {
+func goEscape(b *strings.Builder, char string) {
 	quoted := strconv.QuoteToASCII(char)
-	return quoted[1 : len(quoted)-1]
+	b.WriteString(quoted[1 : len(quoted)-1])
 }
 
-// escape calls replace for each unsafe character.
-func escape(s string, keepNewlines bool, replace func(char string) string) string {
+// escape calls replace for each unsafe character. It returns s itself if there
+// is none.
+func escape(s string, keepNewlines bool, replace func(b *strings.Builder, char string)) string {
 	var b strings.Builder
-	b.Grow(len(s))
-	for s != "" {
-		r, size := utf8.DecodeRuneInString(s)
-		notUTF8 := r == utf8.RuneError && size == 1
-		if unicode.IsGraphic(r) && !notUTF8 || r == '\n' && keepNewlines {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(replace(s[:size]))
+	done := 0
+	for i := 0; i < len(s); {
+		if c := s[i]; ' ' <= c && c <= '~' || c == '\n' && keepNewlines {
+			i++
+			continue
 		}
-		s = s[size:]
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if r == utf8.RuneError && size == 1 || !unicode.IsGraphic(r) {
+			b.WriteString(s[done:i])
+			replace(&b, s[i:i+size])
+			done = i + size
+		}
+		i += size
 	}
+	if done == 0 {
+		return s
+	}
+	b.WriteString(s[done:])
 	return b.String()
 }

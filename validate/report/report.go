@@ -31,11 +31,10 @@ func writeJSON[T any](w io.Writer, v T) error {
 	if err := enc.Encode(v); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, escape(b.String(), true, func(char string) (escaped string) {
+	_, err := io.WriteString(w, escape(b.String(), true, func(b *strings.Builder, char string) {
 		for _, unit := range utf16.Encode([]rune(char)) {
-			escaped += fmt.Sprintf(`\u%04x`, unit)
+			fmt.Fprintf(b, `\u%04x`, unit)
 		}
-		return escaped
 	}))
 	return err
 }
