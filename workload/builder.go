@@ -48,6 +48,9 @@ func (b *builder) begin(meta *metav1.ObjectMeta) {
 
 func (b *builder) finish() (*Workload, error) {
 	b.Queue = cmp.Or(b.Meta.Labels[queueLabel], b.Queue)
+	if len(b.sets) > 1 {
+		b.PodSets = make([]PodSet, len(b.sets))
+	}
 	all := make([]int, len(b.sets))
 	taken := make(map[string]bool, len(b.sets))
 	for i, s := range b.sets {
@@ -56,7 +59,7 @@ func (b *builder) finish() (*Workload, error) {
 		}
 		taken[s.Name] = true
 		b.Queue = cmp.Or(b.Queue, s.Template.Labels[queueLabel])
-		b.PodSets = append(b.PodSets, *s)
+		b.PodSets[i] = *s
 		all[i] = i
 	}
 	b.sets = nil // or the workload would keep both copies alive
@@ -134,7 +137,9 @@ func (b *builder) addTemplate(name string, t *corev1.PodTemplateSpec, at Locatio
 // add adds the set whose pod spec is written at the location. The caller goes
 // on to choose its main container.
 func (b *builder) add(name string, spec *corev1.PodSpec, at Location) *PodSet {
-	s := &PodSet{Name: name, Declared: spec, Main: -1, Spec: at, object: b.object}
+	// Sets are large and most workloads have one, so this is the final list unless another follows.
+	b.PodSets = []PodSet{{Name: name, Declared: spec, Main: -1, Spec: at, object: b.object}}
+	s := &b.PodSets[0]
 	s.Template.Namespace, s.Template.Labels = b.namespace, map[string]string{}
 	s.Template.Spec = *spec
 	b.sets = append(b.sets, s)
