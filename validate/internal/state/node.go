@@ -2,6 +2,8 @@ package state
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,13 +23,18 @@ func (s *Store) updateNodeOrPool(op operation, node *corev1.Node, from Origin) e
 			return fmt.Errorf("pool %s: %w", node.Name, err)
 		}
 	}
-	if size == 0 {
+	isOneNode := size == 0 && (op == set || old == 0)
+	if isOneNode {
 		if err := s.updateNode(op, node, from); err != nil {
 			return err
 		}
 	}
 	for i := range max(size, old) {
-		if err := s.updateNode(operation(i < size), nodepool.Member(node, i), from); err != nil {
+		memberOp := set
+		if i >= size {
+			memberOp = remove
+		}
+		if err := s.updateNode(memberOp, nodepool.Member(node, i), from); err != nil {
 			return err
 		}
 	}
@@ -37,7 +44,17 @@ func (s *Store) updateNodeOrPool(op operation, node *corev1.Node, from Origin) e
 		return nil
 	}
 	s.pools[node.Name] = size
+	if s.isMember(node.Name) {
+		return nil
+	}
 	return s.updateNode(remove, node, Origin{})
+}
+
+// isMember reports whether a written pool has a node of a name, as the pool gpu may have gpu-2.
+func (s *Store) isMember(name string) bool {
+	dash := strings.LastIndex(name, "-")
+	n, _ := strconv.Atoi(name[dash+1:])
+	return dash > 0 && n > 0 && n <= s.pools[name[:dash]] && name == nodepool.MemberName(name[:dash], n-1)
 }
 
 func (s *Store) updateNode(op operation, in *corev1.Node, from Origin) error {

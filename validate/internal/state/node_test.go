@@ -94,3 +94,21 @@ func compare(t *rapid.T, view *View, want map[string]string) {
 		t.Fatalf("the fleet has %v and the cluster %v, want %v", inFleet, inCluster, names)
 	}
 }
+
+func TestAPoolNamedAsAnotherPoolsNodeLeavesThatNode(t *testing.T) {
+	pool := func(name string) *corev1.Node {
+		count := map[string]string{nodepool.CountAnnotation: "2"}
+		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: count}}
+	}
+	s, err := NewStore(profile.Options{}, "")
+	expect := func(change error, want ...string) {
+		t.Helper()
+		if got := s.View().Cluster.Nodes().Names(); change != nil || !slices.Equal(got, want) {
+			t.Fatalf("the nodes are %v, with the error %v, want %v", got, change, want)
+		}
+	}
+	expect(err)
+	expect(s.Set(pool("gpu"), Origin{}), "gpu-1", "gpu-2")
+	expect(s.Set(pool("gpu-2"), Origin{}), "gpu-1", "gpu-2", "gpu-2-1", "gpu-2-2")
+	expect(s.Delete(pool("gpu-2")), "gpu-1", "gpu-2")
+}

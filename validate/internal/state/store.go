@@ -22,8 +22,8 @@ import (
 	"github.com/hwfit/hwfit/workload"
 )
 
-// Holders hold the objects of a cluster, each the kinds that it reads.
-type Holders struct {
+// holders hold the objects of a cluster, each the kinds that it reads.
+type holders struct {
 	Cluster  *placement.Cluster
 	Policies *admission.Policies
 	Reader   *workload.Reader
@@ -51,7 +51,7 @@ func (op operation) on(h holder, obj runtime.Object) error {
 }
 
 // change hands an object that [ID.convert] returned to those that read its kind.
-func (h *Holders) change(op operation, row *kinds.Kind, obj runtime.Object) error {
+func (h *holders) change(op operation, row *kinds.Kind, obj runtime.Object) error {
 	switch row.Role {
 	case kinds.Profile:
 		return op.on(h.Profiles, obj)
@@ -66,7 +66,7 @@ func (h *Holders) change(op operation, row *kinds.Kind, obj runtime.Object) erro
 
 // A Store is safe for concurrent use.
 type Store struct {
-	Holders
+	holders
 	namespace string
 	platform  string
 	catalog   podspec.Catalog
@@ -84,7 +84,7 @@ type Store struct {
 func NewStore(options profile.Options, platform string) (*Store, error) {
 	cluster, err := placement.NewCluster()
 	return &Store{
-		Holders:   Holders{cluster, new(admission.Policies), options.Workloads, profile.NewSet(options)},
+		holders:   holders{cluster, new(admission.Policies), options.Workloads, profile.NewSet(options)},
 		namespace: cmp.Or(options.Namespace, metav1.NamespaceDefault),
 		platform:  platform,
 		catalog:   podspec.Catalog{Catalog: options.Catalog},
@@ -134,7 +134,7 @@ func (s *Store) update(op operation, obj runtime.Object, from Origin) error {
 	case id.Row == kinds.ResourceQuota:
 		s.remember(id.String(), from)
 	case id.Is(kinds.Class):
-		s.updateClass(op, id)
+		s.updateClass(op, id.Kind.Kind, id.Name)
 	}
 	return nil
 }
@@ -148,15 +148,14 @@ func (s *Store) updateList(op operation, list runtime.Object, from Origin) error
 	return meta.EachListItem(list, func(item runtime.Object) error { return s.update(op, item, from) })
 }
 
-func (s *Store) updateClass(op operation, id ID) {
-	kind := id.Kind.Kind
+func (s *Store) updateClass(op operation, kind, name string) {
 	switch {
 	case op == remove:
-		delete(s.classes[kind], id.Name)
+		delete(s.classes[kind], name)
 	case s.classes[kind] == nil:
-		s.classes[kind] = map[string]bool{id.Name: true}
+		s.classes[kind] = map[string]bool{name: true}
 	default:
-		s.classes[kind][id.Name] = true
+		s.classes[kind][name] = true
 	}
 }
 

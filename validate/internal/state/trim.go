@@ -1,6 +1,8 @@
 package state
 
 import (
+	"reflect"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/kinds"
@@ -11,10 +13,11 @@ import (
 // are read and those that an informer needs. What cannot be read is left for Set to refuse.
 func Trim(obj runtime.Object) runtime.Object {
 	row := kinds.Of(obj)
-	if row == nil {
+	_, untyped := obj.(runtime.Unstructured)
+	switch {
+	case row == nil, !untyped && reflect.TypeOf(obj) != reflect.TypeOf(row.Type):
 		return obj
-	}
-	if row.Fields == nil {
+	case row.Fields == nil:
 		return placement.Trim(obj)
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
@@ -25,10 +28,10 @@ func Trim(obj runtime.Object) runtime.Object {
 	if err != nil {
 		return obj
 	}
-	if _, untyped := obj.(runtime.Unstructured); untyped {
+	if untyped {
 		return kept
 	}
-	if typed, _, errs := row.Typed(kept); len(errs) == 0 && row.Type != nil {
+	if typed, _, errs := row.Typed(kept); len(errs) == 0 {
 		return typed
 	}
 	return obj

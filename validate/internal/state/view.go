@@ -17,7 +17,7 @@ import (
 // A View is the cluster as one call sees it, before any workload is placed.
 // After the last [View.Add] it does not change, and is safe for concurrent use.
 type View struct {
-	Holders
+	holders
 	Fleet     *fleet.Fleet
 	Catalog   podspec.Catalog
 	Namespace string // of the objects that name none
@@ -38,7 +38,7 @@ func (s *Store) View() *View {
 		s.changed = map[string]*fleet.Node{}
 	}
 	v := &View{
-		Holders: s.Holders, Fleet: s.fleet, Catalog: s.catalog, Namespace: s.namespace,
+		holders: s.holders, Fleet: s.fleet, Catalog: s.catalog, Namespace: s.namespace,
 		Platform: cmp.Or(s.platform, s.fleet.Platform, "kubernetes"),
 		store:    s, supplied: map[string]bool{},
 	}
