@@ -31,7 +31,7 @@ var causes = map[placement.Kind]cause{
 	placement.Volume:              {evidence: volumeEvidence, remedies: volumeRemedies},
 	placement.HostPort:            {evidence: portEvidence, remedies: portRemedies},
 	placement.PodAffinity:         {evidence: affinityEvidence, remedies: affinityRemedies},
-	placement.PodAntiAffinity:     {evidence: antiAffinityEvidence, remedies: antiAffinityRemedies, topic: "repulsion"},
+	placement.PodAntiAffinity:     {evidence: antiAffinityEvidence, remedies: affinityRemedies, topic: "repulsion"},
 	placement.RunningAntiAffinity: {evidence: repelledEvidence, remedies: repelledRemedies, topic: "repulsion"},
 }
 
@@ -95,16 +95,15 @@ func (d *diagnosis) worthTelling(index int) []rejection {
 	all := d.candidates[index].rejections
 	lacksHardware := func(r rejection) bool { return r.shortage >= otherVendor }
 	isShared := func(r rejection) bool { return slices.Contains(d.candidates[0].rejections, r) }
-	worth := slices.Clone(all)
-	if slices.ContainsFunc(all, lacksHardware) {
-		// Of nodes without the hardware, nothing else is worth saying.
-		worth = slices.DeleteFunc(worth, func(r rejection) bool { return !lacksHardware(r) && !simulate.IsSelection(r.Kind) })
-	}
-	if index > 0 && slices.ContainsFunc(all, isShared) {
-		// Nodes that fail as the nearest do, and more, add only who holds their GPUs.
-		worth = slices.DeleteFunc(worth, func(r rejection) bool { return !r.isHeld() || !d.catalog.IsDevice(r.resource()) })
-	}
-	return worth
+	// Of nodes without the hardware, nothing else is worth saying.
+	wrongHardware := slices.ContainsFunc(all, lacksHardware)
+	// Nodes that fail as the nearest do, and more, add only who holds their GPUs.
+	likeNearest := index > 0 && slices.ContainsFunc(all, isShared)
+	return slices.DeleteFunc(slices.Clone(all), func(r rejection) bool {
+		aboutHardware := lacksHardware(r) || simulate.IsSelection(r.Kind)
+		aboutHolders := r.isHeld() && d.catalog.IsDevice(r.resource())
+		return wrongHardware && !aboutHardware || likeNearest && !aboutHolders
+	})
 }
 
 func appendNew(lines []string, more ...string) []string {

@@ -39,13 +39,13 @@ type diagnosis struct {
 
 // diagnoseOn diagnoses the unedited workload, as a plan has placed it on a cluster.
 func (e *Explainer) diagnoseOn(f *simulate.Failure, c *placement.Cluster, plan simulate.Plan) *diagnosis {
-	return e.diagnose(f, &fix.Fix{Draft: e.Prover.Trial.DraftOf(c, plan, f.Sets...)}, plan)
+	return e.diagnose(f, &fix.Fix{Draft: e.Prover.Trial.DraftOf(c, plan, f.Sets...), Plan: plan})
 }
 
 // diagnose looks at the first pod of a draft that its plan does not place.
-func (e *Explainer) diagnose(f *simulate.Failure, edited *fix.Fix, plan simulate.Plan) *diagnosis {
-	t, draft := e.Prover.Trial, edited.Draft
-	stuck, culprit, found := firstUnplaced(f, draft, plan)
+func (e *Explainer) diagnose(f *simulate.Failure, edited *fix.Fix) *diagnosis {
+	t, draft, plan := e.Prover.Trial, edited.Draft, edited.Plan
+	stuck, culprit, found := firstUnplaced(f, edited)
 	part := draft.Parts[culprit]
 	d := &diagnosis{
 		view: t.View, catalog: t.View.Catalog, object: t.Object,
@@ -64,7 +64,8 @@ func (e *Explainer) diagnose(f *simulate.Failure, edited *fix.Fix, plan simulate
 
 // firstUnplaced returns the set of the first pod that has no node, and the cluster
 // as that pod meets it. It finds none if each pod of one more group has a node.
-func firstUnplaced(f *simulate.Failure, d *simulate.Draft, plan simulate.Plan) (_ *placement.Cluster, set int, ok bool) {
+func firstUnplaced(f *simulate.Failure, edited *fix.Fix) (_ *placement.Cluster, set int, ok bool) {
+	d, plan := edited.Draft, edited.Plan
 	c := d.Cluster
 	for _, i := range f.Sets {
 		c = simulate.Assume(c, d.Parts[i].Query, plan.Nodes[i])

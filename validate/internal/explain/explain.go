@@ -87,8 +87,8 @@ func (e *Explainer) explain(f *simulate.Failure) Explanation {
 	out.Evidence = text.Lines(shown.groupEvidence(), shown.funnel(), shown.evidence(), note)
 
 	fixes := e.search(now)
-	out.Fix = strings.Join(text.Each(fixes, func(p proven) string { return e.Prover.Text(p.fix, p.placed) }), "\nor ")
-	out.IsMistake = len(fixes) > 0 && fixes[0].fix.OnlyCorrects()
+	out.Fix = strings.Join(text.Each(fixes, e.Prover.Text), "\nor ")
+	out.IsMistake = len(fixes) > 0 && fixes[0].OnlyCorrects()
 	return out
 }
 

@@ -6,9 +6,6 @@ import (
 )
 
 // Fixes returns those that an explanation offers.
-func (e *Explainer) Fixes(f *simulate.Failure) (fixes []*fix.Fix) {
-	for _, found := range e.search(e.diagnoseOn(f, e.Prover.Trial.Before.Cluster, e.Prover.Trial.Plan)) {
-		fixes = append(fixes, found.fix)
-	}
-	return fixes
+func (e *Explainer) Fixes(f *simulate.Failure) []*fix.Fix {
+	return e.search(e.diagnoseOn(f, e.Prover.Trial.Before.Cluster, e.Prover.Trial.Plan))
 }

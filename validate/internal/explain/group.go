@@ -37,7 +37,8 @@ func (d *diagnosis) groupEvidence() string {
 	}
 	if pods := d.inNextDomain(); slices.ContainsFunc(pods, func(pod placement.Pod) bool { return !pod.Assumed }) {
 		device := d.set.Request.Device
-		lines = append(lines, fmt.Sprintf("where the next group would go, %s is in use: %s", device, d.holding(pods, device)))
+		holders := d.holding(pods, device)
+		lines = append(lines, fmt.Sprintf("where the next group would go, %s is in use: %s", device, holders))
 	}
 	return text.Lines(lines...)
 }
@@ -119,7 +120,8 @@ func (d *diagnosis) topologyRemedies() (edits []fix.Edit) {
 }
 
 func loosen(annotation string, change func(*workload.Group)) fix.Edit {
-	return fix.Edit{Cost: fix.Drastic, Text: "remove the " + annotation + " annotation", Draft: func(d *simulate.Draft) {
+	sentence := "remove the " + annotation + " annotation"
+	return fix.Edit{Cost: fix.Drastic, Text: sentence, Draft: func(d *simulate.Draft) {
 		d.Groups = slices.Clone(d.Groups)
 		for i := range d.Groups {
 			change(&d.Groups[i])

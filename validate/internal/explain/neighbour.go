@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fix"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
@@ -38,7 +40,7 @@ func portRemedies(_ *diagnosis, _ candidate, r rejection) []fix.Edit {
 			}
 		}
 	})
-	return []fix.Edit{{Cost: fix.Drastic, Text: "remove the hostPort " + r.Key, Pod: release}}
+	return []fix.Edit{fix.OfPod(fix.Drastic, "remove the hostPort "+r.Key, release)}
 }
 
 func affinityEvidence(d *diagnosis, c candidate, r rejection) []string {
@@ -47,32 +49,26 @@ func affinityEvidence(d *diagnosis, c candidate, r rejection) []string {
 	case r.Key != "" && !d.view.Fleet.HasLabel(r.Key):
 		line += ", and no node has the label " + r.Key
 	case len(passing) == 0:
-		line += fmt.Sprintf(", and no such pod runs; unless a term names namespaces, only %s is searched", d.pod.Namespace)
+		line += ", and no such pod runs; unless a term names namespaces, only " + d.pod.Namespace + " is searched"
 	default:
 		line += fmt.Sprintf(", which holds on %s but not on %s", passing, c.nodes)
 	}
 	return []string{line}
 }
 
-func affinityRemedies(*diagnosis, candidate, rejection) []fix.Edit {
-	return []fix.Edit{{Cost: fix.Modest, Text: "make the podAffinity preferred, not required", Pod: func(pod *corev1.Pod) {
-		if a := pod.Spec.Affinity; a != nil {
-			soften(a.PodAffinity)
-		}
-	}}}
-}
-
 func antiAffinityEvidence(d *diagnosis, c candidate, r rejection) []string {
 	return []string{fmt.Sprintf("the pod's %s keeps it off %s, because of %s", r.Rule, c.nodes, d.neighbours(c, r))}
 }
 
-func antiAffinityRemedies(*diagnosis, candidate, rejection) []fix.Edit {
-	const sentence = "make the podAntiAffinity preferred, not required"
-	return []fix.Edit{{Cost: fix.Modest, Text: sentence, Pod: func(pod *corev1.Pod) {
-		if a := pod.Spec.Affinity; a != nil {
-			soften((*corev1.PodAffinity)(a.PodAntiAffinity))
-		}
-	}}}
+func affinityRemedies(_ *diagnosis, _ candidate, r rejection) []fix.Edit {
+	name, terms := "podAffinity", func(a *corev1.Affinity) *corev1.PodAffinity { return a.PodAffinity }
+	if r.Kind == placement.PodAntiAffinity {
+		name = "podAntiAffinity"
+		terms = func(a *corev1.Affinity) *corev1.PodAffinity { return (*corev1.PodAffinity)(a.PodAntiAffinity) }
+	}
+	return []fix.Edit{fix.OfPod(fix.Modest, "make the "+name+" preferred, not required", func(pod *corev1.Pod) {
+		soften(terms(cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})))
+	})}
 }
 
 // soften makes the required terms of an affinity, which may be nil, preferred.
@@ -99,10 +95,8 @@ func repelledRemedies(d *diagnosis, c candidate, r rejection) (edits []fix.Edit)
 	for _, key := range slices.Sorted(maps.Keys(d.written.Labels)) {
 		selectsItsPods := selector != nil && selector.MatchLabels[key] != ""
 		if strings.Contains(rules, key) && !selectsItsPods {
-			edits = append(edits, fix.Edit{
-				Cost: fix.Modest, Text: "narrow that anti-affinity to leave this pod out, or drop the pod's label " + key,
-				Pod: func(pod *corev1.Pod) { delete(pod.Labels, key) },
-			})
+			sentence := "narrow that anti-affinity to leave this pod out, or drop the pod's label " + key
+			edits = append(edits, fix.OfPod(fix.Modest, sentence, func(pod *corev1.Pod) { delete(pod.Labels, key) }))
 		}
 	}
 	return edits

@@ -18,7 +18,7 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
 
-var amount = podspec.Amount
+func amount(name corev1.ResourceName, n int64) string { return podspec.Amount(name, n) }
 
 func resourceEvidence(d *diagnosis, c candidate, r rejection) []string {
 	name, asked := r.resource(), podspec.Milli(r.Request)
@@ -84,7 +84,7 @@ func (d *diagnosis) breakdown(name corev1.ResourceName, asked int64) string {
 	}
 	if q, ok := d.pod.Spec.Overhead[name]; ok && d.pod.Spec.RuntimeClassName != nil {
 		overhead := amount(name, podspec.Milli(q))
-		parts = append(parts, fmt.Sprintf("%s as the overhead of RuntimeClass %s", overhead, *d.pod.Spec.RuntimeClassName))
+		parts = append(parts, overhead+" as the overhead of RuntimeClass "+*d.pod.Spec.RuntimeClassName)
 	}
 	notes = notes[:min(len(notes), 3)]
 	if len(parts) > 1 {
@@ -108,11 +108,12 @@ func (d *diagnosis) requestNote(c podspec.Container, name corev1.ResourceName, a
 	mayBurst := !strings.Contains(string(name), "/") && !resources.IsHugePages(name)
 	switch source, defaulted := d.defaultedBy(c, name); {
 	case defaulted:
-		return fmt.Sprintf("container %s asks for no %s, so %s gives it %s by default", c.Name, name, source, amount(name, n))
+		given := amount(name, n)
+		return fmt.Sprintf("container %s asks for no %s, so %s gives it %s by default", c.Name, name, source, given)
 	case !requested && mayBurst && n > asked/4:
 		return fmt.Sprintf("container %s has no %s request, so its limit is its request", c.Name, name)
 	case !c.IsLongRunning() && n == asked:
-		return fmt.Sprintf("the init container %s asks for that much, and the pod holds it for as long as it runs", c.Name)
+		return "the init container " + c.Name + " asks for that much, and the pod holds it for as long as it runs"
 	}
 	return ""
 }
@@ -145,19 +146,21 @@ func (d *diagnosis) holdersEvidence(c candidate, r rejection) (lines []string) {
 	name, spec := r.resource(), &d.pod.Spec
 	neverPreempts := spec.PreemptionPolicy != nil && *spec.PreemptionPolicy == corev1.PreemptNever
 	isLower := func(pod placement.Pod) bool { return spec.Priority != nil && pod.Priority < *spec.Priority }
+	const stays = " has preemptionPolicy: Never, so pods of lower priority stay"
 	var policy string
 	shown := c.nodes.Head(3)
 	for _, n := range shown {
 		reason := d.reason(r, n)
 		if neverPreempts && slices.ContainsFunc(reason.Pods, isLower) {
-			policy = "PriorityClass " + spec.PriorityClassName + " has preemptionPolicy: Never, so pods of lower priority stay"
+			policy = "PriorityClass " + spec.PriorityClassName + stays
 		}
 		free, all := amount(name, podspec.Milli(reason.Free)), amount(name, n.Offers[name])
 		line := fmt.Sprintf("%s has %s of %s %s free: %s", n.Name, free, all, name, d.holding(reason.Pods, name))
 		lines = append(lines, line, n.LostText(name))
 	}
 	if rest := c.nodes.After(shown[len(shown)-1]); len(rest) > 0 {
-		lines = append(lines, fmt.Sprintf("too little %s is free on %s too (%s)", name, text.Count(rest.Size(), "more node"), rest))
+		more := text.Count(rest.Size(), "more node")
+		lines = append(lines, fmt.Sprintf("too little %s is free on %s too (%s)", name, more, rest))
 	}
 	return append(lines, policy)
 }
@@ -177,7 +180,8 @@ func (d *diagnosis) holding(pods []placement.Pod, name corev1.ResourceName) stri
 		}
 		holds[who] = quantity.Add(holds[who], n)
 	}
-	slices.SortFunc(holders, func(a, b string) int { return cmp.Or(cmp.Compare(holds[b], holds[a]), cmp.Compare(a, b)) })
+	mostFirst := func(a, b string) int { return cmp.Or(cmp.Compare(holds[b], holds[a]), cmp.Compare(a, b)) }
+	slices.SortFunc(holders, mostFirst)
 	for i, who := range holders[:min(len(holders), most+1)] {
 		holders[i] = who + " holds " + amount(name, holds[who]) + notes[who]
 	}

@@ -38,7 +38,8 @@ func (d *diagnosis) absenceEvidence(nodes fleet.Nodes, name corev1.ResourceName)
 		lines = append(lines, broken.NoneOfferedText())
 	case len(others) > 0:
 	case d.catalog.Resource(name).Kind == accel.Portion:
-		lines = append(lines, "it is a part of a GPU, which only the GPU-sharing plugin and scheduler of its domain hand out")
+		const sharer = "the GPU-sharing plugin and scheduler of its domain"
+		lines = append(lines, "it is a part of a GPU, which only "+sharer+" hand out")
 	case len(instead) == 0 && !resources.IsHugePages(name):
 		lines = append(lines, "a node offers it only while a device plugin for it runs there")
 	}
@@ -127,14 +128,15 @@ func (d *diagnosis) costOfOtherDevice(from, to corev1.ResourceName) (cost int, n
 	sameDomain := podspec.Domain(string(from)) == podspec.Domain(string(to))
 	// Such as alpha.kubernetes.io/nvidia-gpu.
 	unknownName := asked.Kind == accel.Other && d.catalog.IsAccelerator(from)
-	plainlyMeant := strings.Contains(spelling.Fold(string(from)), string(offered.Vendor)) || len(d.view.Fleet.Devices()) == 1
+	namesVendor := strings.Contains(spelling.Fold(string(from)), string(offered.Vendor))
+	hasOtherSizes := asked.Kind == accel.Slice || from == "nvidia.com/gpu"
 	selected, _ := d.catalog.GPURequirement(d.pod)
 	switch whole := offered.Kind == accel.Accelerator; {
-	case unknownName && whole && plainlyMeant:
+	case unknownName && whole && (namesVendor || len(d.view.Fleet.Devices()) == 1):
 		return fix.Small, ""
 	case asked.Kind == accel.Accelerator && offered.Kind == accel.Slice && sameVendor:
 		return fix.Small, "a slice, not a whole GPU"
-	case asked.IsDevice() && offered.IsDevice() && sameVendor && (asked.Kind == accel.Slice || from == "nvidia.com/gpu"):
+	case asked.IsDevice() && offered.IsDevice() && sameVendor && hasOtherSizes:
 		return fix.Large, "if that size will do"
 	case d.catalog.IsAccelerator(from) && d.catalog.IsAccelerator(to) && offered.Kind != accel.Portion && sameDomain:
 		return fix.Large, "if that device will do"

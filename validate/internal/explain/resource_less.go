@@ -47,14 +47,12 @@ func (d *diagnosis) surplusRemedies(name corev1.ResourceName) (edits []fix.Edit)
 	if i := d.set.Source.Main; i >= 0 && slices.Contains(asking, d.pod.Spec.Containers[i].Name) {
 		main = d.pod.Spec.Containers[i].Name
 	}
-	return append(edits, fix.Edit{
-		Cost: fix.Small, Text: fmt.Sprintf("ask for %s in container %s alone (containers cannot share a device)", name, main),
-		Pod: fix.EachContainer(func(c podspec.Container) {
-			if c.Name != main && slices.Contains(asking, c.Name) {
-				c.Drop(name)
-			}
-		}),
-	})
+	sentence := fmt.Sprintf("ask for %s in container %s alone (containers cannot share a device)", name, main)
+	return append(edits, fix.OfPod(fix.Small, sentence, fix.EachContainer(func(c podspec.Container) {
+		if c.Name != main && slices.Contains(asking, c.Name) {
+			c.Drop(name)
+		}
+	})))
 }
 
 // millicoreRemedies are for "cpu: 500", where "500m" was meant.

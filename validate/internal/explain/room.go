@@ -50,7 +50,7 @@ func (d *diagnosis) makeRoom() []fix.Edit {
 	// Each includes those before it, and only the first that will do is of interest.
 	last := max(len(edits)-1, 0)
 	for _, e := range edits[:last] {
-		if next := d.prover.With(d.fix, e); next != nil && d.prover.Trial.Place(next.Draft).IsComplete() {
+		if next := d.prover.Try(d.fix, e); next != nil && next.Plan.IsComplete() {
 			return []fix.Edit{e}
 		}
 	}
@@ -117,7 +117,8 @@ func (d *diagnosis) evict(pods []placement.Pod) fix.Edit {
 	if slices.ContainsFunc(pods, func(pod placement.Pod) bool { return !pod.Terminating }) {
 		sentence = "stop or move " + who
 	}
-	return fix.Edit{Cost: fix.Large, Text: sentence, Draft: func(d *simulate.Draft) { simulate.Remove(d.Cluster, pods...) }}
+	remove := func(d *simulate.Draft) { simulate.Remove(d.Cluster, pods...) }
+	return fix.Edit{Cost: fix.Large, Text: sentence, Draft: remove}
 }
 
 // fewerPods keeps the pods, or the whole groups, that are placed.

@@ -11,12 +11,6 @@ const (
 	maxTrials = 24 // in the search for one
 )
 
-// proven is a fix with which all the pods were placed.
-type proven struct {
-	fix    *fix.Fix
-	placed int
-}
-
 // A step is an edit that is yet to be tried.
 type step struct {
 	from *fix.Fix
@@ -37,7 +31,7 @@ func (q *queue) push(from *fix.Fix, edits []fix.Edit) {
 }
 
 // search returns the cheapest fix of a failure, and another of a single edit.
-func (e *Explainer) search(start *diagnosis) (found []proven) {
+func (e *Explainer) search(start *diagnosis) (found []*fix.Fix) {
 	var steps queue
 	steps.push(start.fix, start.remedies())
 	for trials := 0; len(steps) > 0 && trials < maxTrials && len(found) < 2; {
@@ -50,20 +44,19 @@ func (e *Explainer) search(start *diagnosis) (found []proven) {
 			steps.push(next.from, next.edit.Later())
 			continue
 		}
-		f := e.Prover.With(next.from, next.edit)
+		f := e.Prover.Try(next.from, next.edit)
 		if f == nil {
 			continue
 		}
 		trials++
-		plan := e.Prover.Trial.Place(f.Draft)
-		works := plan.IsComplete() && plan.Placed() > 0
+		works := f.Plan.IsComplete() && f.Plan.Placed() > 0
 		switch {
 		case works && f.OnlyCorrects():
-			return append(found, proven{f, plan.Placed()})
+			return append(found, f)
 		case works:
-			found = append(found, proven{f, plan.Placed()})
+			found = append(found, f)
 		case len(f.Edits) < maxEdits && len(found) == 0:
-			steps.push(f, e.diagnose(start.failure, f, plan).remedies())
+			steps.push(f, e.diagnose(start.failure, f).remedies())
 		}
 	}
 	return found

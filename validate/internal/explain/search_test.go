@@ -58,7 +58,8 @@ func drawCluster(t *rapid.T) (objects []runtime.Object) {
 			productKey:               oneOf(t, spellings...)[0],
 		}
 		n.Status.Allocatable = corev1.ResourceList{
-			"pods": resource.MustParse("10"), "cpu": drawAmount(t, "4", "16"), device: drawAmount(t, "0", "1", "4", "8"),
+			"pods": resource.MustParse("10"), "cpu": drawAmount(t, "4", "16"),
+			device: drawAmount(t, "0", "1", "4", "8"),
 		}
 		key := oneOf(t, "", "nvidia.com/gpu", "nvidia.com/gpu", "sku",
 			corev1.TaintNodeNotReady, corev1.TaintNodeUnschedulable, "node-role.kubernetes.io/control-plane")
@@ -144,7 +145,7 @@ func tryFixes(t *rapid.T) (tried int) {
 		fixed.Spec.Template.Spec = spec
 		result := checker.Check(fixed)
 		if result.Count(validate.Error) > 0 || result.Placements[0].Verdict != validate.Fits {
-			t.Fatalf("after %q: %+v", c.Explainer.Prover.Text(f, 0), result)
+			t.Fatalf("after %q: %+v", c.Explainer.Prover.Text(f), result)
 		}
 		tried++
 	}

@@ -25,11 +25,11 @@ func nodeNameEvidence(d *diagnosis, _ candidate, _ rejection) []string {
 func nodeNameRemedies(*diagnosis, candidate, rejection) []fix.Edit { return []fix.Edit{fix.Unpin()} }
 
 func preferenceRemedies(*diagnosis, candidate, rejection) []fix.Edit {
-	return []fix.Edit{{Cost: fix.Modest, Text: "remove the preferred node affinity", Pod: func(pod *corev1.Pod) {
+	return []fix.Edit{fix.OfPod(fix.Modest, "remove the preferred node affinity", func(pod *corev1.Pod) {
 		if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil {
 			a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution = nil
 		}
-	}}}
+	})}
 }
 
 // unmet returns the requirements that a node fails: those of the selector, and those
@@ -62,16 +62,12 @@ func selectorEvidence(d *diagnosis, c candidate, _ rejection) (lines []string) {
 		return []string{d.termEvidence()}
 	}
 	if need := d.needBehind(unmet[0]); need != nil {
-		return []string{
-			fmt.Sprintf("the profile %s needs %s, which the labels of %s do not show", d.object.Profile.Profile, need, c.nodes),
-			fleet.GroupsText(c.nodes.GroupBy((*fleet.Node).ModelLabel)),
-		}
+		applied := d.object.Profile.Profile
+		line := fmt.Sprintf("the profile %s needs %s, which the labels of %s do not show", applied, need, c.nodes)
+		return []string{line, fleet.GroupsText(c.nodes.GroupBy((*fleet.Node).ModelLabel))}
 	}
 	for _, r := range unmet[:min(len(unmet), 3)] {
-		lines = append(lines, d.requirementEvidence(r, c.nodes), d.sourceOf(r))
-		if other, ok := d.contradiction(r, c.nodes.First()); ok {
-			lines = append(lines, fmt.Sprintf("the pod also requires %s in its %s, and one node must meet both", other, other.Site))
-		}
+		lines = append(lines, d.requirementEvidence(r, c.nodes), d.sourceOf(r), d.contradiction(r, c.nodes.First()))
 	}
 	return lines
 }
@@ -106,7 +102,8 @@ func (d *diagnosis) requirementEvidence(r podspec.Requirement, nodes fleet.Nodes
 	if !d.view.Fleet.HasLabel(r.Key) {
 		line = "no node has the label " + r.Key
 	}
-	seeksGPUs := d.catalog.Vendor(r) != "" || podspec.IsPoolKey(r.Key) || d.set.Request.Any && !podspec.IsPlatformKey(r.Key)
+	mayNameGPU := d.set.Request.Any && !podspec.IsPlatformKey(r.Key)
+	seeksGPUs := d.catalog.Vendor(r) != "" || podspec.IsPoolKey(r.Key) || mayNameGPU
 	if hardware := nodes.GroupBy((*fleet.Node).ModelLabel); len(hardware) > 0 && seeksGPUs {
 		line += "; the GPU nodes have " + fleet.GroupsText(hardware)
 	}
@@ -141,28 +138,29 @@ func (d *diagnosis) needBehind(r podspec.Requirement) *accel.Need {
 
 func (d *diagnosis) isFromProfile(r podspec.Requirement) bool {
 	applied := d.object.Profile.Profile
-	return applied != nil && slices.ContainsFunc(podspec.Requirements(applied.Pod()), func(own podspec.Requirement) bool {
+	isSame := func(own podspec.Requirement) bool {
 		return own.Site == r.Site && own.Key == r.Key && slices.Equal(own.Values, r.Values)
-	})
+	}
+	return applied != nil && slices.ContainsFunc(podspec.Requirements(applied.Pod()), isSame)
 }
 
-// contradiction returns a requirement of the same key that the node does meet.
-func (d *diagnosis) contradiction(r podspec.Requirement, n *fleet.Node) (podspec.Requirement, bool) {
+// contradiction names a requirement of the same key that the node does meet, or returns "".
+func (d *diagnosis) contradiction(r podspec.Requirement, n *fleet.Node) string {
 	for _, other := range podspec.Requirements(d.pod) {
 		sameTerm := r.Site == podspec.InSelector || other.Term == r.Term
 		bothBind := other.Site == podspec.InSelector || other.Site == podspec.InRequired && sameTerm
 		if bothBind && other.Key == r.Key && other.IsIn() && other.Matches(n.Node) {
-			return other, true
+			return fmt.Sprintf("the pod also requires %s in its %s, and one node must meet both", other, other.Site)
 		}
 	}
-	return podspec.Requirement{}, false
+	return ""
 }
 
 func selectorRemedies(d *diagnosis, c candidate, _ rejection) []fix.Edit {
 	unmet := d.unmet(c.nodes.First())
 	switch {
 	case len(unmet) == 0 && len(podspec.NamedNodes(d.pod)) > 0:
-		return []fix.Edit{{Cost: fix.Modest, Text: "remove matchFields from the node affinity", Pod: dropMatchFields}}
+		return []fix.Edit{fix.OfPod(fix.Modest, "remove matchFields from the node affinity", dropMatchFields)}
 	case len(unmet) == 0 || d.needBehind(unmet[0]) != nil:
 		return nil
 	}
@@ -183,11 +181,10 @@ func selectorRemedies(d *diagnosis, c candidate, _ rejection) []fix.Edit {
 // removal drops a requirement, unless the author chose hardware by it.
 func (d *diagnosis) removal(r podspec.Requirement, n *fleet.Node) []fix.Edit {
 	meant, device := d.catalog.Meaning(r), d.set.Request.Device
-	_, contradicts := d.contradiction(r, n)
 	choosesMachine := podspec.IsInstanceTypeKey(r.Key) && r.NeedsKey() && device != ""
 	sameVendor := meant.Vendor == d.catalog.Resource(device).Vendor
 	switch {
-	case contradicts:
+	case d.contradiction(r, n) != "":
 		return []fix.Edit{fix.Remove(r, fix.Modest)}
 	case d.catalog.ChoosesHardware(r) || podspec.IsImageKey(r.Key) || choosesMachine:
 		return nil

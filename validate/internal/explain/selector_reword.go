@@ -40,7 +40,7 @@ func (d *diagnosis) rewordings(r podspec.Requirement, nodes fleet.Nodes) (edits 
 			edits = append(edits, fix.Replace(r, r.With(key, r.Values...), fix.Correction, useTheirLabel))
 		}
 		if r.IsIn() {
-			edits = slices.Concat(edits, otherDialect(r, meant, n), d.vendorLabels(r, meant, n, keys), otherKey(r, n, keys))
+			edits = slices.Concat(edits, otherDialect(r, meant, n), d.vendorLabels(r, n, keys), otherKey(r, n, keys))
 		}
 	}
 	return edits
@@ -53,7 +53,7 @@ func onePerPool(nodes fleet.Nodes) (samples []*fleet.Node) {
 	const most = 16
 	for _, alike := range nodes {
 		n := alike.Sample()
-		isLike := func(other *fleet.Node) bool { return other.Pool == n.Pool && other.Device.Product == n.Device.Product }
+		isLike := func(m *fleet.Node) bool { return m.Pool == n.Pool && m.Device.Product == n.Device.Product }
 		if len(samples) < most && !slices.ContainsFunc(samples, isLike) {
 			samples = append(samples, n)
 		}
@@ -91,12 +91,12 @@ func otherDialect(r podspec.Requirement, meant podspec.Meaning, n *fleet.Node) [
 }
 
 // vendorLabels are for a pod without GPUs that seeks a vendor's nodes.
-func (d *diagnosis) vendorLabels(r podspec.Requirement, meant podspec.Meaning, n *fleet.Node, keys []string) []fix.Edit {
+func (d *diagnosis) vendorLabels(r podspec.Requirement, n *fleet.Node, keys []string) (edits []fix.Edit) {
+	meant := d.catalog.Meaning(r)
 	if d.set.Request.Any || meant.Role != accel.RolePresent {
 		return nil
 	}
 	const sentence = "use the label by which the nodes show that vendor"
-	var edits []fix.Edit
 	for _, key := range keys {
 		l, _ := d.catalog.Label(key, "")
 		if l.Role == accel.RolePresent && l.Vendor == meant.Vendor && podspec.IsYes(n.Labels[key]) {
@@ -122,7 +122,8 @@ func otherKey(r podspec.Requirement, n *fleet.Node, keys []string) []fix.Edit {
 
 // sharingNote warns that a node splits a GPU that the pod may expect whole.
 func sharingNote(n *fleet.Node, meant podspec.Meaning) string {
-	expected := meant.Sharing == n.Device.Sharing && (meant.Slice == "" || slices.Contains(n.Device.Slices, meant.Slice))
+	hasSlice := meant.Slice == "" || slices.Contains(n.Device.Slices, meant.Slice)
+	expected := meant.Sharing == n.Device.Sharing && hasSlice
 	if len(n.GPUs) == 0 || !n.Shares(n.GPUs[0]) || expected {
 		return ""
 	}

@@ -83,7 +83,10 @@ func spreadRemedies(d *diagnosis, c candidate, r rejection) (edits []fix.Edit) {
 	}
 	return append(edits, fix.Edit{
 		Cost: fix.Large, Text: "make the spread a preference", Snippet: "whenUnsatisfiable: ScheduleAnyway",
-		Pod: eachConstraint(r.Key, func(c *constraint) { c.WhenUnsatisfiable, c.MinDomains = corev1.ScheduleAnyway, nil }),
+		Pod: eachConstraint(r.Key, func(c *constraint) {
+			c.WhenUnsatisfiable = corev1.ScheduleAnyway
+			c.MinDomains = nil
+		}),
 	})
 }
 

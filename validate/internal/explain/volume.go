@@ -26,11 +26,11 @@ func (d *diagnosis) passing(r rejection) fleet.Nodes {
 // volumeRemedies stand a volume that any node can mount in for the claim.
 func volumeRemedies(_ *diagnosis, c candidate, r rejection) []fix.Edit {
 	sentence := fmt.Sprintf("replace the claim %s by a volume that %s can mount", r.Key, c.nodes)
-	return []fix.Edit{{Cost: fix.Drastic, Text: sentence, Pod: func(pod *corev1.Pod) {
+	return []fix.Edit{fix.OfPod(fix.Drastic, sentence, func(pod *corev1.Pod) {
 		for i, v := range pod.Spec.Volumes {
 			if v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == r.Key {
 				pod.Spec.Volumes[i].VolumeSource = corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 			}
 		}
-	}}}
+	})}
 }

@@ -41,14 +41,20 @@ type Edit struct {
 	Later func() []Edit
 }
 
+// OfPod returns an edit of the workload's pods that needs no snippet.
+func OfPod(cost int, sentence string, change func(*corev1.Pod)) Edit {
+	return Edit{Cost: cost, Text: sentence, Pod: change}
+}
+
 // Is reports whether two edits say the same.
 func (e Edit) Is(other Edit) bool {
 	return e.Later == nil && e.Text == other.Text && e.Snippet == other.Snippet
 }
 
-// A Fix is a draft and the edits that were made to it.
+// A Fix is a draft, the edits that were made to it, and where its pods then go.
 type Fix struct {
 	Draft   *simulate.Draft
+	Plan    simulate.Plan
 	Edits   []Edit
 	Cost    int
 	changed []string // the names of the sets whose pod was edited
@@ -66,41 +72,47 @@ type Prover struct {
 	drafts int
 }
 
-// With returns a fix with one more edit. It returns nil if the edit changes nothing,
+// Try makes one more edit, and places the pods. It returns nil if the edit changes nothing,
 // if too many were tried, or if the API server, the profile or a policy would refuse it.
-func (p *Prover) With(old *Fix, e Edit) *Fix {
+func (p *Prover) Try(old *Fix, e Edit) *Fix {
 	p.drafts++
 	if p.drafts > maxDrafts {
 		return nil
 	}
 	d := &simulate.Draft{Cluster: old.Draft.Cluster, Parts: slices.Clone(old.Draft.Parts), Groups: old.Draft.Groups}
-	f := &Fix{d, append(slices.Clip(old.Edits), e), old.Cost + e.Cost, slices.Clip(old.changed)}
+	f := &Fix{Draft: d, Cost: old.Cost + e.Cost, changed: slices.Clip(old.changed)}
+	f.Edits = append(slices.Clip(old.Edits), e)
 	if e.Pod == nil {
 		d.Cluster = d.Cluster.Fork()
 		e.Draft(d)
-		return f
+	} else if !p.editPods(f, e.Pod) {
+		return nil
 	}
-	for i, before := range d.Parts {
+	f.Plan = p.Trial.Place(d)
+	return f
+}
+
+// editPods reports whether a change alters some pods of a fix, and none is then refused.
+func (p *Prover) editPods(f *Fix, change func(*corev1.Pod)) (altered bool) {
+	for i, before := range f.Draft.Parts {
 		if before.Written == nil {
 			continue
 		}
 		pod := before.Written.DeepCopy()
-		e.Pod(pod)
+		change(pod)
 		if equality.Semantic.DeepEqual(pod, before.Written) {
 			continue
 		}
 		s := p.Trial.Object.Sets[i]
 		part, ok := p.admit(s, pod, before.Count)
 		if !ok {
-			return nil
+			return false
 		}
-		d.Parts[i] = part
+		f.Draft.Parts[i] = part
 		f.changed = append(f.changed, s.Source.Name)
+		altered = true
 	}
-	if len(f.changed) == len(old.changed) {
-		return nil
-	}
-	return f
+	return altered
 }
 
 // admit takes an edited pod through all that could refuse it.
@@ -130,13 +142,13 @@ func (p *Prover) withinProfile(s *prepare.Set, pod *corev1.Pod) bool {
 	return equality.Semantic.DeepEqual(now, before) || len(applied.Check(now, nil)) == 0
 }
 
-// Text writes a fix with which some pods were placed.
-func (p *Prover) Text(f *Fix, placed int) string {
+// Text writes a fix, and how many pods fit with it.
+func (p *Prover) Text(f *Fix) string {
 	sentence := strings.Join(slices.Compact(text.Each(f.Edits, func(e Edit) string { return e.Text })), " and ")
 	if changed := text.Distinct(slices.Clone(f.changed)); len(p.Trial.Object.Sets) > 1 && len(changed) > 0 {
 		sentence = "for the " + strings.Join(changed, " and ") + " pods, " + sentence
 	}
-	switch placed {
+	switch placed := f.Plan.Placed(); placed {
 	case 0:
 	case 1:
 		sentence += ", and the pod fits"
@@ -160,10 +172,8 @@ func (p *Prover) First(s *prepare.Set, edits ...Edit) string {
 	}
 	start := &Fix{Draft: t.DraftOf(t.Before.Cluster, t.Plan, s.Index)}
 	for _, e := range edits {
-		if f := p.With(start, e); f != nil {
-			if plan := t.Place(f.Draft); plan.IsComplete() {
-				return p.Text(f, plan.Placed())
-			}
+		if f := p.Try(start, e); f != nil && f.Plan.IsComplete() {
+			return p.Text(f)
 		}
 	}
 	return ""

@@ -27,25 +27,22 @@ func EachContainer(change func(podspec.Container)) func(*corev1.Pod) {
 
 // DropResource removes a resource from every container.
 func DropResource(name corev1.ResourceName) Edit {
-	return Edit{
-		Cost: Drastic, Text: "remove " + string(name) + " from the requests and limits",
-		Pod: EachContainer(func(c podspec.Container) { c.Drop(name) }),
-	}
+	sentence := "remove " + string(name) + " from the requests and limits"
+	return OfPod(Drastic, sentence, EachContainer(func(c podspec.Container) { c.Drop(name) }))
 }
 
 // RenameResource asks for as much of another resource. The note says what that gives up.
 func RenameResource(from, to corev1.ResourceName, cost int, note string) Edit {
-	e := Edit{Cost: cost, Text: fmt.Sprintf("ask for %s in place of %s", to, from)}
+	sentence := fmt.Sprintf("ask for %s in place of %s", to, from)
 	if note != "" {
-		e.Text += " (" + note + ")"
+		sentence += " (" + note + ")"
 	}
-	e.Pod = EachContainer(func(c podspec.Container) {
+	return OfPod(cost, sentence, EachContainer(func(c podspec.Container) {
 		if n := c.Request(from); n > 0 {
 			c.Drop(from)
 			c.SetRequest(to, resources.Quantity(to, n))
 		}
-	})
-	return e
+	}))
 }
 
 // AskForOne lowers every request for a resource to 1.

@@ -22,8 +22,7 @@ func Replace(r, by podspec.Requirement, cost int, sentence string) Edit {
 
 // Remove takes a requirement out.
 func Remove(r podspec.Requirement, cost int) Edit {
-	sentence := fmt.Sprintf("remove %s from the %s", r, r.Site)
-	return Edit{Cost: cost, Text: sentence, Pod: func(pod *corev1.Pod) { r.ReplaceIn(pod) }}
+	return OfPod(cost, fmt.Sprintf("remove %s from the %s", r, r.Site), func(pod *corev1.Pod) { r.ReplaceIn(pod) })
 }
 
 // AddSelector adds an entry to the nodeSelector, unless that has the key.
@@ -60,7 +59,7 @@ func CompareInMiB(catalog podspec.Catalog, r podspec.Requirement) []Edit {
 
 // Unpin leaves the choice of a node to the scheduler.
 func Unpin() Edit {
-	return Edit{Cost: Modest, Text: "remove nodeName", Pod: func(pod *corev1.Pod) { pod.Spec.NodeName = "" }}
+	return OfPod(Modest, "remove nodeName", func(pod *corev1.Pod) { pod.Spec.NodeName = "" })
 }
 
 // Tolerate adds the tolerations for some taints.

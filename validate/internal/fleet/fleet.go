@@ -75,7 +75,7 @@ func (f *Fleet) With(changed map[string]*Node) *Fleet {
 
 	for _, n := range next.List {
 		next.HasPlain = next.HasPlain || n.plain
-		next.HasExtender = next.HasExtender || n.extended
+		next.HasExtender = next.HasExtender || n.hasExtender
 		next.Slots = quantity.Add(next.Slots, n.slots)
 		next.Platform = cmp.Or(next.Platform, n.platform)
 	}

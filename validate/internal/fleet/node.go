@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hwfit/hwfit/accel"
 	"github.com/hwfit/hwfit/internal/nodepool"
@@ -32,11 +33,11 @@ type Node struct {
 	Pool   string                        // a text that the nodes of one pool share
 	Shape  Shape
 
-	catalog  podspec.Catalog
-	platform string
-	extended bool  // a scheduler extender, such as HAMi, hands out its GPUs
-	plain    bool  // it is for pods that need no GPU
-	slots    int64 // the pods that it takes
+	catalog     podspec.Catalog
+	platform    string
+	hasExtender bool  // a scheduler extender, such as HAMi, hands out its GPUs
+	plain       bool  // it is for pods that need no GPU
+	slots       int64 // the pods that it takes
 }
 
 // A Shape is the same for nodes that have the same resources, accelerator,
@@ -64,7 +65,8 @@ func NewNode(in *corev1.Node, catalog podspec.Catalog) *Node {
 	n.IsGPU = len(n.GPUs) > 0 || n.showsGPUs(catalog.HintsAtGPUs)
 	n.Pool = n.findPool()
 	n.Shape = n.findShape()
-	n.extended = slices.ContainsFunc(accel.AnnotationKeys(), func(key string) bool { return in.Annotations[key] != "" })
+	isAnnotated := func(key string) bool { return in.Annotations[key] != "" }
+	n.hasExtender = slices.ContainsFunc(accel.AnnotationKeys(), isAnnotated)
 	n.plain = !n.IsGPU && !slices.ContainsFunc(n.Spec.Taints, podspec.IsSystem)
 	n.slots = n.Offers[corev1.ResourcePods] / podspec.Unit
 	return n
@@ -131,10 +133,7 @@ func (n *Node) Zone() string {
 }
 
 // HasLabel reports whether the node has a label key.
-func (n *Node) HasLabel(key string) bool {
-	_, ok := n.Labels[key]
-	return ok
-}
+func (n *Node) HasLabel(key string) bool { return labels.Set(n.Labels).Has(key) }
 
 // Model names the node's accelerator, or is empty if its labels do not.
 func (n *Node) Model() string {

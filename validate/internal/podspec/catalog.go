@@ -15,14 +15,6 @@ import (
 // of accelerators. The zero value is the default catalog.
 type Catalog struct{ *accel.Catalog }
 
-// Resource classifies a resource name.
-func (c Catalog) Resource(name corev1.ResourceName) accel.Resource {
-	if name == corev1.ResourceCPU || name == corev1.ResourceMemory {
-		return accel.Resource{} // most of the questions
-	}
-	return c.Catalog.Resource(name)
-}
-
 // IsDevice reports whether a resource is an accelerator, or a slice of one.
 func (c Catalog) IsDevice(name corev1.ResourceName) bool { return c.Resource(name).IsDevice() }
 

@@ -76,8 +76,8 @@ func (c Catalog) NearToleration(tolerations []corev1.Toleration, taint corev1.Ta
 		case t.Key == taint.Key && t.Effect != "" && t.Effect != taint.Effect, t.Key == "":
 			differs = fmt.Sprintf("the taint's effect is %s", taint.Effect)
 		case t.Key == taint.Key && t.Operator == "" && t.Value == "":
-			differs = fmt.Sprintf("the taint's value is %q, and without operator: Exists only an empty one is tolerated",
-				taint.Value)
+			const reason = "without operator: Exists only an empty one is tolerated"
+			differs = fmt.Sprintf("the taint's value is %q, and %s", taint.Value, reason)
 		case t.Key == taint.Key:
 			differs = fmt.Sprintf("the taint's value is %q, not %q", taint.Value, t.Value)
 		case spelling.IsNear(t.Key, taint.Key), t.Key == taint.Key+"="+taint.Value,

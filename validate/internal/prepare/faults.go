@@ -21,7 +21,7 @@ type Faults struct {
 	Errors  field.ErrorList
 }
 
-func (f *Faults) add(err error) { f.Errors = append(f.Errors, FieldErrors(err)...) }
+func (f *Faults) add(err error) { f.Errors = append(f.Errors, fieldErrors(err)...) }
 
 // addFromPod records errors whose paths are those of a pod of the set.
 func (f *Faults) addFromPod(set *workload.PodSet, errs field.ErrorList) {
@@ -32,8 +32,8 @@ func (f *Faults) addFromPod(set *workload.PodSet, errs field.ErrorList) {
 	}
 }
 
-// FieldErrors returns the field errors that an error holds, or else one for the whole object.
-func FieldErrors(err error) (errs field.ErrorList) {
+// fieldErrors returns the field errors that an error holds, or else one for the whole object.
+func fieldErrors(err error) (errs field.ErrorList) {
 	if err == nil {
 		return nil
 	}
@@ -45,7 +45,7 @@ func FieldErrors(err error) (errs field.ErrorList) {
 	}
 	if several, ok := errors.AsType[utilerrors.Aggregate](err); ok {
 		for _, err := range several.Errors() {
-			errs = append(errs, FieldErrors(err)...)
+			errs = append(errs, fieldErrors(err)...)
 		}
 		return errs
 	}

@@ -36,7 +36,7 @@ type Object struct {
 
 	Sets    []*Set // none if the pods of any are invalid
 	Invalid []*Set // all the sets, in that case
-	Refused bool   // no pod is created
+	refused bool   // no pod is created
 }
 
 // Read prepares one input.
@@ -60,7 +60,7 @@ func Read(view *state.View, in *Input) *Object {
 	o.applyProfile(view)
 	o.validateNames()
 	o.Faults.Errors = append(o.Faults.Errors, o.Workload.Refusals...)
-	o.Refused = o.Refused || len(o.Faults.Errors)+len(o.Faults.Unknown) > 0
+	o.refused = o.refused || len(o.Faults.Errors)+len(o.Faults.Unknown) > 0
 	o.makeSets(view)
 	return o
 }
@@ -103,7 +103,7 @@ func (o *Object) applyProfile(view *state.View) {
 		isMissing := func(e *field.Error) bool { return e.Origin == profile.OriginMissing }
 		isRefusal := func(e *field.Error) bool { return e.Origin != profile.OriginMalformed } // validation has those
 		o.ProfileUnknown = slices.ContainsFunc(o.Profile.Errors, isMissing) && view.Profiles.Len() == 0
-		o.Refused = slices.ContainsFunc(o.Profile.Errors, isRefusal) && !o.ProfileUnknown
+		o.refused = slices.ContainsFunc(o.Profile.Errors, isRefusal) && !o.ProfileUnknown
 		return
 	}
 	w, err := view.Reader.Read(o.Profile.Object, view.Namespace)
@@ -148,12 +148,12 @@ func (o *Object) Err() error {
 }
 
 // IsPlaceable reports whether the object creates pods, and no later one replaces it.
-func (o *Object) IsPlaceable() bool { return o.Sets != nil && !o.Refused && !o.Input.Replaced }
+func (o *Object) IsPlaceable() bool { return o.Sets != nil && !o.refused && !o.Input.Replaced }
 
 // IsComplete reports whether the pods are known in full, and so can be judged for what they lack.
 func (o *Object) IsComplete() bool {
 	w := o.Workload
-	return w != nil && !o.Refused && !o.ProfileUnknown && len(w.Missing)+len(w.Caveats) == 0
+	return w != nil && !o.refused && !o.ProfileUnknown && len(w.Missing)+len(w.Caveats) == 0
 }
 
 // HasNeed reports whether the object's profile names its hardware by a need.

@@ -47,7 +47,8 @@ func (o *Object) makeSets(view *state.View) {
 		}
 	}
 	if !valid {
-		o.Invalid, o.Refused = sets, true
+		o.Invalid = sets
+		o.refused = true
 		return
 	}
 	o.Sets = sets
@@ -68,8 +69,8 @@ func (o *Object) admit(view *state.View, s *Set) {
 	}
 	query, err := o.Compile(s, s.Pod)
 	if err != nil {
-		o.Faults.addFromPod(s.Source, FieldErrors(fmt.Errorf("the pod cannot be scheduled: %w", err)))
-		o.Refused = true
+		o.Faults.addFromPod(s.Source, fieldErrors(fmt.Errorf("the pod cannot be scheduled: %w", err)))
+		o.refused = true
 	}
 	s.Query = query
 }

@@ -26,22 +26,18 @@ func (c *Context) refusal(lines ...string) string {
 	return text.Lines(lines...)
 }
 
-func checkClasses(c *Context) {
-	for _, s := range c.Object.Sets {
-		for _, r := range s.Admission.Refusals {
-			if prepare.IsMissingClass(r) {
-				c.report(s.Path(r.Field), c.refusal(r.Message), "create the "+r.Source.Kind+", or name one that exists")
-			}
+func checkClasses(c *Context, s *prepare.Set) {
+	for _, r := range s.Admission.Refusals {
+		if prepare.IsMissingClass(r) {
+			c.report(s.Path(r.Field), c.refusal(r.Message), "create the "+r.Source.Kind+", or name one that exists")
 		}
 	}
 }
 
-func checkPolicies(c *Context) {
-	for _, s := range c.Object.Sets {
-		for _, r := range s.Admission.Refusals {
-			if !prepare.IsMissingClass(r) {
-				c.report(s.Path(r.Field), c.refusal(r.Message), policyFix(r.Source))
-			}
+func checkPolicies(c *Context, s *prepare.Set) {
+	for _, r := range s.Admission.Refusals {
+		if !prepare.IsMissingClass(r) {
+			c.report(s.Path(r.Field), c.refusal(r.Message), policyFix(r.Source))
 		}
 	}
 }
@@ -101,27 +97,25 @@ func (c *Context) quotaUsers(short admission.Shortfall) string {
 	return "of the running pods, " + strings.Join(users, ", ") + text.Pick(len(users), " uses", " use") + " the most"
 }
 
-func checkDefaultGPU(c *Context) {
-	for _, s := range c.Object.Sets {
-		name, outcome := s.Request.Device, c.outcome(s)
-		isExplained := outcome.Placed < outcome.Wanted && c.View.HasNodes() // the failure's evidence says it
-		if s.Query == nil || name == "" || isExplained {
-			continue
+func checkDefaultGPU(c *Context, s *prepare.Set) {
+	name, outcome := s.Request.Device, c.outcome(s)
+	isExplained := outcome.Placed < outcome.Wanted && c.View.HasNodes() // the failure's evidence says it
+	if s.Query == nil || name == "" || isExplained {
+		return
+	}
+	var given []podspec.Container
+	var limitRange admission.Source
+	for container := range podspec.Containers(s.Pod) {
+		if source, ok := s.DefaultedBy(container, name); ok && container.Request(name) > 0 {
+			given = append(given, container)
+			limitRange = source
 		}
-		var given []podspec.Container
-		var limitRange admission.Source
-		for container := range podspec.Containers(s.Pod) {
-			if source, ok := s.DefaultedBy(container, name); ok && container.Request(name) > 0 {
-				given = append(given, container)
-				limitRange = source
-			}
-		}
-		if len(given) > 0 {
-			names := text.Each(given, func(c podspec.Container) string { return c.Name })
-			message := fmt.Sprintf("container %s asks for no %s, and %s gives it %s by default",
-				text.Names(names), name, limitRange, podspec.Amount(name, given[0].Request(name)))
-			c.report(s.Path(given[0].Path()), message, c.prove(s, fix.DeclineDefault(name, names, limitRange.String())))
-		}
+	}
+	if len(given) > 0 {
+		names := text.Each(given, func(c podspec.Container) string { return c.Name })
+		message := fmt.Sprintf("container %s asks for no %s, and %s gives it %s by default",
+			text.Names(names), name, limitRange, podspec.Amount(name, given[0].Request(name)))
+		c.report(s.Path(given[0].Path()), message, c.prove(s, fix.DeclineDefault(name, names, limitRange.String())))
 	}
 }
 

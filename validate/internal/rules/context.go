@@ -68,14 +68,6 @@ func (c *Context) pod(s *prepare.Set, format string, args ...any) string {
 	return c.Object.ThePod(s) + " " + fmt.Sprintf(format, args...)
 }
 
-// completeSets returns the sets if they can be judged for what they lack.
-func (c *Context) completeSets() []*prepare.Set {
-	if !c.Object.IsComplete() {
-		return nil
-	}
-	return c.Object.Sets
-}
-
 // usable are the nodes that could take a pod if they were empty.
 type usable struct {
 	nodes  fleet.Nodes

@@ -15,20 +15,18 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/simulate"
 )
 
-func checkDaemonSet(c *Context) {
-	for _, s := range c.Object.Sets {
-		if !s.Source.PerNode || s.Query == nil || !c.Trial.Ran() || !c.View.HasNodes() {
-			continue
-		}
-		switch nodes, taints := c.untolerated(s); {
-		case len(nodes) > 0:
-			c.reportUntolerated(s, nodes, taints)
-		case c.Trial.Wanted(s) > 0:
-			c.reportUnselected(s)
-		default:
-			why := c.Explainer.Explain(&simulate.Failure{Sets: []int{s.Index}, Empty: c.Trial.Plan})
-			c.report(why.Path, text.Lines("the DaemonSet matches no node, so it runs no pod", why.Evidence), why.Fix)
-		}
+func checkDaemonSet(c *Context, s *prepare.Set) {
+	if !s.Source.PerNode || s.Query == nil || !c.Trial.Ran() || !c.View.HasNodes() {
+		return
+	}
+	switch nodes, taints := c.untolerated(s); {
+	case len(nodes) > 0:
+		c.reportUntolerated(s, nodes, taints)
+	case c.Trial.Wanted(s) > 0:
+		c.reportUnselected(s)
+	default:
+		why := c.Explainer.Explain(&simulate.Failure{Sets: []int{s.Index}, Empty: c.Trial.Plan})
+		c.report(why.Path, text.Lines("the DaemonSet matches no node, so it runs no pod", why.Evidence), why.Fix)
 	}
 }
 

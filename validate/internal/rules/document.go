@@ -64,12 +64,13 @@ func checkDuplicate(c *Context) {
 }
 
 func checkUndeclared(c *Context) {
-	if c.Object.Undeclared == nil {
+	o := c.Object
+	if o.Undeclared == nil {
 		return
 	}
 	if _, misnamed := c.meantKind(); !misnamed {
-		c.report(c.Object.Undeclared.String(),
-			c.Object.Kind.String()+" holds containers, but is not a known kind of workload, so its pods were not checked",
+		c.report(o.Undeclared.String(),
+			o.Kind.String()+" holds containers, but is not a known kind of workload, so its pods were not checked",
 			"declare the kind, with the path of its pods, among the kinds of the configuration")
 	}
 }

@@ -86,9 +86,9 @@ func (c *Context) outdentFix(name string, scopes []scope) string {
 			return "move it to " + s.child(name)
 		}
 	}
-	ofController := slices.Contains([]string{"replicas", "strategy", "parallelism", "completions", "backoffLimit"}, name)
-	parent := scopes[0].path
-	if ofController && parent != "spec" && !strings.Contains(parent, "jobTemplate") && c.Object.Kind.Kind != "Pod" {
+	ofControllers := []string{"replicas", "strategy", "parallelism", "completions", "backoffLimit"}
+	isTooDeep := scopes[0].path != "spec" && !strings.Contains(scopes[0].path, "jobTemplate")
+	if slices.Contains(ofControllers, name) && isTooDeep && c.Object.Kind.Kind != "Pod" {
 		return "move it to spec." + name
 	}
 	return ""

@@ -14,12 +14,10 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/spelling"
 )
 
-func checkComparisons(c *Context) {
-	for _, s := range c.Object.Sets {
-		for _, r := range c.ownAffinity(s) {
-			if r.Compares() {
-				c.checkComparison(s, r)
-			}
+func checkComparisons(c *Context, s *prepare.Set) {
+	for _, r := range c.ownAffinity(s) {
+		if r.Compares() {
+			c.checkComparison(s, r)
 		}
 	}
 }
@@ -44,24 +42,22 @@ func (c *Context) checkComparison(s *prepare.Set, r podspec.Requirement) {
 	}
 }
 
-func checkSpelling(c *Context) {
-	for _, s := range c.Object.Sets {
-		for _, r := range c.ownAffinity(s) {
-			// One that is required and draws the pod to no node shows as a failure.
-			if r.Site == podspec.InRequired && r.NeedsKey() || r.Key == corev1.LabelHostname {
-				continue
-			}
-			by, ok := c.respell(r)
-			if !ok {
-				continue
-			}
-			effect := "prefers"
-			if !r.NeedsKey() {
-				effect = "rules out"
-			}
-			c.report(s.Path(r.Path()), fmt.Sprintf("%s %s fewer nodes than it seems to: they spell it %s", r, effect, by),
-				c.prove(s, fix.Replace(r, by, fix.Correction, "write it as the nodes do")))
+func checkSpelling(c *Context, s *prepare.Set) {
+	for _, r := range c.ownAffinity(s) {
+		// One that is required and draws the pod to no node shows as a failure.
+		if r.Site == podspec.InRequired && r.NeedsKey() || r.Key == corev1.LabelHostname {
+			continue
 		}
+		by, ok := c.respell(r)
+		if !ok {
+			continue
+		}
+		effect := "prefers"
+		if !r.NeedsKey() {
+			effect = "rules out"
+		}
+		c.report(s.Path(r.Path()), fmt.Sprintf("%s %s fewer nodes than it seems to: they spell it %s", r, effect, by),
+			c.prove(s, fix.Replace(r, by, fix.Correction, "write it as the nodes do")))
 	}
 }
 

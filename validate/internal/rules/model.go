@@ -14,21 +14,18 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 )
 
-func checkVendor(c *Context) {
-	catalog := c.View.Catalog
-	for _, s := range c.Object.Sets {
-		name := s.Request.Device
-		if name == "" || c.outcome(s).Placed > 0 {
-			continue // or some node has both
-		}
-		own := catalog.Resource(name).Vendor
-		isOther := func(r podspec.Requirement) bool { return cmp.Or(catalog.Vendor(r), own) != own }
-		if r, ok := podspec.Binding(s.Pod, isOther); ok && own != "" {
-			other := string(catalog.Vendor(r))
-			rename := fix.RenameResource(name, corev1.ResourceName(other+".com/gpu"), fix.Correction, "")
-			c.report(s.Path(r.Path()), c.pod(s, "asks for %s, but selects %s nodes by %s", name, strings.ToUpper(other), r),
-				c.prove(s, rename, fix.Remove(r, fix.Drastic)))
-		}
+func checkVendor(c *Context, s *prepare.Set) {
+	catalog, name := c.View.Catalog, s.Request.Device
+	if name == "" || c.outcome(s).Placed > 0 {
+		return // or some node has both
+	}
+	own := catalog.Resource(name).Vendor
+	isOther := func(r podspec.Requirement) bool { return cmp.Or(catalog.Vendor(r), own) != own }
+	if r, ok := podspec.Binding(s.Pod, isOther); ok && own != "" {
+		other := string(catalog.Vendor(r))
+		rename := fix.RenameResource(name, corev1.ResourceName(other+".com/gpu"), fix.Correction, "")
+		message := c.pod(s, "asks for %s, but selects %s nodes by %s", name, strings.ToUpper(other), r)
+		c.report(s.Path(r.Path()), message, c.prove(s, rename, fix.Remove(r, fix.Drastic)))
 	}
 }
 
@@ -36,23 +33,21 @@ func (c *Context) namesModel(r podspec.Requirement) bool {
 	return r.Operator != corev1.NodeSelectorOpExists && c.View.Catalog.NamesHardware(r.Key)
 }
 
-func checkAnyModel(c *Context) {
-	for _, s := range c.completeSets() {
-		name := s.Request.Device
-		// A queue picks the flavor, and a profile's need says which models will do.
-		if name == "" || s.Source.PerNode || c.Object.Workload.Queue != "" || c.Object.HasNeed() {
-			continue
-		}
-		if _, named := podspec.Binding(s.Pod, c.namesModel); named || len(c.View.Fleet.Devices()[name].Kinds) < 2 {
-			continue
-		}
-		kinds := slices.DeleteFunc(slices.Clone(c.View.Fleet.Devices()[name].Kinds), func(g fleet.Group) bool {
-			severalShares := s.Request.Count > 1 && g.Nodes.First().Shares(name) // they have a rule of their own
-			return severalShares || !c.mayUse(s, g.Nodes)
-		})
-		if len(kinds) > 1 {
-			c.reportKinds(s, kinds)
-		}
+func checkAnyModel(c *Context, s *prepare.Set) {
+	name := s.Request.Device
+	// A queue picks the flavor, and a profile's need says which models will do.
+	if name == "" || s.Source.PerNode || c.Object.Workload.Queue != "" || c.Object.HasNeed() {
+		return
+	}
+	if _, named := podspec.Binding(s.Pod, c.namesModel); named || len(c.View.Fleet.Devices()[name].Kinds) < 2 {
+		return
+	}
+	kinds := slices.DeleteFunc(slices.Clone(c.View.Fleet.Devices()[name].Kinds), func(g fleet.Group) bool {
+		severalShares := s.Request.Count > 1 && g.Nodes.First().Shares(name) // they have a rule of their own
+		return severalShares || !c.mayUse(s, g.Nodes)
+	})
+	if len(kinds) > 1 {
+		c.reportKinds(s, kinds)
 	}
 }
 
@@ -104,9 +99,10 @@ func (c *Context) reportKinds(s *prepare.Set, kinds []fleet.Group) {
 		}
 	}
 	if len(edits) == 0 {
-		example := kinds[0].Nodes.First().Hardware(name)
+		nodes := kinds[0].Nodes
+		example := nodes.First().Hardware(name)
 		others := c.View.Fleet.Offering()[name].Where(func(n *fleet.Node) bool { return n.Hardware(name) != example })
-		edits = fix.SelectOnly(kinds[0].Nodes, others, "name the kind that it needs in a nodeSelector, such as this one")
+		edits = fix.SelectOnly(nodes, others, "name the kind that it needs in a nodeSelector, such as this one")
 	}
 	headline := c.pod(s, "asks for %s and requires no model, so it may get any of %d kinds of GPU", name, len(kinds))
 	c.report(s.RequestPath(name), text.Lines(headline, fleet.GroupsText(kinds), note), c.prove(s, edits...))

@@ -73,7 +73,8 @@ func checkPreemption(c *Context) {
 		return fmt.Sprintf("%s on %s (priority %d)", c.Object.PodName(pod), pod.Node, pod.Priority)
 	})
 	headline := "there is room only after evicting " + text.Count(len(victims), "pod") + " of lower priority"
-	c.report(c.Object.Sets[0].Path("spec.priorityClassName"), text.Lines(headline, text.Few(slices.Compact(who), 6)), "")
+	message := text.Lines(headline, text.Few(slices.Compact(who), 6))
+	c.report(c.Object.Sets[0].Path("spec.priorityClassName"), message, "")
 }
 
 func checkRollout(c *Context) {

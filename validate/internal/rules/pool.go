@@ -55,13 +55,10 @@ func checkUntainted(c *Context) {
 		if nodes.First().Device.Vendor == accel.NVIDIA {
 			taint = "nvidia.com/gpu=present:NoSchedule" // the one that NVIDIA's own pods tolerate
 		}
-		return Report{
-			Path: "spec.taints",
-			Message: fmt.Sprintf("%s %s but no NoSchedule taint, so pods that need no GPU can take the CPU and memory there",
-				nodes.Have(), device),
-			Fix: text.Lines("taint the pool with "+taint+", once its GPU pods tolerate that",
-				nodes.Command("taint node", taint)),
-		}
+		const effect = "so pods that need no GPU can take the CPU and memory there"
+		message := fmt.Sprintf("%s %s but no NoSchedule taint, %s", nodes.Have(), device, effect)
+		advice := "taint the pool with " + taint + ", once its GPU pods tolerate that"
+		return Report{"spec.taints", message, text.Lines(advice, nodes.Command("taint node", taint))}
 	})
 }
 

@@ -17,15 +17,13 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 )
 
-func checkNotRequested(c *Context) {
-	for _, s := range c.completeSets() {
-		switch {
-		case s.Source.PerNode:
-		case !s.Request.Any:
-			c.reportNoRequest(s)
-		case s.Request.Device != "":
-			c.reportIdleRequest(s, s.Request.Device)
-		}
+func checkNotRequested(c *Context, s *prepare.Set) {
+	switch {
+	case s.Source.PerNode:
+	case !s.Request.Any:
+		c.reportNoRequest(s)
+	case s.Request.Device != "":
+		c.reportIdleRequest(s, s.Request.Device)
 	}
 }
 
@@ -70,59 +68,53 @@ func (c *Context) reportIdleRequest(s *prepare.Set, name corev1.ResourceName) {
 	c.report(s.RequestPath(name), message, c.prove(s, fix.AskForGPU(c.View, s, c.View.Catalog.Resource(name).Vendor)))
 }
 
-func checkUnits(c *Context) {
+func checkUnits(c *Context, s *prepare.Set) {
 	names := [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
-	for _, s := range c.Object.Sets {
-		for container := range podspec.Containers(s.Written) {
-			check := func(side string, list corev1.ResourceList) {
-				for _, name := range names {
-					if message, meant := resources.WrongUnit(name, list[name]); message != "" {
-						c.report(s.Path(container.AmountPath(side, name)), message,
-							"write the unit that was meant, such as "+meant)
-					}
+	for container := range podspec.Containers(s.Written) {
+		check := func(side string, list corev1.ResourceList) {
+			for _, name := range names {
+				if message, meant := resources.WrongUnit(name, list[name]); message != "" {
+					c.report(s.Path(container.AmountPath(side, name)), message,
+						"write the unit that was meant, such as "+meant)
 				}
 			}
-			check("requests", container.Resources.Requests)
-			check("limits", container.Resources.Limits)
+		}
+		check("requests", container.Resources.Requests)
+		check("limits", container.Resources.Limits)
+	}
+}
+
+func checkRDMA(c *Context, s *prepare.Set) {
+	for container := range podspec.Containers(s.Written) {
+		var found []corev1.ResourceName
+		for name := range container.ResourceNames {
+			if c.View.Catalog.Resource(name).GrantsAll && container.Request(name) > podspec.Unit {
+				found = append(found, name)
+			}
+		}
+		slices.Sort(found)
+		for _, name := range found {
+			message := fmt.Sprintf("container %s asks for %d %s, but 1 already grants every NIC behind that name",
+				container.Name, container.Request(name)/podspec.Unit, name)
+			c.report(s.Path(container.RequestPath(name)), message, c.prove(s, fix.AskForOne(name)))
 		}
 	}
 }
 
-func checkRDMA(c *Context) {
-	for _, s := range c.Object.Sets {
-		for container := range podspec.Containers(s.Written) {
-			var found []corev1.ResourceName
-			for name := range container.ResourceNames {
-				if c.View.Catalog.Resource(name).GrantsAll && container.Request(name) > podspec.Unit {
-					found = append(found, name)
-				}
-			}
-			slices.Sort(found)
-			for _, name := range found {
-				message := fmt.Sprintf("container %s asks for %d %s, but 1 already grants every NIC behind that name",
-					container.Name, container.Request(name)/podspec.Unit, name)
-				c.report(s.Path(container.RequestPath(name)), message, c.prove(s, fix.AskForOne(name)))
-			}
-		}
+func checkSharedCount(c *Context, s *prepare.Set) {
+	if s.Request.Count < 2 {
+		return
 	}
-}
-
-func checkSharedCount(c *Context) {
-	for _, s := range c.Object.Sets {
-		if s.Request.Count < 2 {
-			continue
-		}
-		name := s.Request.Device
-		shared := c.View.Fleet.Devices()[name].Shared
-		// Each AMD partition and Neuron core is a device of its own, and several are of use.
-		switch r := c.View.Catalog.Resource(name); {
-		case r.Kind == accel.Slice && r.Vendor == accel.NVIDIA:
-			c.reportShares(s, shared, nil)
-		case c.mayUse(s, shared):
-			usable := c.usableBy(s).nodes.Where(func(n *fleet.Node) bool { return n.Offers[name] > 0 })
-			whole := usable.Where(func(n *fleet.Node) bool { return !n.Shares(name) })
-			c.reportShares(s, usable.Where(func(n *fleet.Node) bool { return n.Shares(name) }), whole)
-		}
+	name := s.Request.Device
+	shared := c.View.Fleet.Devices()[name].Shared
+	// Each AMD partition and Neuron core is a device of its own, and several are of use.
+	switch r := c.View.Catalog.Resource(name); {
+	case r.Kind == accel.Slice && r.Vendor == accel.NVIDIA:
+		c.reportShares(s, shared, nil)
+	case c.mayUse(s, shared):
+		usable := c.usableBy(s).nodes.Where(func(n *fleet.Node) bool { return n.Offers[name] > 0 })
+		whole := usable.Where(func(n *fleet.Node) bool { return !n.Shares(name) })
+		c.reportShares(s, usable.Where(func(n *fleet.Node) bool { return n.Shares(name) }), whole)
 	}
 }
 
@@ -141,17 +133,15 @@ func (c *Context) reportShares(s *prepare.Set, shared, whole fleet.Nodes) {
 	c.report(s.RequestPath(name), message, c.prove(s, edits...))
 }
 
-func checkVisibility(c *Context) {
-	for _, s := range c.completeSets() {
-		if s.Source.PerNode || len(s.Pod.Spec.ResourceClaims) > 0 {
-			continue // a node's own agents are meant to see all its GPUs
-		}
-		for container := range podspec.Containers(s.Written) {
-			gpus := container.Request(s.Request.Device) / podspec.Unit
-			c.reportVisibleDevices(s, container, gpus)
-			if sc := container.SecurityContext; gpus > 0 && sc != nil && sc.Privileged != nil && *sc.Privileged {
-				c.reportPrivileged(s, container, gpus)
-			}
+func checkVisibility(c *Context, s *prepare.Set) {
+	if s.Source.PerNode || len(s.Pod.Spec.ResourceClaims) > 0 {
+		return // a node's own agents are meant to see all its GPUs
+	}
+	for container := range podspec.Containers(s.Written) {
+		gpus := container.Request(s.Request.Device) / podspec.Unit
+		c.reportVisibleDevices(s, container, gpus)
+		if sc := container.SecurityContext; gpus > 0 && sc != nil && sc.Privileged != nil && *sc.Privileged {
+			c.reportPrivileged(s, container, gpus)
 		}
 	}
 }

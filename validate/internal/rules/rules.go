@@ -2,6 +2,8 @@
 // it have made of one object, changes none of it, and adds plain reports.
 package rules
 
+import "github.com/hwfit/hwfit/validate/internal/prepare"
+
 // A Rule finds one kind of fault.
 type Rule struct {
 	ID      string
@@ -23,9 +25,25 @@ func warns(id string, check func(*Context), reason string) Rule {
 	return Rule{ID: id, Warning: true, Check: check, Reason: reason}
 }
 
-func late(r Rule) Rule {
-	r.Late = true
-	return r
+func late(id string, check func(*Context), reason string) Rule {
+	return Rule{ID: id, Warning: true, Late: true, Check: check, Reason: reason}
+}
+
+func eachSet(check func(*Context, *prepare.Set)) func(*Context) {
+	return func(c *Context) {
+		for _, s := range c.Object.Sets {
+			check(c, s)
+		}
+	}
+}
+
+// eachCompleteSet is for a check of what pods lack, which must know them in full.
+func eachCompleteSet(check func(*Context, *prepare.Set)) func(*Context) {
+	return eachSet(func(c *Context, s *prepare.Set) {
+		if c.Object.IsComplete() {
+			check(c, s)
+		}
+	})
 }
 
 // All are the rules, in the order in which they run.
@@ -51,9 +69,9 @@ var All = []Rule{
 	warns("profile-partly-applied", checkProfileWarnings,
 		"The hardware profile does not reach the object's pods, overrides something that it set, "+
 			"or has a field that is ignored or unlikely."),
-	fails("missing-class", checkClasses,
+	fails("missing-class", eachSet(checkClasses),
 		"A pod that names a RuntimeClass or PriorityClass which does not exist is never created."),
-	fails("policy-violation", checkPolicies,
+	fails("policy-violation", eachSet(checkPolicies),
 		"A LimitRange, a quota's required fields, a class or the namespace refuses the pod."),
 	fails("quota-exceeded", checkQuota, "Pods past a ResourceQuota are never created, even with GPUs free."),
 
@@ -62,33 +80,35 @@ var All = []Rule{
 	warns("not-evaluated", checkUnknown,
 		"Something that was not supplied, or is not modelled, could change the answer."),
 	warns("preempts-pods", checkPreemption, "The pods fit only by evicting pods of lower priority."),
-	late(warns("rollout-stalls", checkRollout,
-		"A rolling update that stops no pod until a new one runs waits for ever when there is no room for one.")),
-	warns("daemonset-skips-nodes", checkDaemonSet,
+	late("rollout-stalls", checkRollout,
+		"A rolling update that stops no pod until a new one runs waits for ever when there is no room for one."),
+	warns("daemonset-skips-nodes", eachSet(checkDaemonSet),
 		"A DaemonSet leaves out nodes that it does not tolerate or match, with nothing Pending to show it."),
 
-	warns("gpu-not-requested", checkNotRequested,
+	warns("gpu-not-requested", eachCompleteSet(checkNotRequested),
 		"A pod that is sent to GPU nodes but asks for no GPU gets none, and takes their CPU and memory."),
-	warns("needless-gpu-toleration", checkNeedlessToleration,
+	warns("needless-gpu-toleration", eachCompleteSet(checkNeedlessToleration),
 		"A pod without GPUs that tolerates the GPU taint can crowd out the pods that need those nodes."),
-	warns("any-gpu-model", checkAnyModel,
+	warns("any-gpu-model", eachCompleteSet(checkAnyModel),
 		"A resource name does not tell GPU models apart, so on a mixed fleet the pod gets whichever is free."),
-	warns("shared-gpu-count", checkSharedCount, "Several time slices or MIG slices are not several GPUs."),
-	warns("vendor-mismatch", checkVendor, "The pod asks for one vendor's GPUs and selects another vendor's nodes."),
-	warns("gpu-visibility", checkVisibility,
+	warns("shared-gpu-count", eachSet(checkSharedCount),
+		"Several time slices or MIG slices are not several GPUs."),
+	warns("vendor-mismatch", eachSet(checkVendor),
+		"The pod asks for one vendor's GPUs and selects another vendor's nodes."),
+	warns("gpu-visibility", eachCompleteSet(checkVisibility),
 		"NVIDIA_VISIBLE_DEVICES or privileged mode gives a container other GPUs than the scheduler counted."),
-	warns("default-gpu", checkDefaultGPU,
+	warns("default-gpu", eachSet(checkDefaultGPU),
 		"A LimitRange's GPU maximum is also its default, so containers that ask for no GPU are given some."),
-	warns("rdma-count", checkRDMA,
+	warns("rdma-count", eachSet(checkRDMA),
 		"One unit of a shared RDMA resource grants every NIC of the node; more only uses up shares."),
-	warns("wrong-unit", checkUnits, "A quantity such as memory: 16m is valid, and is not what was meant."),
-	warns("bad-comparison", checkComparisons, "Gt and Lt match only integers, in the unit of the label."),
-	warns("misspelt-label", checkSpelling,
+	warns("wrong-unit", eachSet(checkUnits), "A quantity such as memory: 16m is valid, and is not what was meant."),
+	warns("bad-comparison", eachSet(checkComparisons), "Gt and Lt match only integers, in the unit of the label."),
+	warns("misspelt-label", eachSet(checkSpelling),
 		"A preference or an exclusion that is spelt otherwise than the nodes' label does nothing."),
-	warns("ineffective-spread", checkSpread,
+	warns("ineffective-spread", eachCompleteSet(checkSpread),
 		"A spread constraint or an anti-affinity that counts the wrong pods, or a label that no node has, "+
 			"spreads nothing."),
-	warns("expiring-toleration", checkExpiry,
+	warns("expiring-toleration", eachSet(checkExpiry),
 		"A pod that tolerates a lasting NoExecute taint for a time is evicted again and again."),
 
 	warns("quota-ignores-gpus", checkIgnoredLimits,

@@ -16,22 +16,20 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/spelling"
 )
 
-func checkSpread(c *Context) {
-	for _, s := range c.completeSets() {
-		for i, spread := range s.Written.Spec.TopologySpreadConstraints {
-			path := fmt.Sprintf("spec.topologySpreadConstraints[%d]", i)
-			if spread.WhenUnsatisfiable == corev1.ScheduleAnyway {
-				c.checkTopologyKey(s, path, spread.TopologyKey)
-			}
-			if len(spread.MatchLabelKeys) == 0 && !mayMatchItself(s, spread.LabelSelector) {
-				message := "the spread over " + spread.TopologyKey +
-					" does not count these pods, as its labelSelector does not match their labels"
-				c.report(s.Path(path+".labelSelector"), message, selectOwnLabels(s))
-			}
+func checkSpread(c *Context, s *prepare.Set) {
+	for i, spread := range s.Written.Spec.TopologySpreadConstraints {
+		path := fmt.Sprintf("spec.topologySpreadConstraints[%d]", i)
+		if spread.WhenUnsatisfiable == corev1.ScheduleAnyway {
+			c.checkTopologyKey(s, path, spread.TopologyKey)
 		}
-		if a := s.Written.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
-			c.checkAntiAffinity(s, a.PodAntiAffinity)
+		if len(spread.MatchLabelKeys) == 0 && !mayMatchItself(s, spread.LabelSelector) {
+			message := "the spread over " + spread.TopologyKey +
+				" does not count these pods, as its labelSelector does not match their labels"
+			c.report(s.Path(path+".labelSelector"), message, selectOwnLabels(s))
 		}
+	}
+	if a := s.Written.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		c.checkAntiAffinity(s, a.PodAntiAffinity)
 	}
 }
 

@@ -12,29 +12,28 @@ import (
 	"github.com/hwfit/hwfit/accel"
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fix"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 )
 
-func checkNeedlessToleration(c *Context) {
-	for _, s := range c.completeSets() {
-		if s.Request.Any || s.Source.PerNode {
+func checkNeedlessToleration(c *Context, s *prepare.Set) {
+	if s.Request.Any || s.Source.PerNode {
+		return
+	}
+	for i, t := range s.Pod.Spec.Tolerations {
+		message := c.admitsToGPUs(s, t)
+		if message == "" {
 			continue
 		}
-		for i, t := range s.Pod.Spec.Tolerations {
-			message := c.admitsToGPUs(s, t)
-			if message == "" {
-				continue
-			}
-			if _, meant := c.View.Catalog.GPURequirement(s.Written); meant {
-				break // it is the request that is missing
-			}
-			if i < len(s.Written.Spec.Tolerations) {
-				c.reportOwnToleration(s, i, message)
-			} else {
-				c.reportAddedToleration(s, i, message)
-			}
+		if _, meant := c.View.Catalog.GPURequirement(s.Written); meant {
+			break // it is the request that is missing
+		}
+		if i < len(s.Written.Spec.Tolerations) {
+			c.reportOwnToleration(s, i, message)
+		} else {
+			c.reportAddedToleration(s, i, message)
 		}
 	}
 }
@@ -93,12 +92,10 @@ func (c *Context) reportAddedToleration(s *prepare.Set, index int, message strin
 	}
 }
 
-func checkExpiry(c *Context) {
-	for _, s := range c.Object.Sets {
-		for i, t := range s.Written.Spec.Tolerations {
-			if t.TolerationSeconds != nil && !podspec.IsTransient(corev1.Taint{Key: t.Key}) {
-				c.reportExpiry(s, i)
-			}
+func checkExpiry(c *Context, s *prepare.Set) {
+	for i, t := range s.Written.Spec.Tolerations {
+		if t.TolerationSeconds != nil && !podspec.IsTransient(corev1.Taint{Key: t.Key}) {
+			c.reportExpiry(s, i)
 		}
 	}
 }
@@ -109,8 +106,8 @@ func (c *Context) reportExpiry(s *prepare.Set, i int) {
 	for _, name := range slices.Sorted(maps.Keys(c.outcome(s).Nodes)) {
 		for _, taint := range c.View.Fleet.Node(name).Spec.Taints {
 			// The first toleration that matches is the one that counts.
-			first := slices.IndexFunc(tolerations, func(t corev1.Toleration) bool { return podspec.Tolerates(t, taint) })
-			if first != i || taint.Effect != corev1.TaintEffectNoExecute || !podspec.IsTolerable(taint) {
+			counts := podspec.Tolerates(tolerations[i], taint) && !placement.Tolerates(tolerations[:i], taint)
+			if !counts || taint.Effect != corev1.TaintEffectNoExecute || !podspec.IsTolerable(taint) {
 				continue
 			}
 			forGood := func(pod *corev1.Pod) { pod.Spec.Tolerations[i].TolerationSeconds = nil }

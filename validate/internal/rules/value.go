@@ -108,11 +108,16 @@ func checkResources(c *Context) {
 	}
 }
 
+// lastKey returns the subscript that a field path ends in.
+func lastKey(path string) string {
+	return strings.TrimSuffix(path[strings.LastIndex(path, "[")+1:], "]")
+}
+
 var sizePattern = regexp.MustCompile(`(?i)^([0-9.]+) *([kmgt])i?b?$`)
 
 func (c *Context) resourceFix(e *field.Error) string {
 	catalog := c.View.Catalog
-	name := corev1.ResourceName(strings.TrimSuffix(e.Field[strings.LastIndex(e.Field, "[")+1:], "]"))
+	name := corev1.ResourceName(lastKey(e.Field))
 	whole := "ask for a whole number of " + string(name)
 	switch size := sizePattern.FindStringSubmatch(fmt.Sprint(e.BadValue)); {
 	case e.Origin == admission.OriginResourceName:
@@ -124,7 +129,8 @@ func (c *Context) resourceFix(e *field.Error) string {
 	case e.Origin == admission.OriginFractional:
 		if parts := c.View.Fleet.ResourceNames(catalog.IsSlice); len(parts) > 0 {
 			return whole + ", or for a part of a GPU that the nodes offer: " + text.Few(parts, 5)
-		} else if catalog.IsDevice(name) {
+		}
+		if catalog.IsDevice(name) {
 			return whole + "; to share a GPU, set up time-slicing or MIG on the node and ask for 1"
 		}
 		return whole
@@ -181,8 +187,7 @@ func (c *Context) valueFix(e *field.Error) string {
 	case e.Origin == admission.OriginToleration && strings.ContainsAny(value, "=:"):
 		return "split the taint key=value:Effect into the fields key, value and effect"
 	case selects && !labelsyntax.IsValue(value):
-		key := strings.TrimSuffix(e.Field[strings.LastIndex(e.Field, "[")+1:], "]")
-		for other := range c.View.Fleet.Values(key) {
+		for other := range c.View.Fleet.Values(lastKey(e.Field)) {
 			if spelling.Fold(other) == spelling.Fold(value) {
 				return "write the value as the nodes have it: " + other
 			}

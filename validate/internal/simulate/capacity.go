@@ -26,7 +26,7 @@ func (t *Trial) Capacity(s *prepare.Set) (pods int, limitedBy string) {
 		unit = *g
 	}
 	unit.Members = slices.DeleteFunc(slices.Clone(unit.Members), func(m workload.Member) bool { return m.Count == 0 })
-	own := slices.IndexFunc(unit.Members, func(m workload.Member) bool { return m.Set == s.Index })
+	own := slices.Index(setsOf(unit), s.Index)
 	if own < 0 {
 		return 0, ""
 	}
@@ -41,11 +41,7 @@ func (t *Trial) Capacity(s *prepare.Set) (pods int, limitedBy string) {
 
 // roomFor returns how many of a unit of pods the nodes take.
 func (t *Trial) roomFor(unit workload.Group) (units int, limitedBy string) {
-	var sets []int
-	for _, m := range unit.Members {
-		sets = append(sets, m.Set)
-	}
-	d := t.DraftOf(t.Before.Cluster, t.Plan, sets...)
+	d := t.DraftOf(t.Before.Cluster, t.Plan, setsOf(unit)...)
 	for i, m := range unit.Members {
 		room := d.Cluster.Capacity(d.Parts[m.Set].Query)
 		if i == 0 || room.Pods/m.Count < units {
@@ -89,10 +85,9 @@ func limitOf(room placement.Capacity, c *placement.Cluster, q *placement.Query) 
 // shortfall returns the entry of a quota that has no room for n units, or nil.
 func (t *Trial) shortfall(unit workload.Group, n int) *admission.Shortfall {
 	ledger := t.Before.Quota.Clone()
-	for _, other := range t.Object.Sets {
-		if !slices.ContainsFunc(unit.Members, func(m workload.Member) bool { return m.Set == other.Index }) {
-			ledger.Charge(other.Pod, len(t.Placed(other)))
-		}
+	for _, i := range t.concurrent(setsOf(unit)) {
+		other := t.Object.Sets[i]
+		ledger.Charge(other.Pod, len(t.Placed(other)))
 	}
 	for _, m := range unit.Members {
 		pod := t.Object.Sets[m.Set].Pod

@@ -24,8 +24,8 @@ type Part struct {
 	Written, Admitted *corev1.Pod
 }
 
-// Draft returns some sets of the workload as they are, or with none given, all.
-func (t *Trial) Draft(c *placement.Cluster, sets ...int) *Draft {
+// draft returns some sets of the workload as they are, or with none given, all.
+func (t *Trial) draft(c *placement.Cluster, sets ...int) *Draft {
 	d := &Draft{Cluster: c, Parts: make([]Part, len(t.Object.Sets)), Groups: t.Object.Workload.Groups}
 	for i, s := range t.Object.Sets {
 		if len(sets) == 0 || slices.Contains(sets, i) {
@@ -38,15 +38,20 @@ func (t *Trial) Draft(c *placement.Cluster, sets ...int) *Draft {
 // DraftOf returns some sets of the workload, on a cluster that also holds what
 // a plan has placed of the other sets that run at the same time.
 func (t *Trial) DraftOf(c *placement.Cluster, plan Plan, sets ...int) *Draft {
-	stages := t.Object.Workload.Stages
-	if i := slices.IndexFunc(stages, func(stage []int) bool { return slices.Contains(stage, sets[0]) }); i >= 0 {
-		for _, other := range stages[i] {
-			if !slices.Contains(sets, other) {
-				c = Assume(c, t.Object.Sets[other].Query, plan.Nodes[other])
-			}
+	for _, other := range t.concurrent(sets) {
+		c = Assume(c, t.Object.Sets[other].Query, plan.Nodes[other])
+	}
+	return t.draft(c, sets...)
+}
+
+// concurrent returns the other sets of the stage in which some sets start.
+func (t *Trial) concurrent(sets []int) []int {
+	for _, stage := range t.Object.Workload.Stages {
+		if slices.Contains(stage, sets[0]) {
+			return slices.DeleteFunc(slices.Clone(stage), func(set int) bool { return slices.Contains(sets, set) })
 		}
 	}
-	return t.Draft(c, sets...)
+	return nil
 }
 
 // Assume returns a fork of c that holds a pod of q on each of nodes.

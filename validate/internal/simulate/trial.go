@@ -56,7 +56,7 @@ func Try(view *state.View, o *prepare.Object, world World) *Trial {
 		return t
 	}
 	t.Before = world.without(OwnPods(view, o, world.Cluster))
-	draft := t.Draft(t.Before.Cluster)
+	draft := t.draft(t.Before.Cluster)
 	t.Plan = t.placeWithSpare(draft)
 	if !t.Plan.IsComplete() && view.HasNodes() {
 		if plan, ok := t.preempt(draft); ok {
@@ -154,7 +154,7 @@ func (t *Trial) IsBoundless() bool {
 func (t *Trial) findFailures() (failures []*Failure) {
 	empty := t.Plan
 	if t.Before.Cluster.PodCount() > 0 && !t.IsBoundless() {
-		d := t.Draft(t.Before.Cluster.Vacated())
+		d := t.draft(t.Before.Cluster.Vacated())
 		d.vacant = true
 		empty = t.Place(d)
 	}
@@ -165,7 +165,7 @@ func (t *Trial) findFailures() (failures []*Failure) {
 		}
 		f := &Failure{Sets: []int{i}, Group: t.groupOf(i), Empty: empty}
 		if f.Group != nil {
-			f.Sets = t.membersOf(f.Group)
+			f.Sets = slices.DeleteFunc(setsOf(*f.Group), func(set int) bool { return t.Plan.Wanted[set] == 0 })
 		}
 		f.FitsEmpty = empty.Reorderable || !slices.ContainsFunc(f.Sets, empty.isShort)
 		for _, j := range f.Sets {
@@ -187,12 +187,9 @@ func (t *Trial) groupOf(set int) *workload.Group {
 	return nil
 }
 
-// membersOf returns the sets of a group that want pods.
-func (t *Trial) membersOf(g *workload.Group) (sets []int) {
+func setsOf(g workload.Group) (sets []int) {
 	for _, m := range g.Members {
-		if t.Plan.Wanted[m.Set] > 0 {
-			sets = append(sets, m.Set)
-		}
+		sets = append(sets, m.Set)
 	}
 	return sets
 }

@@ -46,10 +46,9 @@ func workloadUnknowns(o *prepare.Object) (unknowns []NotEvaluated) {
 		unknowns = append(unknowns, NotEvaluated{What: c.Reason, Path: prepare.PathOr(c.Path, "spec"), mayHelp: true})
 	}
 	if queue := o.Workload.Queue; queue != "" {
-		unknowns = append(unknowns, NotEvaluated{
-			What: "the Kueue queue " + queue + ", which decides when the pods start and may add selectors and tolerations",
-			Path: "metadata.labels[kueue.x-k8s.io/queue-name]", mayHelp: true,
-		})
+		const path = "metadata.labels[kueue.x-k8s.io/queue-name]"
+		what := "the Kueue queue " + queue + ", which decides when the pods start and may add selectors and tolerations"
+		unknowns = append(unknowns, NotEvaluated{What: what, Path: path, mayHelp: true})
 	}
 	return unknowns
 }
@@ -68,6 +67,8 @@ func classUnknowns(s *prepare.Set) (unknowns []NotEvaluated) {
 // bearsOnVerdict leaves out volume limits, which nearly every pod with a volume would be in doubt of.
 func bearsOnVerdict(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
 
+const supplyVolume = "once the claim is bound, add it and its volume to the cluster dump: kubectl get pvc,pv -A -o yaml"
+
 func schedulingUnknowns(t *simulate.Trial, s *prepare.Set) (unknowns []NotEvaluated) {
 	all := t.Plan.Unknown
 	isTooMany := func(u placement.Unknown) bool { return u.Kind == placement.TooManyPods }
@@ -82,13 +83,15 @@ func schedulingUnknowns(t *simulate.Trial, s *prepare.Set) (unknowns []NotEvalua
 		switch u.Kind {
 		case placement.UnboundVolume:
 			out.Path = s.Path("spec.volumes")
-			out.Fix = "once the claim is bound, add it and its volume to the cluster dump: kubectl get pvc,pv -A -o yaml"
+			out.Fix = supplyVolume
 		case placement.ResourceClaim:
 			out.Path = s.Path("spec.resourceClaims")
 		case placement.OtherScheduler:
-			out.Path, out.mayHelp = s.Path("spec.schedulerName"), true
+			out.Path = s.Path("spec.schedulerName")
+			out.mayHelp = true
 		case placement.SchedulingGate:
-			out.Path, out.mayHelp = s.Path("spec.schedulingGates"), true
+			out.Path = s.Path("spec.schedulingGates")
+			out.mayHelp = true
 		case placement.TooManyPods:
 			out.mayHelp = !t.IsBoundless()
 		case placement.DeviceClass:
