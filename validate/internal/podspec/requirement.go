@@ -4,10 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
+	"github.com/hwfit/hwfit/internal/labelsyntax"
+	"github.com/hwfit/hwfit/internal/nodepool"
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 )
@@ -66,7 +71,12 @@ func Requirements(pod *corev1.Pod) []Requirement {
 	for _, key := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
 		requirements = append(requirements, Selector(key, pod.Spec.NodeSelector[key]))
 	}
-	required, preferred := NodeAffinity(pod)
+	return append(requirements, InTerms(NodeAffinity(pod))...)
+}
+
+// InTerms returns the requirements of a node affinity.
+func InTerms(required []corev1.NodeSelectorTerm, preferred []corev1.PreferredSchedulingTerm) []Requirement {
+	var requirements []Requirement
 	for i, term := range required {
 		for j, r := range term.MatchExpressions {
 			requirements = append(requirements, Requirement{r, InRequired, i, j})
@@ -230,4 +240,75 @@ func (r Requirement) replaceInTerm(term *corev1.NodeSelectorTerm, others []Requi
 		term.MatchExpressions = slices.Insert(term.MatchExpressions, i, other.NodeSelectorRequirement)
 	}
 	return true
+}
+
+// IsPlatformKey reports whether a label is the kubelet's or the cloud's to set.
+func IsPlatformKey(key string) bool {
+	switch Domain(key) {
+	case "kubernetes.io", "beta.kubernetes.io", "topology.kubernetes.io", "failure-domain.beta.kubernetes.io",
+		"cloud.google.com", "eks.amazonaws.com", "kubernetes.azure.com",
+		"karpenter.sh", "karpenter.k8s.aws", "karpenter.azure.com":
+		return true
+	}
+	return IsPoolKey(key) || IsInstanceTypeKey(key) || IsSystem(corev1.Taint{Key: key})
+}
+
+// IsPoolKey reports whether a label names a node's pool.
+func IsPoolKey(key string) bool { return slices.Contains(nodepool.Keys, key) }
+
+// IsInstanceTypeKey reports whether a label names a node's instance type.
+func IsInstanceTypeKey(key string) bool { return strings.HasSuffix(key, "/instance-type") }
+
+// IsImageKey reports whether a label says which images a node can run.
+func IsImageKey(key string) bool { return key == corev1.LabelOSStable || key == corev1.LabelArchStable }
+
+// Domain returns what comes before the slash of a label key or a resource name.
+func Domain(name string) string {
+	domain, _, _ := strings.Cut(name, "/")
+	return domain
+}
+
+// IsYes reports whether a label value says only that the label is there.
+func IsYes(value string) bool {
+	return slices.Contains([]string{"", "true", "yes", "on", "enabled", "present"}, strings.ToLower(value))
+}
+
+// IsFlag reports whether a label value says nothing without its key.
+func IsFlag(value string) bool {
+	return IsYes(value) || IsInteger(value) || slices.Contains([]string{"false", "no", "off", "none"}, value)
+}
+
+// IsInteger reports whether Gt and Lt can compare a label value.
+func IsInteger(value string) bool {
+	_, err := strconv.ParseInt(value, 10, 64)
+	return err == nil
+}
+
+// YAML writes the requirement as it stands in a manifest.
+func (r Requirement) YAML() string {
+	if r.Site == InSelector {
+		return EntryYAML(r.Key, r.Values[0])
+	}
+	fields := EntryYAML("key", r.Key) + ", operator: " + string(r.Operator)
+	if len(r.Values) > 0 {
+		fields += ", values: [" + strings.Join(text.Each(r.Values, scalar), ", ") + "]"
+	}
+	return "- {" + fields + "}"
+}
+
+// scalar writes s as a YAML string that can stand inside braces.
+func scalar(s string) string {
+	if len(s) > len("false") && unicode.IsLetter(rune(s[0])) && labelsyntax.IsKey(s) {
+		return s // too long for a word that YAML reserves
+	}
+	plain, err := yaml.Marshal(s)
+	if err != nil || string(plain) != s+"\n" || strings.ContainsAny(s, ",[]{}") {
+		return strconv.Quote(s)
+	}
+	return s
+}
+
+// EntryYAML writes one entry of a map of strings.
+func EntryYAML[K ~string](key K, value string) string {
+	return scalar(string(key)) + ": " + scalar(value)
 }

@@ -93,3 +93,18 @@ func (c Catalog) NearToleration(tolerations []corev1.Toleration, taint corev1.Ta
 
 // TolerationPath returns the path of a toleration in a pod.
 func TolerationPath(i int) string { return "spec.tolerations[" + strconv.Itoa(i) + "]" }
+
+// TolerationYAML writes a toleration as it stands in a manifest.
+func TolerationYAML(t corev1.Toleration) string {
+	var fields []string
+	add := func(name, value string) {
+		if value != "" {
+			fields = append(fields, EntryYAML(name, value))
+		}
+	}
+	add("key", t.Key)
+	add("operator", string(t.Operator))
+	add("value", t.Value)
+	add("effect", string(t.Effect))
+	return "{" + strings.Join(fields, ", ") + "}"
+}

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/hwfit/hwfit/profile"
@@ -36,8 +35,7 @@ type Context struct {
 	Reports        []Report
 	ClusterReports []ClusterReport
 
-	usable   map[*prepare.Set]usable
-	affinity map[*prepare.Set][]podspec.Requirement
+	usable map[*prepare.Set]usable
 }
 
 // A Report is a fault of the object.
@@ -99,17 +97,9 @@ func (c *Context) mayUse(s *prepare.Set, nodes fleet.Nodes) bool {
 // terms of a workload whose profile may have written them in every dialect.
 func (c *Context) ownAffinity(s *prepare.Set) []podspec.Requirement {
 	required, preferred := podspec.NodeAffinity(s.Written)
-	own, known := c.affinity[s]
-	if known || len(required)+len(preferred) == 0 {
-		return own
+	mayBeGenerated := len(required) > 1 || c.Object.HasNeed()
+	if mayBeGenerated && profile.Managed(c.Object.Meta.Annotations) {
+		required = nil
 	}
-	generated := profile.Managed(c.Object.Meta.Annotations) && (len(required) > 1 || c.Object.HasNeed())
-	own = slices.DeleteFunc(podspec.Requirements(s.Written), func(r podspec.Requirement) bool {
-		return r.Site == podspec.InSelector || generated && r.Site == podspec.InRequired
-	})
-	if c.affinity == nil {
-		c.affinity = map[*prepare.Set][]podspec.Requirement{}
-	}
-	c.affinity[s] = own
-	return own
+	return podspec.InTerms(required, preferred)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/workload"
@@ -80,21 +79,4 @@ func limitOf(room placement.Capacity, c *placement.Cluster, q *placement.Query) 
 		}
 	}
 	return ""
-}
-
-// shortfall returns the entry of a quota that has no room for n units, or nil.
-func (t *Trial) shortfall(unit workload.Group, n int) *admission.Shortfall {
-	ledger := t.Before.Quota.Clone()
-	for _, i := range t.concurrent(setsOf(unit)) {
-		other := t.Object.Sets[i]
-		ledger.Charge(other.Pod, len(t.Placed(other)))
-	}
-	for _, m := range unit.Members {
-		pod := t.Object.Sets[m.Set].Pod
-		if _, short := ledger.Check(pod, n*m.Count); len(short) > 0 {
-			return &short[0]
-		}
-		ledger.Charge(pod, n*m.Count)
-	}
-	return nil
 }

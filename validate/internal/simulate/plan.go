@@ -4,8 +4,68 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
+	"github.com/hwfit/hwfit/workload"
 )
+
+// A Draft is what is to be placed: some pod sets of a workload, and a cluster.
+// A fix is tried by editing one.
+type Draft struct {
+	Cluster *placement.Cluster
+	Parts   []Part // one for each pod set; zero for those left out
+	Groups  []workload.Group
+	vacant  bool // the cluster has been emptied, so no domain is held
+}
+
+// A Part is one pod set of a draft.
+type Part struct {
+	placement.PodSet
+	Written, Admitted *corev1.Pod
+}
+
+// draft returns some sets of the workload as they are, or with none given, all.
+func (t *Trial) draft(c *placement.Cluster, sets ...int) *Draft {
+	d := &Draft{Cluster: c, Parts: make([]Part, len(t.Object.Sets)), Groups: t.Object.Workload.Groups}
+	for i, s := range t.Object.Sets {
+		if len(sets) == 0 || slices.Contains(sets, i) {
+			d.Parts[i] = Part{placement.PodSet{Query: s.Query, Count: t.Wanted(s)}, s.Written, s.Pod}
+		}
+	}
+	return d
+}
+
+// DraftOf returns some sets of the workload, on a cluster that also holds what
+// a plan has placed of the other sets that run at the same time.
+func (t *Trial) DraftOf(c *placement.Cluster, plan Plan, sets ...int) *Draft {
+	for _, other := range t.concurrent(sets) {
+		c = Assume(c, t.Object.Sets[other].Query, plan.Nodes[other])
+	}
+	return t.draft(c, sets...)
+}
+
+// concurrent returns the other sets of the stage in which some sets start.
+func (t *Trial) concurrent(sets []int) []int {
+	for _, stage := range t.Object.Workload.Stages {
+		if slices.Contains(stage, sets[0]) {
+			return slices.DeleteFunc(slices.Clone(stage), func(set int) bool { return slices.Contains(sets, set) })
+		}
+	}
+	return nil
+}
+
+// Assume returns a fork of c that holds a pod of q on each of nodes.
+func Assume(c *placement.Cluster, q *placement.Query, nodes []string) *placement.Cluster {
+	if len(nodes) == 0 {
+		return c
+	}
+	c = c.Fork()
+	_ = c.Assume(q, nodes...) // it fails only for a node that c lacks, and these came from c
+	return c
+}
 
 // A Plan says where the pods of a draft go. Wanted and Nodes have an element for each pod set.
 type Plan struct {
@@ -72,7 +132,7 @@ func (t *Trial) preempt(d *Draft) (Plan, bool) {
 
 // placeWithSpare is Place, which also tries the extra pod that a rollout needs.
 func (t *Trial) placeWithSpare(d *Draft) Plan {
-	if len(d.Parts) != 1 || d.Parts[0].Query == nil || len(d.Groups) > 0 || !t.surges(t.Object.Sets[0]) {
+	if len(d.Parts) != 1 || d.Parts[0].Query == nil || len(d.Groups) > 0 || !t.Surges(t.Object.Sets[0]) {
 		return t.Place(d)
 	}
 	wanted := d.Parts[0].Count
@@ -148,4 +208,56 @@ func (pl *planner) placeRest() {
 	if short && len(sets) > 1 && !pl.evict && !pl.plan.Reorderable {
 		pl.plan.Reorderable = pl.now.PlaceGroups(placement.Group{Sets: sets, Count: 1}).Rearranged != nil
 	}
+}
+
+// placeDaemon places the pods of a DaemonSet, which need no choosing.
+func (pl *planner) placeDaemon(set int) {
+	part := pl.draft.Parts[set]
+	filters := pl.now.Explain(part.Query)
+	chosen := DaemonNodes(filters)
+	pl.plan.Wanted[set] = chosen.Len()
+	pl.plan.Nodes[set] = filters.Feasible.Names()
+	pl.plan.Unknown = append(pl.plan.Unknown, filters.NotEvaluated...)
+	if !pl.evict {
+		return
+	}
+	var pods []placement.PodSet
+	for _, name := range chosen.Without(filters.Feasible).Names() {
+		if q, err := placement.Compile(pinned(part.Admitted, name)); err == nil {
+			pods = append(pods, placement.PodSet{Query: q, Count: 1})
+		}
+	}
+	pl.plan.Nodes[set] = append(pl.plan.Nodes[set], slices.Concat(pl.place(pods)...)...)
+}
+
+// pinned returns a pod held to one node, as a DaemonSet holds its pods.
+func pinned(pod *corev1.Pod, node string) *corev1.Pod {
+	byName := []corev1.NodeSelectorRequirement{podspec.Selector(metav1.ObjectNameField, node).NodeSelectorRequirement}
+	out := *pod
+	out.Spec.Affinity = new(*cmp.Or(pod.Spec.Affinity, &corev1.Affinity{}))
+	out.Spec.Affinity.NodeAffinity = podspec.Requiring(corev1.NodeSelectorTerm{MatchFields: byName})
+	return &out
+}
+
+// DaemonNodes returns the nodes on which a DaemonSet creates a pod.
+func DaemonNodes(filters placement.Explanation) placement.NodeSet {
+	return Passing(filters, func(kind placement.Kind) bool {
+		return IsSelection(kind) || kind == placement.Cordon || kind == placement.Taint
+	})
+}
+
+// Passing returns the nodes that no cause of some kinds rejects.
+func Passing(filters placement.Explanation, counts func(placement.Kind) bool) placement.NodeSet {
+	nodes := filters.Nodes
+	for _, cause := range filters.Causes {
+		if counts(cause.Kind) {
+			nodes = nodes.Without(cause.Rejected)
+		}
+	}
+	return nodes
+}
+
+// IsSelection reports whether a kind of cause is the pod's own choice of nodes.
+func IsSelection(kind placement.Kind) bool {
+	return kind == placement.NodeName || kind == placement.NodeSelector || kind == placement.NodeAffinity
 }

@@ -1,6 +1,9 @@
 package simulate
 
-import "github.com/hwfit/hwfit/internal/admission"
+import (
+	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/workload"
+)
 
 // Quota is what the quotas of its namespace do to a pod set.
 type Quota struct {
@@ -28,4 +31,21 @@ func (t *Trial) checkQuota() []Quota {
 		}
 	}
 	return quotas
+}
+
+// shortfall returns the entry of a quota that has no room for n units, or nil.
+func (t *Trial) shortfall(unit workload.Group, n int) *admission.Shortfall {
+	ledger := t.Before.Quota.Clone()
+	for _, i := range t.concurrent(setsOf(unit)) {
+		other := t.Object.Sets[i]
+		ledger.Charge(other.Pod, len(t.Placed(other)))
+	}
+	for _, m := range unit.Members {
+		pod := t.Object.Sets[m.Set].Pod
+		if _, short := ledger.Check(pod, n*m.Count); len(short) > 0 {
+			return &short[0]
+		}
+		ledger.Charge(pod, n*m.Count)
+	}
+	return nil
 }

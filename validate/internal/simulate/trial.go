@@ -203,3 +203,17 @@ func (t *Trial) FailureOf(s *prepare.Set) *Failure {
 	}
 	return nil
 }
+
+// A Surge is a placed pod set whose rollout stops no pod until a new one runs,
+// and so needs room for one more. It holds little, as a run keeps it to the end.
+type Surge struct {
+	Set   int
+	Query *placement.Query
+	Pods  int
+}
+
+// Surges reports whether a set is to be a [Surge] once it is placed.
+func (t *Trial) Surges(s *prepare.Set) bool {
+	rollout := s.Source.Rollout
+	return rollout != nil && rollout.MaxUnavailable == 0 && t.Wanted(s) > 0
+}

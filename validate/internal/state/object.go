@@ -17,8 +17,40 @@ import (
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/nilness"
+	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/profile"
 )
+
+// A Document is an object and its place. It is the same type as validate.Document.
+type Document = struct {
+	Object runtime.Object
+	JSON   []byte
+	Err    error
+	File   string
+	Line   int
+	Source string
+	Locate func(path string) (line, column int)
+}
+
+// ObjectOf returns what a document holds, with JSON still undecoded.
+func ObjectOf(d *Document) runtime.Object {
+	if d.Object == nil && d.JSON != nil {
+		return &runtime.Unknown{Raw: d.JSON}
+	}
+	return d.Object
+}
+
+// An Origin is what is remembered of a document after its object was read.
+type Origin struct {
+	File, Source string
+	Line         int
+	Locate       func(path string) (line, column int) // may be nil
+}
+
+// OriginOf returns the place of a document.
+func OriginOf(d *Document) Origin {
+	return Origin{File: d.File, Source: d.Source, Line: d.Line, Locate: d.Locate}
+}
 
 // IgnoreAnnotation lists the rules that are not reported for an object.
 const IgnoreAnnotation = "hwfit.io/ignore"
@@ -171,4 +203,32 @@ func Decoded(obj runtime.Object) (runtime.Object, error) {
 	}
 	content, err := decode.Object(raw.Raw)
 	return &unstructured.Unstructured{Object: content}, err
+}
+
+// Trim returns an object of the table in the same Go type, with only the fields that
+// are read and those that an informer needs. What cannot be read is left for Set to refuse.
+func Trim(obj runtime.Object) runtime.Object {
+	row := kinds.Of(obj)
+	_, untyped := obj.(runtime.Unstructured)
+	switch {
+	case row == nil, !untyped && reflect.TypeOf(obj) != reflect.TypeOf(row.Type):
+		return obj
+	case row.Fields == nil:
+		return placement.Trim(obj)
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err != nil {
+		return obj
+	}
+	kept, err := row.Fields.Select(content, append([]string{"metadata.resourceVersion"}, row.Fields.Status...)...)
+	if err != nil {
+		return obj
+	}
+	if untyped {
+		return kept
+	}
+	if typed, _, errs := row.Typed(kept); len(errs) == 0 {
+		return typed
+	}
+	return obj
 }
