@@ -246,7 +246,7 @@ func (d *diagnosis) rewordings(r podspec.Requirement, nodes fleet.Nodes) (edits 
 			edits = append(edits, fix.Replace(r, r.With(key, r.Values...), fix.Correction, useTheirLabel))
 		}
 		if r.IsIn() {
-			edits = slices.Concat(edits, otherDialect(r, meant, n), d.vendorLabels(r, n, keys), otherKey(r, n, keys))
+			edits = slices.Concat(edits, otherDialect(r, meant, n), d.vendorLabels(r, meant, n), otherKey(r, n, keys))
 		}
 	}
 	return edits
@@ -297,13 +297,12 @@ func otherDialect(r podspec.Requirement, meant podspec.Meaning, n *fleet.Node) [
 }
 
 // vendorLabels are for a pod without GPUs that seeks a vendor's nodes.
-func (d *diagnosis) vendorLabels(r podspec.Requirement, n *fleet.Node, keys []string) (edits []fix.Edit) {
-	meant := d.catalog.Meaning(r)
+func (d *diagnosis) vendorLabels(r podspec.Requirement, meant podspec.Meaning, n *fleet.Node) (edits []fix.Edit) {
 	if d.set.Request.Any || meant.Role != accel.RolePresent {
 		return nil
 	}
 	const sentence = "use the label by which the nodes show that vendor"
-	for _, key := range keys {
+	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
 		l, _ := d.catalog.Label(key, "")
 		if l.Role == accel.RolePresent && l.Vendor == meant.Vendor && podspec.IsYes(n.Labels[key]) {
 			edits = append(edits, fix.Replace(r, r.With(key, n.Labels[key]), fix.Modest, sentence))

@@ -323,7 +323,8 @@ var resourceSynonyms = map[string]string{
 
 func (c *Context) resourceNameFix(name string) string {
 	common := []string{"cpu", "memory", "ephemeral-storage", "nvidia.com/gpu", "amd.com/gpu"}
-	known, folded := append(common, c.View.Fleet.ResourceNames(resources.IsExtended)...), spelling.Fold(name)
+	known := slices.Concat(common, c.View.Fleet.ResourceNames(resources.IsExtended))
+	folded := spelling.Fold(name)
 	if meant := cmp.Or(spelling.Closest(name, known), resourceSynonyms[folded]); meant != "" {
 		return "change it to " + meant
 	}

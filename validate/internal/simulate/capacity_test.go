@@ -13,15 +13,16 @@ const (
 	node  = `{apiVersion: v1, kind: Node, metadata: {name: a}, status: {allocatable: {cpu: "8", pods: "110"}}}`
 	quota = `{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: "3"}}}`
 	steps = `
-apiVersion: argoproj.io/v1alpha1
-kind: Workflow
+apiVersion: jobset.x-k8s.io/v1alpha2
+kind: JobSet
 metadata: {name: steps}
 spec:
-  entrypoint: main
-  templates:
-  - {name: main, steps: [[{name: first, template: first}], [{name: second, template: second}]]}
-  - {name: first, container: {image: a}}
-  - {name: second, container: {image: b}}
+  replicatedJobs:
+  - name: first
+    template: {spec: {template: {spec: {containers: [{name: a, image: a}]}}}}
+  - name: second
+    dependsOn: [{name: first, status: Complete}]
+    template: {spec: {template: {spec: {containers: [{name: b, image: b}]}}}}
 `
 )
 
