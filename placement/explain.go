@@ -114,7 +114,7 @@ func (x Explanation) String() string {
 		left = cause.Left
 		fmt.Fprintf(&b, "\n%*d %s%s %s", width, left.Len(), of, cause.Kind.verb(left.Len()), cause.Rule)
 		if of != "" && left.Len() == 0 {
-			fmt.Fprintf(&b, " (%s)", text.Few(lost.Names(), 2))
+			fmt.Fprintf(&b, " (%s)", lost.abridge(2))
 		}
 		of = "of those "
 	}

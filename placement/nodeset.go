@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hwfit/hwfit/internal/cow"
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // A NodeSet is an immutable set of nodes. It stays as it is when the cluster
@@ -30,6 +31,18 @@ func (s NodeSet) Names() []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// abridge names the first few nodes and counts the rest, without sorting them all.
+func (s NodeSet) abridge(shown int) string {
+	var first []string
+	for n := range s.bits.All() {
+		if name := s.table.Row(n).Key; len(first) <= shown || name < first[shown] {
+			i, _ := slices.BinarySearch(first, name)
+			first = slices.Insert(first[:min(len(first), shown)], i, name)
+		}
+	}
+	return text.Abridge(first, s.Len(), shown)
 }
 
 // Has reports whether the set holds the named node.

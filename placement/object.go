@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -27,14 +25,6 @@ type objectKey struct{ namespace, name string }
 
 func keyOf(obj metav1.Object) objectKey {
 	return objectKey{cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault), obj.GetName()}
-}
-
-func isList(obj runtime.Object) bool {
-	if u, ok := obj.(*unstructured.Unstructured); ok {
-		return u.IsList() && strings.HasSuffix(u.GetKind(), "List")
-	}
-	_, single := obj.(object)
-	return !single && meta.IsListType(obj)
 }
 
 // describe puts the object's kind and name before an error.
@@ -83,41 +73,5 @@ func Trim(obj runtime.Object) runtime.Object {
 	if nilness.IsNil(obj) {
 		return obj
 	}
-	if u, ok := obj.(*unstructured.Unstructured); ok {
-		return trimUnstructured(u)
-	}
-	if isList(obj) {
-		return trimList(obj)
-	}
-	trimmed := kinds.Trim(obj)
-	if pod, ok := obj.(*corev1.Pod); ok && pod.Spec.NodeName == "" {
-		trimmed.(*corev1.Pod).Spec = pod.Spec
-	}
-	return trimmed
-}
-
-func trimUnstructured(u *unstructured.Unstructured) runtime.Object {
-	obj, err := typed(u)
-	if err != nil {
-		return u
-	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(Trim(obj))
-	if err != nil {
-		return u
-	}
-	return &unstructured.Unstructured{Object: content}
-}
-
-func trimList(list runtime.Object) runtime.Object {
-	items, err := meta.ExtractList(list)
-	for i, item := range items {
-		items[i] = Trim(item)
-	}
-	shallow := reflect.New(reflect.TypeOf(list).Elem())
-	shallow.Elem().Set(reflect.ValueOf(list).Elem())
-	trimmed := shallow.Interface().(runtime.Object)
-	if err != nil || meta.SetList(trimmed, items) != nil {
-		return list
-	}
-	return trimmed
+	return kinds.Trim(obj)
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
@@ -41,9 +40,13 @@ func TestUnstructuredGivesTheAnswersOfTyped(t *testing.T) {
 		}
 		before := list.DeepCopy()
 		queries := []*placement.Query{compile(placementtest.Pod(t)), compile(placementtest.Pod(t))}
-		typed, c := newCluster(objects...), newCluster(list)
+		typed, c, trimmed := newCluster(objects...), newCluster(), newCluster()
+		for i := range list.Items {
+			check(c.Set(&list.Items[i]))
+			check(trimmed.Set(placement.Trim(&list.Items[i])))
+		}
 		equal(t, "answers", ask(c, queries), ask(typed, queries))
-		equal(t, "answers after Trim", ask(newCluster(placement.Trim(list)), queries), ask(typed, queries))
+		equal(t, "answers after Trim", ask(trimmed, queries), ask(typed, queries))
 
 		for i := 0; i < len(objects); i += 2 {
 			check(typed.Delete(objects[i]))
@@ -54,11 +57,9 @@ func TestUnstructuredGivesTheAnswersOfTyped(t *testing.T) {
 	})
 }
 
-func TestUnstructuredListIsReadPastABadItem(t *testing.T) {
-	c := new(placement.Cluster)
-	err := c.Set(fromYAML(`{apiVersion: v1, kind: List, items: [
-  {apiVersion: v1, kind: Node, metadata: {name: a, labels: 7}},
-  {apiVersion: v1, kind: Node, metadata: {name: b}, spec: {fromANewerRelease: true}}]}`))
+func TestMalformedUnstructuredNamesItsField(t *testing.T) {
+	c := newCluster(fromYAML(`{apiVersion: v1, kind: Node, metadata: {name: b}, spec: {fromANewerRelease: true}}`))
+	err := c.Set(fromYAML(`{apiVersion: v1, kind: Node, metadata: {name: a, labels: 7}}`))
 	if err == nil || !strings.Contains(err.Error(), `Node "a": metadata.labels`) {
 		t.Errorf("got %v, want an error at the labels of a", err)
 	}
@@ -95,8 +96,6 @@ func TestTrimKeepsTheGoType(t *testing.T) {
 	for _, obj := range []runtime.Object{
 		pod,
 		asUnstructured(pod),
-		&corev1.PodList{Items: []corev1.Pod{*pod}},
-		&unstructured.UnstructuredList{Items: []unstructured.Unstructured{*asUnstructured(pod)}},
 	} {
 		trimmed := placement.Trim(obj)
 		if reflect.TypeOf(trimmed) != reflect.TypeOf(obj) {

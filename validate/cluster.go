@@ -49,7 +49,7 @@ func (c *Checker) Transform(item any) (any, error) {
 	if !ok || nilness.IsNil(obj) {
 		return item, nil
 	}
-	return state.Trim(obj), nil
+	return kinds.Trim(obj), nil
 }
 
 // Cluster returns a private copy of the nodes and pods as they are now, to ask

@@ -43,6 +43,25 @@ type Options struct {
 	Ignore []Ignore
 }
 
+// A Platform is a distribution of Kubernetes. All but [Kubernetes] give a pod a
+// toleration for each extended resource that it requests.
+type Platform string
+
+// The platforms that differ in admission.
+const (
+	Kubernetes Platform = "kubernetes"
+	GKE        Platform = "gke"
+	EKS        Platform = "eks"
+	AKS        Platform = "aks"
+)
+
+func (p Platform) check() error {
+	if !slices.Contains([]Platform{"", Kubernetes, GKE, EKS, AKS}, p) {
+		return fmt.Errorf("unknown platform %q: want kubernetes, gke, eks or aks", p)
+	}
+	return nil
+}
+
 // An Ignore drops the findings of a rule on some objects.
 type Ignore struct {
 	// Rule is the id of a rule. Empty or "*" means every rule.

@@ -5,6 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/labelsyntax"
 )
 
 const (
@@ -81,12 +83,15 @@ func (v *validator) weight(weight int32, term *field.Path) {
 func (v *validator) nodeTerm(term *corev1.NodeSelectorTerm, required bool, at *field.Path) {
 	for i, r := range term.MatchExpressions {
 		at := at.Child("matchExpressions").Index(i)
+		values := at.Child("values")
 		v.labelKey(at.Child("key"), r.Key)
 		if oneOf(v, at.Child("operator"), r.Operator, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt") {
-			v.valueCount(string(r.Operator), len(r.Values), at.Child("values"))
+			v.valueCount(string(r.Operator), len(r.Values), values)
 		}
-		for j := 0; required && j < len(r.Values); j++ {
-			v.labelValue(at.Child("values").Index(j), r.Values[j])
+		for j, value := range r.Values {
+			if required && !labelsyntax.IsValue(value) { // a profile's need lists hundreds
+				v.labelValue(values.Index(j), value)
+			}
 		}
 	}
 	for i, r := range term.MatchFields {

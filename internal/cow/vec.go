@@ -6,10 +6,17 @@ import "slices"
 // a word, so that a bit set and a vector can be read side by side.
 const PageSize = 64
 
+const bookSize = 32
+
 // A Vec is an endless array of zeros, stored in pages that exist once written.
 type Vec[T any] struct {
 	owner *Owner
-	pages []*page[T]
+	books []*book[T]
+}
+
+type book[T any] struct {
+	owner *Owner
+	pages [bookSize]*page[T]
 }
 
 type page[T any] struct {
@@ -20,8 +27,10 @@ type page[T any] struct {
 // Page returns the elements from p*PageSize on, for reading, or nil if none of
 // them was ever written.
 func (v *Vec[T]) Page(p int) *[PageSize]T {
-	if uint(p) < uint(len(v.pages)) && v.pages[p] != nil {
-		return &v.pages[p].items
+	if b := uint(p) / bookSize; b < uint(len(v.books)) && v.books[b] != nil {
+		if page := v.books[b].pages[uint(p)%bookSize]; page != nil {
+			return &page.items
+		}
 	}
 	return nil
 }
@@ -37,16 +46,28 @@ func (v *Vec[T]) At(i int32) (item T) {
 // Edit returns element i for writing.
 func (v *Vec[T]) Edit(o *Owner, i int32) *T {
 	if v.owner != o {
-		v.owner, v.pages = o, slices.Clone(v.pages)
+		v.owner, v.books = o, slices.Clone(v.books)
 	}
-	p := int(uint32(i) / PageSize)
-	for p >= len(v.pages) {
-		v.pages = append(v.pages, nil)
+	p := uint32(i) / PageSize
+	for int(p/bookSize) >= len(v.books) {
+		v.books = append(v.books, nil)
 	}
-	if old := v.pages[p]; old == nil {
-		v.pages[p] = &page[T]{owner: o}
-	} else if old.owner != o {
-		v.pages[p] = &page[T]{o, old.items}
+	b := &v.books[p/bookSize]
+	if *b == nil || (*b).owner != o {
+		*b = clone(*b)
+		(*b).owner = o
 	}
-	return &v.pages[p].items[uint32(i)%PageSize]
+	page := &(*b).pages[p%bookSize]
+	if *page == nil || (*page).owner != o {
+		*page = clone(*page)
+		(*page).owner = o
+	}
+	return &(*page).items[uint32(i)%PageSize]
+}
+
+func clone[T any](old *T) *T {
+	if old == nil {
+		return new(T)
+	}
+	return new(*old)
 }

@@ -28,8 +28,8 @@ type Kind struct {
 	// Volatile says that objects come and go with workloads, so that a stable
 	// snapshot leaves them out.
 	Volatile bool
-	// Fields says what is kept besides names and labels. It is nil for the
-	// numerous kinds, which trim.go cuts down by type.
+	// Fields says what is kept besides names and labels. It is nil for nodes
+	// and pods, which are so many that trim.go cuts them down by type.
 	Fields *Fields
 }
 
@@ -72,12 +72,19 @@ var All = []*Kind{
 		Fields: &Fields{Annotations: []string{"scheduler.alpha.kubernetes.io/", "openshift.io/node-selector"}},
 	},
 	{Kind: "LimitRange", Type: &corev1.LimitRange{}, Applies: true, Fields: paths("spec")},
-	{Kind: "Service", Type: &corev1.Service{}, Volatile: true},
-	{Kind: "ReplicationController", Type: &corev1.ReplicationController{}, Volatile: true},
-	{Group: "apps", Kind: "ReplicaSet", Type: &appsv1.ReplicaSet{}, Volatile: true},
-	{Group: "apps", Kind: "StatefulSet", Type: &appsv1.StatefulSet{}, Volatile: true},
-	{Kind: "PersistentVolume", ClusterScoped: true, Type: &corev1.PersistentVolume{}, Applies: true, Volatile: true},
-	{Kind: "PersistentVolumeClaim", Type: &corev1.PersistentVolumeClaim{}, Applies: true, Volatile: true},
+	{Kind: "Service", Type: &corev1.Service{}, Volatile: true, Fields: selector},
+	{Kind: "ReplicationController", Type: &corev1.ReplicationController{}, Volatile: true, Fields: selector},
+	{Group: "apps", Kind: "ReplicaSet", Type: &appsv1.ReplicaSet{}, Volatile: true, Fields: selector},
+	{Group: "apps", Kind: "StatefulSet", Type: &appsv1.StatefulSet{}, Volatile: true, Fields: selector},
+	{
+		Kind: "PersistentVolume", ClusterScoped: true, Type: &corev1.PersistentVolume{}, Applies: true, Volatile: true,
+		Fields: paths("metadata.deletionTimestamp", "spec.nodeAffinity", "spec.csi.driver"),
+	},
+	{
+		Kind: "PersistentVolumeClaim", Type: &corev1.PersistentVolumeClaim{}, Applies: true, Volatile: true,
+		Fields: paths("metadata.deletionTimestamp", "metadata.ownerReferences",
+			"spec.volumeName", "spec.accessModes", "status.phase"),
+	},
 
 	class("node.k8s.io", &nodev1.RuntimeClass{}, "handler", "overhead", "scheduling"),
 	class("scheduling.k8s.io", &schedulingv1.PriorityClass{}, "value", "globalDefault", "preemptionPolicy"),
@@ -98,6 +105,8 @@ var All = []*Kind{
 	template("trainer.kubeflow.org", "TrainingRuntime", namespaced),
 	template("trainer.kubeflow.org", "ClusterTrainingRuntime", clusterScoped),
 }
+
+var selector = paths("metadata.ownerReferences", "spec.selector")
 
 const namespaced, clusterScoped = false, true
 

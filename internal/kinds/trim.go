@@ -1,48 +1,54 @@
 package kinds
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
+	"reflect"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Trim returns a typed object of one of the numerous kinds with only the fields
-// that hwfit reads. It shares memory with obj and does not change it. Other
-// objects are returned as they are.
+// Trim returns an object of the table in the same Go type, with only the fields
+// that are read and those that an informer needs. The result may share memory with
+// obj, which is unchanged. Any other object, or a malformed one, comes back as it is.
 func Trim(obj runtime.Object) runtime.Object {
 	switch o := obj.(type) {
 	case *corev1.Pod:
 		return pod(o)
 	case *corev1.Node:
 		return node(o)
-	case *corev1.Service:
-		spec := corev1.ServiceSpec{Selector: o.Spec.Selector}
-		return &corev1.Service{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: spec}
-	case *corev1.ReplicationController:
-		spec := corev1.ReplicationControllerSpec{Selector: o.Spec.Selector}
-		return &corev1.ReplicationController{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: spec}
-	case *appsv1.ReplicaSet:
-		spec := appsv1.ReplicaSetSpec{Selector: o.Spec.Selector}
-		return &appsv1.ReplicaSet{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: spec}
-	case *appsv1.StatefulSet:
-		spec := appsv1.StatefulSetSpec{Selector: o.Spec.Selector}
-		return &appsv1.StatefulSet{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta), Spec: spec}
-	case *corev1.PersistentVolumeClaim:
-		return &corev1.PersistentVolumeClaim{
-			TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta),
-			Spec:   corev1.PersistentVolumeClaimSpec{VolumeName: o.Spec.VolumeName, AccessModes: o.Spec.AccessModes},
-			Status: corev1.PersistentVolumeClaimStatus{Phase: o.Status.Phase},
-		}
-	case *corev1.PersistentVolume:
-		pv := &corev1.PersistentVolume{TypeMeta: o.TypeMeta, ObjectMeta: meta(&o.ObjectMeta)}
-		pv.Spec.NodeAffinity = o.Spec.NodeAffinity
-		if o.Spec.CSI != nil {
-			pv.Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: o.Spec.CSI.Driver}
-		}
-		return pv
 	}
-	return obj
+	kind := Of(obj)
+	_, untyped := obj.(runtime.Unstructured)
+	if kind == nil || !untyped && reflect.TypeOf(obj) != reflect.TypeOf(kind.Type) {
+		return obj
+	}
+	trimmed, err := kind.trimmed(obj)
+	if err != nil {
+		return obj
+	}
+	if untyped {
+		return trimmed
+	}
+	typed, _, _ := kind.Typed(trimmed) // a part of an object that had this type
+	return typed
+}
+
+func (k *Kind) trimmed(obj runtime.Object) (*unstructured.Unstructured, error) {
+	if k.Fields == nil {
+		typed, _, errs := k.Typed(obj)
+		if len(errs) > 0 {
+			return nil, errs.ToAggregate()
+		}
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(Trim(typed))
+		return &unstructured.Unstructured{Object: content}, err
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err != nil {
+		return nil, err
+	}
+	return k.Fields.Select(content, append([]string{"metadata.uid", "metadata.resourceVersion"}, k.Fields.Status...)...)
 }
 
 // meta keeps what an informer needs besides the names and labels.
@@ -86,6 +92,10 @@ func pod(p *corev1.Pod) *corev1.Pod {
 			InitContainerStatuses: statuses(p.Status.InitContainerStatuses),
 			ContainerStatuses:     statuses(p.Status.ContainerStatuses),
 		},
+	}
+	if p.Spec.NodeName == "" {
+		kept.Spec = p.Spec // so that it can still be compiled
+		return kept
 	}
 	for i := range p.Spec.Volumes {
 		if v := &p.Spec.Volumes[i]; v.PersistentVolumeClaim != nil {

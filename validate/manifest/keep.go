@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/kinds"
@@ -20,14 +21,8 @@ func keep(d Document, stable bool) (metav1.Object, error) {
 		return nil, nil
 	case kind.Fields != nil:
 		return keepFields(d, kind, stable)
-	case d.Object == nil && (d.Kind == podType.Kind || d.Kind == nodeType.Kind):
-		return nil, nil // of another version, which a check passes over too
 	case d.Object == nil:
-		typed := kind.Type.DeepCopyObject()
-		if err := decode.JSON(d.JSON, typed); err != nil {
-			return nil, err
-		}
-		d.Object = kinds.Trim(typed)
+		return nil, nil // a node or a pod of another version, which a check passes over too
 	}
 	object := d.Object.(metav1.Object)
 	object.SetUID("")
@@ -66,6 +61,9 @@ func keepFields(d Document, kind *kinds.Kind, stable bool) (metav1.Object, error
 	object, err := decode.Object(d.JSON)
 	if err != nil {
 		return nil, err
+	}
+	if _, _, errs := kind.Typed(&unstructured.Unstructured{Object: object}); len(errs) > 0 {
+		return nil, errs.ToAggregate()
 	}
 	var status []string
 	if !stable {
