@@ -82,16 +82,10 @@ func (v *validator) weight(weight int32, term *field.Path) {
 // server does.
 func (v *validator) nodeTerm(term *corev1.NodeSelectorTerm, required bool, at *field.Path) {
 	for i, r := range term.MatchExpressions {
-		at := at.Child("matchExpressions").Index(i)
-		values := at.Child("values")
-		v.labelKey(at.Child("key"), r.Key)
-		if oneOf(v, at.Child("operator"), r.Operator, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt") {
-			v.valueCount(string(r.Operator), len(r.Values), values)
-		}
-		for j, value := range r.Values {
-			if required && !labelsyntax.IsValue(value) { // a profile's need lists hundreds
-				v.labelValue(values.Index(j), value)
-			}
+		before := len(v.errs)
+		v.nodeRequirement(r, required)
+		for _, err := range v.errs[before:] {
+			err.Field = at.Child("matchExpressions").Index(i).String() + "." + err.Field
 		}
 	}
 	for i, r := range term.MatchFields {
@@ -103,6 +97,22 @@ func (v *validator) nodeTerm(term *corev1.NodeSelectorTerm, required bool, at *f
 			continue
 		}
 		v.objectName(at.Child("values").Index(0), r.Values[0])
+	}
+}
+
+var keyField, operatorField, valuesField = field.NewPath("key"), field.NewPath("operator"), field.NewPath("values")
+
+// nodeRequirement gives paths within the requirement. A profile's need makes
+// hundreds, and whole paths for the valid ones would cost more than their checks.
+func (v *validator) nodeRequirement(r corev1.NodeSelectorRequirement, required bool) {
+	v.labelKey(keyField, r.Key)
+	if oneOf(v, operatorField, r.Operator, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt") {
+		v.valueCount(string(r.Operator), len(r.Values), valuesField)
+	}
+	for j, value := range r.Values {
+		if required && !labelsyntax.IsValue(value) {
+			v.labelValue(valuesField.Index(j), value)
+		}
 	}
 }
 
