@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -105,19 +106,28 @@ func (c *Cluster) Fork() *Cluster { return c.read().cluster() }
 //
 // It reads Node, Pod, Namespace, Service, ReplicationController, ReplicaSet,
 // StatefulSet, PersistentVolume, PersistentVolumeClaim and DeviceClass, typed or
-// unstructured. Any other kind gives [ErrUnsupported]. An
+// unstructured, and lists of them. Any other kind gives [ErrUnsupported]. An
 // object gets the API server's defaults, and "default" for an empty namespace.
-// One that gives an error leaves the cluster as it was.
+// One that gives an error leaves the cluster as it was; the other items of its
+// list are still read.
 func (c *Cluster) Set(obj runtime.Object) error { return c.update(obj, true) }
 
 // Delete removes the object of the same kind and name, if there is one. The
 // pods of a deleted node count again if the node comes back.
 func (c *Cluster) Delete(obj runtime.Object) error { return c.update(obj, false) }
 
-// update sets obj if it exists and else deletes it.
+// update sets obj if it exists and else deletes it, or does so to each item of a list.
 func (c *Cluster) update(obj runtime.Object, exists bool) error {
 	if nilness.IsNil(obj) {
 		return errors.New("object is nil")
+	}
+	if isList(obj) {
+		var errs []error
+		err := meta.EachListItem(obj, func(item runtime.Object) error {
+			errs = append(errs, c.update(item, exists))
+			return nil
+		})
+		return errors.Join(append(errs, err)...)
 	}
 	o, ok := obj.(object)
 	if !ok {

@@ -33,7 +33,7 @@ type pod struct {
 	template templateID
 	priority int32
 	demand   demand
-	claims   []string
+	claims   *[]string // or nil: few pods have any, and there are many pods
 }
 
 // A nomination is a pending pod's claim on a node where it preempted others.
@@ -83,7 +83,10 @@ func (s *state) setPod(obj *corev1.Pod) error {
 
 // bind gives a running pod its room on its node.
 func (s *state) bind(key objectKey, obj *corev1.Pod) (_ *pod, err error) {
-	p := &pod{name: key.name, priority: priorityOf(obj), claims: claimsOf(&obj.Spec)}
+	p := &pod{name: key.name, priority: priorityOf(obj)}
+	if claims := claimsOf(&obj.Spec); claims != nil {
+		p.claims = new(claims)
+	}
 	p.demand, err = demandOf(&obj.Spec, &obj.Status)
 	if err != nil {
 		return nil, err
@@ -140,7 +143,7 @@ func (s *state) assume(q *Query, nodes []nodeID) {
 	if len(nodes) == 0 {
 		return
 	}
-	p := pod{name: q.name, priority: q.priority, demand: q.demand, claims: q.claims}
+	p := pod{name: q.name, priority: q.priority, demand: q.demand, claims: &q.claims}
 	p.cohort = s.addCohort(cohort{namespace: q.namespace, labels: q.labels, controller: q.controller, assumed: true})
 	p.template = s.addTemplate(templateKey{compiled: &q.rules}, &q.rules)
 	for _, p.node = range nodes {

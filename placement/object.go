@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,6 +26,14 @@ type objectKey struct{ namespace, name string }
 
 func keyOf(obj metav1.Object) objectKey {
 	return objectKey{cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault), obj.GetName()}
+}
+
+func isList(obj runtime.Object) bool {
+	if u, ok := obj.(*unstructured.Unstructured); ok {
+		return u.IsList() && strings.HasSuffix(u.GetKind(), "List")
+	}
+	_, single := obj.(object)
+	return !single && meta.IsListType(obj)
 }
 
 // describe puts the object's kind and name before an error.

@@ -57,9 +57,11 @@ func TestUnstructuredGivesTheAnswersOfTyped(t *testing.T) {
 	})
 }
 
-func TestMalformedUnstructuredNamesItsField(t *testing.T) {
-	c := newCluster(fromYAML(`{apiVersion: v1, kind: Node, metadata: {name: b}, spec: {fromANewerRelease: true}}`))
-	err := c.Set(fromYAML(`{apiVersion: v1, kind: Node, metadata: {name: a, labels: 7}}`))
+func TestUnstructuredListIsReadPastABadItem(t *testing.T) {
+	c := new(placement.Cluster)
+	err := c.Set(fromYAML(`{apiVersion: v1, kind: List, items: [
+  {apiVersion: v1, kind: Node, metadata: {name: a, labels: 7}},
+  {apiVersion: v1, kind: Node, metadata: {name: b}, spec: {fromANewerRelease: true}}]}`))
 	if err == nil || !strings.Contains(err.Error(), `Node "a": metadata.labels`) {
 		t.Errorf("got %v, want an error at the labels of a", err)
 	}
