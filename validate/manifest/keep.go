@@ -73,8 +73,12 @@ func keepFields(d Document, kind *kinds.Kind, stable bool) (metav1.Object, error
 	if err != nil {
 		return nil, err
 	}
-	if kind.Role == kinds.Runtime {
+	switch {
+	case kind.Role == kinds.Runtime:
 		scrub(kept.Object)
+	case kind.Volatile: // written in the order of its type, like nodes and pods
+		typed, _, _ := kind.Typed(kept)
+		return typed.(metav1.Object), nil
 	}
 	return kept, nil
 }
