@@ -14,6 +14,7 @@ import (
 // A column holds one resource of every node, in the scheduler's units.
 type column struct {
 	allocatable, free amounts
+	bare              amounts // what would be free with only the pods of DaemonSets and static ones
 	listed            posting // the nodes that name the resource, even with 0
 	users             int     // those nodes, and the pods that hold some
 }
@@ -77,6 +78,7 @@ func (s *state) offer(n nodeID, allocatable []amount, sign int) {
 		s.adjust(a.name, sign, func(col *column) {
 			col.allocatable.add(s.owner, n, int64(sign)*a.value)
 			col.free.add(s.owner, n, int64(sign)*a.value)
+			col.bare.add(s.owner, n, int64(sign)*a.value)
 			if sign > 0 {
 				col.listed.Add(s.owner, n)
 			} else {
@@ -99,6 +101,13 @@ func (s *state) hold(n nodeID, d *demand, sign int) {
 	}
 }
 
+// reserve is hold for the pods that stay on a bare node.
+func (s *state) reserve(n nodeID, d *demand, sign int) {
+	for a := range d.all() {
+		s.adjust(a.name, sign, func(col *column) { col.bare.add(s.owner, n, -int64(sign)*a.value) })
+	}
+}
+
 // checkTotals refuses pods that would take a node's total past what an int64
 // holds. A total cannot saturate instead, because pods are subtracted again.
 func (s *state) checkTotals(nodes []nodeID, d *demand) error {
@@ -118,14 +127,14 @@ func (s *state) checkTotals(nodes []nodeID, d *demand) error {
 	return nil
 }
 
-// vacate frees all that pods hold.
-func (s *state) vacate() {
+// editColumns changes every column.
+func (s *state) editColumns(edit func(*column)) {
 	for _, col := range []*column{&s.slots, &s.cpu, &s.memory, &s.rankedCPU, &s.rankedMemory} {
-		col.free = col.allocatable
+		edit(col)
 	}
 	others := s.others
-	for name, col := range others.All() {
-		s.others.Edit(s.owner, name).free = col.allocatable
+	for name := range others.All() {
+		edit(s.others.Edit(s.owner, name))
 	}
 }
 

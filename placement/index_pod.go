@@ -134,8 +134,18 @@ func (s *state) account(p *pod, delta int32) {
 	s.podCount += int(delta)
 	count(s.owner, &s.priorities, p.priority, delta)
 	s.hold(p.node, &p.demand, int(delta))
+	if s.cohortOf(p).controller.isPerNode() {
+		s.reserve(p.node, &p.demand, int(delta))
+	}
 	s.countCohort(p, delta)
 	s.countTemplate(p, delta)
+}
+
+func (o Owner) isPerNode() bool { return o.Kind == daemonSetKind || o.Kind == staticPodKind }
+
+// cohort returns that of the query's pods, once they are assumed.
+func (q *Query) cohort() cohort {
+	return cohort{namespace: q.namespace, labels: q.labels, controller: q.controller, assumed: true}
 }
 
 // assume adds pods of a query to the nodes. They have no entry by name.
@@ -144,7 +154,7 @@ func (s *state) assume(q *Query, nodes []nodeID) {
 		return
 	}
 	p := pod{name: q.name, priority: q.priority, demand: q.demand, claims: &q.claims}
-	p.cohort = s.addCohort(cohort{namespace: q.namespace, labels: q.labels, controller: q.controller, assumed: true})
+	p.cohort = s.addCohort(q.cohort())
 	p.template = s.addTemplate(templateKey{compiled: &q.rules}, &q.rules)
 	for _, p.node = range nodes {
 		s.account(new(p), 1)

@@ -44,7 +44,7 @@ func (c *Cluster) Place(sets ...PodSet) Plan {
 
 // Assume adds a pod of the query to each of the nodes, as when a fork takes on
 // a plan. It does not check that they fit. Such pods have no identity: Set and
-// Delete never touch them, and [Cluster.DeletePods] removes them.
+// Delete never touch them, and [Cluster.Forget] or [Cluster.DeletePods] removes them.
 func (c *Cluster) Assume(q *Query, nodes ...string) error {
 	q = q.orNothing()
 	return c.write(func(s *state) error {

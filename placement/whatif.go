@@ -20,9 +20,36 @@ func (c *Cluster) Vacated() *Cluster { return c.read().vacated().cluster() }
 
 func (s *state) vacated() *state {
 	f := s.fork()
-	f.vacate()
+	f.editColumns(func(col *column) { col.free = col.allocatable })
 	f.podIndex, f.departed = podIndex{}, cmp.Or(s.departed, &s.podIndex)
 	return f
+}
+
+// Bare is [Cluster.Vacated], but the pods of DaemonSets and static ones, which
+// never leave, still hold their resources. They are not listed.
+func (c *Cluster) Bare() *Cluster {
+	f := c.read().vacated()
+	f.editColumns(func(col *column) { col.free = col.bare })
+	return f.cluster()
+}
+
+// Forget removes the pods that [Cluster.Assume] added for a query.
+func (c *Cluster) Forget(q *Query) {
+	q = q.orNothing()
+	_ = c.write(func(s *state) error {
+		cohort, template := s.cohorts.ID(q.cohort()), s.templates.ID(templateKey{compiled: &q.rules})
+		if cohort == 0 {
+			return nil
+		}
+		var pods []*pod
+		for n := range s.cohorts.Row(cohort).Value.All() {
+			pods = append(pods, s.podsWhere(n, func(p *pod) bool { return p.template == template })...)
+		}
+		for _, p := range pods {
+			s.evict(p)
+		}
+		return nil
+	})
 }
 
 // DeletePods removes and returns the pods that [Cluster.Pods] lists, such as
@@ -59,10 +86,7 @@ func (c *Cluster) Drain(node string) (moves []Move, err error) {
 			return errNoNode(node)
 		}
 		s.cordoned.Add(s.owner, n)
-		pods := s.podsWhere(n, func(p *pod) bool {
-			kind := s.cohortOf(p).controller.Kind
-			return kind != daemonSetKind && kind != staticPodKind
-		})
+		pods := s.podsWhere(n, func(p *pod) bool { return !s.cohortOf(p).controller.isPerNode() })
 		s.sortByPriority(pods)
 		var replacements []*Query
 		for _, p := range pods {

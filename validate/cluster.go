@@ -34,9 +34,11 @@ func (c *Checker) Delete(obj runtime.Object) error { return c.store.Delete(obj) 
 // Kinds returns the kinds that [Checker.Set] reads, in any version. Watch those
 // that the cluster serves.
 func (c *Checker) Kinds() []schema.GroupKind {
-	names := make([]schema.GroupKind, len(kinds.All))
-	for i, kind := range kinds.All {
-		names[i] = kind.GroupKind()
+	var names []schema.GroupKind
+	for _, kind := range kinds.All {
+		if kind.Role != kinds.Record {
+			names = append(names, kind.GroupKind())
+		}
 	}
 	return names
 }

@@ -104,12 +104,17 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 }
 
 // Charge counts admitted pods against the quotas of their namespace.
-func (l *Ledger) Charge(pod *corev1.Pod, count int) {
+func (l *Ledger) Charge(pod *corev1.Pod, count int) { l.bookPods(&l.charged, pod, count) }
+
+// Refund takes back a [Ledger.Charge].
+func (l *Ledger) Refund(pod *corev1.Pod, count int) { l.bookPods(&l.refunded, pod, count) }
+
+func (l *Ledger) bookPods(totals *cow.Map[account, int64], pod *corev1.Pod, count int) {
 	if quotas := l.policies.Quotas(pod.Namespace); len(quotas) > 0 && count > 0 {
 		needs := newUsage(&pod.Spec)
 		for _, q := range quotas {
 			if counts(q, &pod.Spec) {
-				l.book(&l.charged, q, &needs, count)
+				l.book(totals, q, &needs, count)
 			}
 		}
 	}

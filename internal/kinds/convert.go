@@ -47,6 +47,9 @@ func (f *Fields) Select(object map[string]any, more ...string) (*unstructured.Un
 	if len(annotations) > 0 {
 		kept.SetAnnotations(annotations)
 	}
+	if f.Derive != nil {
+		return kept, f.Derive(object, kept)
+	}
 	return kept, nil
 }
 

@@ -7,10 +7,13 @@ import (
 	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -38,10 +41,13 @@ type Role byte
 
 // The roles.
 const (
-	Plain   Role = iota // read by the scheduler or by admission
-	Class               // likewise, and it matters whether the cluster has any at all
-	Profile             // a hardware profile
-	Runtime             // workloads take their pods from it
+	Plain      Role = iota // read by the scheduler or by admission
+	Class                  // likewise, and it matters whether the cluster has any at all
+	Profile                // a hardware profile
+	Runtime                // workloads take their pods from it
+	Controller             // a workload as it runs now
+	Autoscaler             // it sets the count of a workload
+	Record                 // it says what a snapshot holds, and no cluster has one
 )
 
 // Fields are the parts of an object that hwfit reads.
@@ -49,6 +55,8 @@ type Fields struct {
 	Paths       []string // dotted
 	Status      []string // more paths, which a stable snapshot leaves out
 	Annotations []string // prefixes of keys
+	// Derive, if set, adds to what is kept something that paths cannot say.
+	Derive func(object map[string]any, kept *unstructured.Unstructured) error
 }
 
 // The kinds that code treats on their own.
@@ -72,18 +80,43 @@ var All = []*Kind{
 		Fields: &Fields{Annotations: []string{"scheduler.alpha.kubernetes.io/", "openshift.io/node-selector"}},
 	},
 	{Kind: "LimitRange", Type: &corev1.LimitRange{}, Applies: true, Fields: paths("spec")},
-	{Kind: "Service", Type: &corev1.Service{}, Volatile: true, Fields: selector},
-	{Kind: "ReplicationController", Type: &corev1.ReplicationController{}, Volatile: true, Fields: selector},
-	{Group: "apps", Kind: "ReplicaSet", Type: &appsv1.ReplicaSet{}, Volatile: true, Fields: selector},
-	{Group: "apps", Kind: "StatefulSet", Type: &appsv1.StatefulSet{}, Volatile: true, Fields: selector},
+	{Kind: "Service", Type: &corev1.Service{}, Volatile: true, Fields: paths("spec.selector")},
+
+	controller("", &corev1.ReplicationController{}),
+	controller("apps", &appsv1.ReplicaSet{}),
+	controller("apps", &appsv1.Deployment{}, "status.replicas", "status.updatedReplicas"),
+	controller("apps", &appsv1.StatefulSet{}, "status.replicas", "status.updatedReplicas",
+		"spec.serviceName", "spec.podManagementPolicy"),
+	controller("batch", &batchv1.Job{}, "status.succeeded", "status.conditions",
+		"spec.completions", "spec.completionMode", "spec.suspend"),
+	{
+		Group: "apps", Kind: "DaemonSet", Role: Controller, Type: &appsv1.DaemonSet{},
+		Fields: &Fields{Paths: []string{"spec.selector"}, Derive: keepTemplate},
+	},
+	autoscaler("autoscaling", "HorizontalPodAutoscaler", "spec.minReplicas", "spec.maxReplicas"),
+	autoscaler("keda.sh", "ScaledObject", "spec.minReplicaCount", "spec.maxReplicaCount"),
+
 	{
 		Kind: "PersistentVolume", ClusterScoped: true, Type: &corev1.PersistentVolume{}, Applies: true, Volatile: true,
-		Fields: paths("metadata.deletionTimestamp", "spec.nodeAffinity", "spec.csi.driver"),
+		Fields: &Fields{Annotations: volumeAnnotations, Paths: []string{
+			"metadata.deletionTimestamp", "spec.nodeAffinity", "spec.csi.driver", "spec.capacity", "spec.accessModes",
+			"spec.storageClassName", "spec.volumeMode", "spec.volumeAttributesClassName", "status.phase",
+			"spec.claimRef.namespace", "spec.claimRef.name", "spec.claimRef.uid",
+		}},
 	},
 	{
 		Kind: "PersistentVolumeClaim", Type: &corev1.PersistentVolumeClaim{}, Applies: true, Volatile: true,
-		Fields: paths("metadata.deletionTimestamp", "metadata.ownerReferences",
-			"spec.volumeName", "spec.accessModes", "status.phase"),
+		Fields: &Fields{Annotations: volumeAnnotations, Paths: []string{
+			"metadata.deletionTimestamp", "metadata.ownerReferences", "spec", "status.phase",
+		}},
+	},
+	{
+		Group: "storage.k8s.io", Kind: "StorageClass", ClusterScoped: true, Role: Class,
+		Type: &storagev1.StorageClass{}, Applies: true,
+		Fields: &Fields{
+			Paths:       []string{"metadata.creationTimestamp", "provisioner", "volumeBindingMode", "allowedTopologies"},
+			Annotations: []string{"storageclass.kubernetes.io/", "storageclass.beta.kubernetes.io/"},
+		},
 	},
 
 	class("node.k8s.io", &nodev1.RuntimeClass{}, "handler", "overhead", "scheduling"),
@@ -104,9 +137,13 @@ var All = []*Kind{
 	template("odin.moreh.io", "ClusterInferenceServiceTemplate", clusterScoped),
 	template("trainer.kubeflow.org", "TrainingRuntime", namespaced),
 	template("trainer.kubeflow.org", "ClusterTrainingRuntime", clusterScoped),
+
+	{Group: "hwfit.io", Kind: "Snapshot", ClusterScoped: true, Role: Record, Fields: paths("spec")},
 }
 
-var selector = paths("metadata.ownerReferences", "spec.selector")
+var volumeAnnotations = []string{
+	"pv.kubernetes.io/bind-completed", "volume.kubernetes.io/selected-node", "volume.beta.kubernetes.io/storage-class",
+}
 
 const namespaced, clusterScoped = false, true
 
@@ -119,14 +156,25 @@ func class(group string, empty runtime.Object, dotted ...string) *Kind {
 	}
 }
 
+func controller(group string, empty runtime.Object, dotted ...string) *Kind {
+	return &Kind{
+		Group: group, Kind: reflect.TypeOf(empty).Elem().Name(), Role: Controller, Type: empty, Volatile: true,
+		Fields: &Fields{Paths: append(dotted, "spec.selector", "spec.replicas"), Derive: keepDigests},
+	}
+}
+
+func autoscaler(group, kind string, dotted ...string) *Kind {
+	fields := paths(append(dotted, "spec.scaleTargetRef")...)
+	return &Kind{Group: group, Kind: kind, Role: Autoscaler, Applies: true, Fields: fields}
+}
+
 func profile(group, kind string) *Kind {
 	fields := &Fields{Paths: []string{"spec", "metadata.uid"}, Annotations: []string{"opendatahub.io/", "hwfit.io/"}}
 	return &Kind{Group: group, Kind: kind, Role: Profile, Applies: true, Fields: fields}
 }
 
 func template(group, kind string, scope bool) *Kind {
-	fields := paths("spec", "metadata.creationTimestamp")
-	return &Kind{Group: group, Kind: kind, ClusterScoped: scope, Role: Runtime, Applies: true, Fields: fields}
+	return &Kind{Group: group, Kind: kind, ClusterScoped: scope, Role: Runtime, Applies: true, Fields: runtimeFields}
 }
 
 // GroupKind returns the kind's name in the API.

@@ -36,6 +36,9 @@ func Label(node *corev1.Node) (key, name string) {
 // CountAnnotation makes one Node stand for a pool of that many.
 const CountAnnotation = "hwfit.io/count"
 
+// MemberAnnotation names the written pool that a node was made of.
+const MemberAnnotation = "hwfit.io/pool"
+
 // MaxNodes bounds the nodes of all written pools together.
 const MaxNodes = 50_000
 
@@ -67,6 +70,7 @@ func Member(pool *corev1.Node, index int) *corev1.Node {
 	node.Name = MemberName(pool.Name, index)
 	metav1.SetMetaDataLabel(&node.ObjectMeta, corev1.LabelHostname, node.Name)
 	delete(node.Annotations, CountAnnotation)
+	metav1.SetMetaDataAnnotation(&node.ObjectMeta, MemberAnnotation, pool.Name)
 	SetDefaults(node)
 	return node
 }

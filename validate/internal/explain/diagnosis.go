@@ -53,10 +53,11 @@ func (e *Explainer) diagnose(f *simulate.Failure, edited *fix.Fix) *diagnosis {
 	part := draft.Parts[culprit]
 	d := &diagnosis{
 		view: t.View, catalog: t.View.Catalog, object: t.Object,
-		set: t.Object.Sets[culprit], written: part.Written, pod: part.Admitted, query: part.Query,
+		set: t.Object.Sets[culprit], written: part.Written, pod: part.Admitted,
 		placed: len(plan.Nodes[culprit]), wanted: plan.Wanted[culprit], stuck: stuck,
 		prover: &e.Prover, failure: f, fix: edited,
 	}
+	d.query = t.PodSets(culprit, part, d.placed, 1)[0].Query
 	if d.set.Source.PerNode {
 		d.stuck = draft.Cluster // a node takes one, whatever the others hold
 	}

@@ -4,18 +4,13 @@ package explain
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"github.com/hwfit/hwfit/internal/text"
-	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fix"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
-	"github.com/hwfit/hwfit/validate/internal/state"
 )
 
 // maxExplained is the number of failures in one object that are diagnosed. Each
@@ -78,7 +73,7 @@ func (e *Explainer) explain(f *simulate.Failure) Explanation {
 	shown := now
 	if placedIfEmpty == 0 && t.Before.Cluster.PodCount() > 0 {
 		// No pod would fit even the empty nodes, so who holds them does not matter.
-		shown = e.diagnoseOn(f, t.Before.Cluster.Vacated(), f.Empty)
+		shown = e.diagnoseOn(f, t.Before.Cluster.Bare(), f.Empty)
 	}
 	var note string
 	if placed < placedIfEmpty && placedIfEmpty < wanted {
@@ -93,33 +88,6 @@ func (e *Explainer) explain(f *simulate.Failure) Explanation {
 	return out
 }
 
-// NoRoomToSurge says why a cluster has no room for a pod of a set's next revision, or returns "".
-func NoRoomToSurge(view *state.View, o *prepare.Object, surge simulate.Surge, c *placement.Cluster) string {
-	s := o.Sets[surge.Set]
-	if view.HasKarpenter() || c.Feasible(s.Query).Len() > 0 {
-		return ""
-	}
-	next := *s.Pod
-	next.Labels = maps.Clone(next.Labels)
-	if _, ok := next.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; ok {
-		next.Labels[appsv1.DefaultDeploymentUniqueLabelKey] += "-next"
-	}
-	query, err := o.Compile(s, &next)
-	if err != nil {
-		return ""
-	}
-	if plan, _ := c.Preempt(placement.PodSet{Query: query, Count: 1}); len(plan.Nodes[0]) > 0 {
-		return ""
-	}
-	d := &diagnosis{
-		view: view, catalog: view.Catalog, object: o, set: s, written: s.Written, pod: &next, query: query,
-		stuck: c, placed: surge.Pods, wanted: surge.Pods + 1,
-	}
-	d.findCandidates()
-	d.candidates = d.candidates[:min(len(d.candidates), 1)]
-	return d.evidence()
-}
-
 // Summary says in short what keeps a pod of a set from running: a refusal, a
 // quota, or how many nodes are left after each rule.
 func (e *Explainer) Summary(s *prepare.Set) string {
@@ -130,7 +98,7 @@ func (e *Explainer) Summary(s *prepare.Set) string {
 	if _, short := t.Before.Quota.Check(s.Pod, 1); len(short) > 0 {
 		return short[0].String()
 	}
-	if empty := t.Before.Cluster.Vacated().Explain(s.Query); empty.Feasible.Len() == 0 {
+	if empty := t.Before.Cluster.Bare().Explain(s.Query); empty.Feasible.Len() == 0 {
 		return empty.String()
 	}
 	return t.Before.Cluster.Explain(s.Query).String()

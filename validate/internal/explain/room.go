@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -133,7 +132,7 @@ func (d *diagnosis) fewerPods() []fix.Edit {
 	}
 	n := d.placed / members[i].Count
 	return []fix.Edit{{
-		Cost: fix.Large, Text: fmt.Sprintf("lower %s to run %s", d.set.Source.CountPath, text.Count(n, noun)),
+		Cost: fix.Large, Text: fmt.Sprintf("lower %s to run %s", d.set.CountField(), text.Count(n, noun)),
 		Draft: func(next *simulate.Draft) {
 			for _, m := range members {
 				next.Parts[m.Set].Count = n * m.Count
@@ -153,7 +152,7 @@ func (d *diagnosis) moreNodes() []fix.Edit {
 	for _, i := range d.failure.Sets {
 		missing += d.fix.Draft.Parts[i].Count
 	}
-	each := len(withCopies(d.stuck, like, 1).Place(placement.PodSet{Query: d.query, Count: missing}).Nodes[0])
+	each := len(d.prover.Trial.WithCopies(d.stuck, like, 1).Place(placement.PodSet{Query: d.query, Count: missing}).Nodes[0])
 	if each == 0 || missing > each*most {
 		return nil
 	}
@@ -161,28 +160,14 @@ func (d *diagnosis) moreNodes() []fix.Edit {
 	if d.failure.Group != nil { // part of the next group has room already
 		n = 1 + sort.Search(n-1, func(i int) bool {
 			larger := *d.fix.Draft
-			larger.Cluster = withCopies(larger.Cluster, like, i+1)
+			larger.Cluster = d.prover.Trial.WithCopies(larger.Cluster, like, i+1)
 			return d.prover.Trial.Place(&larger).IsComplete()
 		})
 	}
 	return []fix.Edit{{
 		Cost: fix.Drastic, Text: fmt.Sprintf("add %s like %s", text.Count(n, "node"), like.Name),
-		Draft: func(next *simulate.Draft) { next.Cluster = withCopies(next.Cluster, like, n) },
+		Draft: func(next *simulate.Draft) { next.Cluster = d.prover.Trial.WithCopies(next.Cluster, like, n) },
 	}}
-}
-
-// withCopies returns a fork of c with n more nodes.
-func withCopies(c *placement.Cluster, like *fleet.Node, n int) *placement.Cluster {
-	c = c.Fork()
-	for i := range n {
-		fresh := like.DeepCopy()
-		fresh.Name = "new-" + strconv.Itoa(i) + "." + like.Name
-		if like.HasLabel(corev1.LabelHostname) {
-			fresh.Labels[corev1.LabelHostname] = "hwfit-new-" + strconv.Itoa(i)
-		}
-		_ = c.Set(fresh) // a node that is refused leaves the pods unplaced
-	}
-	return c
 }
 
 // daemonRemedies keep a DaemonSet to the nodes that can take its pod.

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/internal/nodepool"
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/internal/text"
@@ -23,6 +24,7 @@ import (
 // out on first use. The zero value serves only for [Fleet.With].
 type Fleet struct {
 	List        []*Node // by name
+	Written     []*Node // those of written pools
 	HasPlain    bool    // some node is for pods that need no GPU
 	HasExtender bool    // a scheduler extender, such as HAMi, hands out the GPUs of some node
 	Slots       int64   // the pods that all nodes together take
@@ -74,6 +76,9 @@ func (f *Fleet) With(changed map[string]*Node) *Fleet {
 	next.List = append(next.List, rest...)
 
 	for _, n := range next.List {
+		if n.Annotations[nodepool.MemberAnnotation] != "" {
+			next.Written = append(next.Written, n)
+		}
 		next.HasPlain = next.HasPlain || n.plain
 		next.HasExtender = next.HasExtender || n.hasExtender
 		next.Slots = quantity.Add(next.Slots, n.slots)

@@ -166,3 +166,6 @@ func (o *Object) PodName(pod placement.Pod) string {
 	}
 	return pod.Namespace + "/" + pod.Name
 }
+
+// CountField names the field that decides the set's count.
+func (s *Set) CountField() string { return s.Source.CountPath.String() }

@@ -84,6 +84,8 @@ var All = []Rule{
 		"A rolling update that stops no pod until a new one runs waits for ever when there is no room for one."),
 	warns("daemonset-skips-nodes", eachSet(checkDaemonSet),
 		"A DaemonSet leaves out nodes that it does not tolerate or match, with nothing Pending to show it."),
+	warns("single-node-claim", checkSingleNodeClaim,
+		"Pods on several nodes share a ReadWriteOnce volume, so only those on one of them start."),
 
 	warns("gpu-not-requested", eachCompleteSet(checkNotRequested),
 		"A pod that is sent to GPU nodes but asks for no GPU gets none, and takes their CPU and memory."),
@@ -91,6 +93,8 @@ var All = []Rule{
 		"A pod without GPUs that tolerates the GPU taint can crowd out the pods that need those nodes."),
 	warns("any-gpu-model", eachCompleteSet(checkAnyModel),
 		"A resource name does not tell GPU models apart, so on a mixed fleet the pod gets whichever is free."),
+	warns("alternative-terms", eachCompleteSet(checkAlternatives),
+		"Separate nodeSelectorTerms are alternatives, so a pod that needs both may get a node with only one."),
 	warns("shared-gpu-count", eachSet(checkSharedCount),
 		"Several time slices or MIG slices are not several GPUs."),
 	warns("vendor-mismatch", eachSet(checkVendor),

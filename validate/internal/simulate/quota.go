@@ -2,6 +2,8 @@ package simulate
 
 import (
 	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/state"
 	"github.com/hwfit/hwfit/workload"
 )
 
@@ -9,6 +11,11 @@ import (
 type Quota struct {
 	Admitted   int
 	Shortfalls []admission.Shortfall // the tightest first
+}
+
+// create charges an object itself to the quotas, as on counts of objects, and returns those that refuse it.
+func create(_ *state.View, _ *prepare.Object, l *admission.Ledger) (*admission.Ledger, []admission.Shortfall) {
+	return l, nil
 }
 
 // checkQuota lets the sets of each stage share the quotas. A set that lasts

@@ -24,7 +24,7 @@ type View struct {
 	Platform  string // "kubernetes" if it is none of the others
 
 	store    *Store
-	supplied map[string]bool   // the kinds of class that the cluster has any of
+	supplied supplied
 	origins  map[string]Origin // of the added objects; nil until there is one
 	podsIn   sync.Map          // see PodsIn
 }
@@ -33,19 +33,9 @@ type View struct {
 func (s *Store) View() *View {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.changed) > 0 {
-		s.fleet = s.fleet.With(s.changed)
-		s.changed = map[string]*fleet.Node{}
-	}
-	v := &View{
-		holders: s.holders, Fleet: s.fleet, Catalog: s.catalog, Namespace: s.namespace,
-		Platform: cmp.Or(s.platform, s.fleet.Platform, "kubernetes"),
-		store:    s, supplied: map[string]bool{},
-	}
-	v.Cluster = s.Cluster.Fork()
-	for kind, names := range s.classes {
-		v.supplied[kind] = len(names) > 0
-	}
+	v := &View{holders: s.holders, Catalog: s.catalog, Namespace: s.namespace, store: s, supplied: s.supply.now()}
+	v.Fleet, v.Cluster = s.nodesNow()
+	v.Platform = cmp.Or(s.platform, v.Fleet.Platform, "kubernetes")
 	return v
 }
 
@@ -65,9 +55,8 @@ func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
 	if err != nil {
 		return unknown, err
 	}
-	// A claim as manifests write it must not hide the volume that the cluster has bound it to.
-	if claim, ok := obj.(*corev1.PersistentVolumeClaim); ok && claim.Spec.VolumeName == "" {
-		return unknown, nil
+	if claim, ok := obj.(*corev1.PersistentVolumeClaim); ok {
+		return unknown, v.addClaim(claim)
 	}
 	return unknown, v.change(set, id.Row, obj)
 }
@@ -84,9 +73,6 @@ func (v *View) Origin(object string) Origin {
 
 // HasNodes reports whether there is anything to place pods on.
 func (v *View) HasNodes() bool { return len(v.Fleet.List) > 0 }
-
-// HasAny reports whether the cluster has any class of a kind, such as "RuntimeClass".
-func (v *View) HasAny(kind string) bool { return v.supplied[kind] }
 
 // HasKarpenter reports whether Karpenter may add nodes.
 func (v *View) HasKarpenter() bool {

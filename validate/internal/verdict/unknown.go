@@ -67,8 +67,6 @@ func classUnknowns(s *prepare.Set) (unknowns []NotEvaluated) {
 // bearsOnVerdict leaves out volume limits, which nearly every pod with a volume would be in doubt of.
 func bearsOnVerdict(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
 
-const supplyVolume = "once the claim is bound, add it and its volume to the cluster dump: kubectl get pvc,pv -A -o yaml"
-
 func schedulingUnknowns(t *simulate.Trial, s *prepare.Set) (unknowns []NotEvaluated) {
 	all := t.Plan.Unknown
 	isTooMany := func(u placement.Unknown) bool { return u.Kind == placement.TooManyPods }
@@ -82,8 +80,7 @@ func schedulingUnknowns(t *simulate.Trial, s *prepare.Set) (unknowns []NotEvalua
 		out := NotEvaluated{What: u.String(), Path: s.Path("spec")}
 		switch u.Kind {
 		case placement.UnboundVolume:
-			out.Path = s.Path("spec.volumes")
-			out.Fix = supplyVolume
+			out = volumeUnknown(t, s, u)
 		case placement.ResourceClaim:
 			out.Path = s.Path("spec.resourceClaims")
 		case placement.OtherScheduler:

@@ -102,7 +102,7 @@ func factsOf(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) facts {
 	f := facts{noNodes: !t.View.HasNodes(), failure: t.FailureOf(s), quota: t.Quota[s.Index].Shortfalls}
 	f.unknowns = slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), schedulingUnknowns(t, s))
 	if f.failure != nil {
-		f.unknowns = append(f.unknowns, failureUnknowns(t, why, s, f.failure)...)
+		f.unknowns = slices.Concat(f.unknowns, failureUnknowns(t, why, s, f.failure), omissions(t, s))
 	}
 	return f
 }

@@ -1,0 +1,3 @@
+package kinds
+
+var runtimeFields = paths("spec", "metadata.creationTimestamp")

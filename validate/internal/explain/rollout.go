@@ -1,0 +1,39 @@
+package explain
+
+import (
+	"maps"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
+	"github.com/hwfit/hwfit/validate/internal/state"
+)
+
+// NoRoomToSurge says why a cluster has no room for a pod of a set's next revision, or returns "".
+func NoRoomToSurge(view *state.View, o *prepare.Object, surge simulate.Surge, c *placement.Cluster) string {
+	s := o.Sets[surge.Set]
+	if view.HasKarpenter() || c.Feasible(s.Query).Len() > 0 {
+		return ""
+	}
+	next := *s.Pod
+	next.Labels = maps.Clone(next.Labels)
+	if _, ok := next.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; ok {
+		next.Labels[appsv1.DefaultDeploymentUniqueLabelKey] += "-next"
+	}
+	query, err := o.Compile(s, &next)
+	if err != nil {
+		return ""
+	}
+	if plan, _ := c.Preempt(placement.PodSet{Query: query, Count: 1}); len(plan.Nodes[0]) > 0 {
+		return ""
+	}
+	d := &diagnosis{
+		view: view, catalog: view.Catalog, object: o, set: s, written: s.Written, pod: &next, query: query,
+		stuck: c, placed: surge.Pods, wanted: surge.Pods + 1,
+	}
+	d.findCandidates()
+	d.candidates = d.candidates[:min(len(d.candidates), 1)]
+	return d.evidence()
+}
