@@ -82,8 +82,9 @@ func pod(p *corev1.Pod) *corev1.Pod {
 			NodeName: p.Spec.NodeName, NodeSelector: p.Spec.NodeSelector, Affinity: p.Spec.Affinity,
 			Tolerations: p.Spec.Tolerations, TopologySpreadConstraints: p.Spec.TopologySpreadConstraints,
 			SchedulerName: p.Spec.SchedulerName, ResourceClaims: p.Spec.ResourceClaims,
-			Priority: p.Spec.Priority, HostNetwork: p.Spec.HostNetwork,
-			Resources: p.Spec.Resources, Overhead: p.Spec.Overhead,
+			Priority: p.Spec.Priority, PriorityClassName: p.Spec.PriorityClassName,
+			PreemptionPolicy: p.Spec.PreemptionPolicy, SchedulingGates: p.Spec.SchedulingGates,
+			HostNetwork: p.Spec.HostNetwork, Resources: p.Spec.Resources, Overhead: p.Spec.Overhead,
 			InitContainers: containers(p.Spec.InitContainers), Containers: containers(p.Spec.Containers),
 		},
 		Status: corev1.PodStatus{
@@ -98,9 +99,8 @@ func pod(p *corev1.Pod) *corev1.Pod {
 		return kept
 	}
 	for i := range p.Spec.Volumes {
-		if v := &p.Spec.Volumes[i]; v.PersistentVolumeClaim != nil {
-			kept.Spec.Volumes = append(kept.Spec.Volumes, *v)
-		}
+		v := &p.Spec.Volumes[i]
+		kept.Spec.Volumes = AppendClaimVolume(kept.Spec.Volumes, v.Name, v.PersistentVolumeClaim, v.Ephemeral)
 	}
 	for _, c := range p.Status.Conditions {
 		if c.Type == corev1.PodResizePending {
@@ -111,11 +111,27 @@ func pod(p *corev1.Pod) *corev1.Pod {
 	return kept
 }
 
+// AppendClaimVolume appends what a running pod keeps of a volume, which is nothing unless it has a claim.
+func AppendClaimVolume(
+	kept []corev1.Volume, name string,
+	claim *corev1.PersistentVolumeClaimVolumeSource, ephemeral *corev1.EphemeralVolumeSource,
+) []corev1.Volume {
+	source := corev1.VolumeSource{PersistentVolumeClaim: claim}
+	switch {
+	case ephemeral != nil && ephemeral.VolumeClaimTemplate != nil:
+		template := &corev1.PersistentVolumeClaimTemplate{Spec: ephemeral.VolumeClaimTemplate.Spec}
+		source.Ephemeral = &corev1.EphemeralVolumeSource{VolumeClaimTemplate: template}
+	case claim == nil:
+		return kept
+	}
+	return append(kept, corev1.Volume{Name: name, VolumeSource: source})
+}
+
 func containers(all []corev1.Container) (kept []corev1.Container) {
 	for i := range all {
 		c := &all[i]
 		kept = append(kept, corev1.Container{
-			Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
+			Name: c.Name, Image: c.Image, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
 		})
 	}
 	return kept

@@ -106,7 +106,7 @@ spec:
 		log.Fatal(err)
 	}
 	// Output:
-	// # hwfit snapshot, format 1
+	// # hwfit snapshot, format 2
 	// ---
 	// apiVersion: v1
 	// kind: Pod

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
 )
 
 // A leanPod has the fields of a pod that trim keeps, and a test holds the two
@@ -28,15 +29,19 @@ type leanPod struct {
 		SchedulerName  string                            `json:"schedulerName"`
 		ResourceClaims []corev1.PodResourceClaim         `json:"resourceClaims"`
 		Priority       *int32                            `json:"priority"`
+		PriorityClass  string                            `json:"priorityClassName"`
+		Preemption     *corev1.PreemptionPolicy          `json:"preemptionPolicy"`
+		Gates          []corev1.PodSchedulingGate        `json:"schedulingGates"`
 		HostNetwork    bool                              `json:"hostNetwork"`
 		Resources      *corev1.ResourceRequirements      `json:"resources"`
 		Overhead       corev1.ResourceList               `json:"overhead"`
 		InitContainers []leanContainer                   `json:"initContainers"`
 		Containers     []leanContainer                   `json:"containers"`
 		Volumes        []struct {
-			Name  string                                    `json:"name"`
-			Claim *corev1.PersistentVolumeClaimVolumeSource `json:"persistentVolumeClaim"`
-		} `json:"volumes" onlyIf:"persistentVolumeClaim"`
+			Name      string                                    `json:"name"`
+			Claim     *corev1.PersistentVolumeClaimVolumeSource `json:"persistentVolumeClaim"`
+			Ephemeral *corev1.EphemeralVolumeSource             `json:"ephemeral"`
+		} `json:"volumes" onlyIf:"Claim"`
 	} `json:"spec"`
 	Status struct {
 		Phase              corev1.PodPhase              `json:"phase"`
@@ -55,6 +60,7 @@ type leanPod struct {
 
 type leanContainer struct {
 	Name          string                         `json:"name"`
+	Image         string                         `json:"image"`
 	Resources     corev1.ResourceRequirements    `json:"resources"`
 	Ports         []corev1.ContainerPort         `json:"ports"`
 	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
@@ -82,7 +88,9 @@ func decodePod(data []byte) (runtime.Object, error) {
 			NodeName: spec.NodeName, NodeSelector: spec.NodeSelector, Affinity: spec.Affinity,
 			Tolerations: spec.Tolerations, TopologySpreadConstraints: spec.Spread,
 			SchedulerName: spec.SchedulerName, ResourceClaims: spec.ResourceClaims,
-			Priority: spec.Priority, HostNetwork: spec.HostNetwork, Resources: spec.Resources, Overhead: spec.Overhead,
+			Priority: spec.Priority, PriorityClassName: spec.PriorityClass,
+			PreemptionPolicy: spec.Preemption, SchedulingGates: spec.Gates,
+			HostNetwork: spec.HostNetwork, Resources: spec.Resources, Overhead: spec.Overhead,
 			InitContainers: containers(spec.InitContainers), Containers: containers(spec.Containers),
 		},
 		Status: corev1.PodStatus{
@@ -92,10 +100,7 @@ func decodePod(data []byte) (runtime.Object, error) {
 		},
 	}
 	for _, v := range spec.Volumes {
-		if v.Claim != nil {
-			source := corev1.VolumeSource{PersistentVolumeClaim: v.Claim}
-			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: v.Name, VolumeSource: source})
-		}
+		pod.Spec.Volumes = kinds.AppendClaimVolume(pod.Spec.Volumes, v.Name, v.Claim, v.Ephemeral)
 	}
 	for _, c := range status.Conditions {
 		if c.Type == corev1.PodResizePending {
@@ -109,7 +114,7 @@ func decodePod(data []byte) (runtime.Object, error) {
 func containers(lean []leanContainer) (all []corev1.Container) {
 	for _, c := range lean {
 		all = append(all, corev1.Container{
-			Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
+			Name: c.Name, Image: c.Image, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
 		})
 	}
 	return all

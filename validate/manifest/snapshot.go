@@ -12,7 +12,7 @@ import (
 
 // snapshotHeader names the format of a snapshot in YAML. Reading one does not
 // depend on it: in either form it is plain objects, each with its own version.
-const snapshotHeader = "# hwfit snapshot, format 1\n"
+const snapshotHeader = "# hwfit snapshot, format 2\n"
 
 // SnapshotOptions say what a snapshot holds and how it is written. The zero
 // value keeps all that hwfit reads, as YAML.

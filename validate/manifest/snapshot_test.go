@@ -32,9 +32,9 @@ func readTestdata(t *testing.T, name string) string {
 // never be regenerated: a later format gets files of its own beside them.
 func TestFrozenSnapshots(t *testing.T) {
 	for name, options := range map[string]SnapshotOptions{
-		"snapshot-1.yaml":        {},
-		"snapshot-1.json":        {JSON: true},
-		"snapshot-1-stable.yaml": {Stable: true},
+		"snapshot-2.yaml":        {},
+		"snapshot-2.json":        {JSON: true},
+		"snapshot-2-stable.yaml": {Stable: true},
 	} {
 		frozen := readTestdata(t, name)
 		if diff := cmp.Diff(frozen, snapshot(t, options, text(frozen))); diff != "" {
@@ -47,6 +47,33 @@ func TestFrozenSnapshots(t *testing.T) {
 			t.Errorf("%s holds a secret", name)
 		}
 	}
+}
+
+func TestSnapshotsOfFormat1OpenWhole(t *testing.T) {
+	for name, options := range map[string]SnapshotOptions{
+		"snapshot-1.yaml":        {},
+		"snapshot-1.json":        {JSON: true},
+		"snapshot-1-stable.yaml": {Stable: true},
+	} {
+		frozen := readTestdata(t, name)
+		if diff := cmp.Diff(objectsIn(t, frozen), objectsIn(t, snapshot(t, options, text(frozen)))); diff != "" {
+			t.Errorf("%s (-stored +read):\n%s", name, diff)
+		}
+	}
+}
+
+// objectsIn returns the objects of a snapshot, but for its record.
+func objectsIn(t *testing.T, snapshot string) (objects []string) {
+	t.Helper()
+	for d := range Read(text(snapshot)) {
+		if d.Err != nil {
+			t.Fatal(d.Err)
+		}
+		if d.Kind != "Snapshot" {
+			objects = append(objects, string(d.JSON))
+		}
+	}
+	return objects
 }
 
 func TestSnapshotKeepsEmptySelectors(t *testing.T) {
