@@ -16,6 +16,9 @@ type Options struct {
 	// ExtendedResourceTolerations adds a toleration for each extended resource
 	// that the pod requests, as GKE, EKS and AKS do.
 	ExtendedResourceTolerations bool
+	// CriticalNeedsQuota admits a pod of a system-critical priority class only
+	// where a quota is scoped to that class, as GKE does.
+	CriticalNeedsQuota bool
 }
 
 // A Result is what admission made of a pod.
@@ -27,7 +30,7 @@ type Result struct {
 	Changes  []Change
 	Refusals []Refusal
 	// Unknown lists the classes that the pod names, where none of their kind
-	// was supplied.
+	// was supplied, and likewise the quota that it needs.
 	Unknown []Refusal
 }
 
@@ -61,6 +64,8 @@ type Refusal struct {
 	Field  string
 	// Message is a sentence that names Source.
 	Message string
+	// Fix is empty where it follows from the kind of Source.
+	Fix string
 }
 
 // Admit applies the policies to a pod that has passed [Validate], in the order
@@ -86,8 +91,12 @@ func (p *Policies) Admit(pod *corev1.Pod, opts Options) Result {
 	a.spec.Resources = podLevelDefaults(a.spec)
 
 	a.checkLimits(ns.limitRanges)
+	a.checkSecurity(ns.rules)
 	a.checkTolerations(ns.rules)
 	a.checkQuotaFields(ns.quotas)
+	if opts.CriticalNeedsQuota {
+		a.checkCriticalQuota(p)
+	}
 	return a.Result
 }
 
@@ -101,7 +110,8 @@ func (a *admitter) changed(source Source, field, value string) {
 }
 
 func (a *admitter) refuse(source Source, field, format string, args ...any) {
-	a.Refusals = append(a.Refusals, Refusal{source, field, source.String() + " " + fmt.Sprintf(format, args...)})
+	message := source.String() + " " + fmt.Sprintf(format, args...)
+	a.Refusals = append(a.Refusals, Refusal{Source: source, Field: field, Message: message})
 }
 
 // selectNodes adds a policy's node selector to the pod's.

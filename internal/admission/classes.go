@@ -40,7 +40,7 @@ func lowestDefault(classes map[string]*schedulingv1.PriorityClass) (lowest *sche
 func missingClass[V any](a *admitter, source Source, field string, known map[string]V) {
 	if len(known) == 0 {
 		message := source.String() + " may not exist: no " + source.Kind + " was supplied"
-		a.Unknown = append(a.Unknown, Refusal{source, field, message})
+		a.Unknown = append(a.Unknown, Refusal{Source: source, Field: field, Message: message})
 		return
 	}
 	a.refuse(source, field, "does not exist; the cluster has %s", text.Choices(slices.Sorted(maps.Keys(known))))

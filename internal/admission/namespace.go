@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/pod-security-admission/api"
 
 	"github.com/hwfit/hwfit/internal/decode"
 )
@@ -24,11 +25,12 @@ type namespaceRules struct {
 	selectors         []labels.Set
 	restricted        bool // whether it has either annotation on tolerations
 	defaults, allowed []corev1.Toleration
-	faults            []string // of annotations that cannot be read
+	faults            []string          // of annotations that cannot be read
+	security          *api.LevelVersion // nil if any pod will do
 }
 
 func parseNamespace(ns *corev1.Namespace) namespaceRules {
-	rules := namespaceRules{source: Source{Kind: "Namespace", Name: ns.Name}}
+	rules := namespaceRules{source: Source{Kind: "Namespace", Name: ns.Name}, security: enforcedLevel(ns)}
 	fault := func(annotation string, err error) {
 		if err != nil {
 			rules.faults = append(rules.faults, fmt.Sprintf("its annotation %s cannot be read: %v", annotation, err))

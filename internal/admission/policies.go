@@ -113,7 +113,8 @@ func (p *Policies) editNamespace(name string, edit func(*namespace)) {
 	defer p.mu.Unlock()
 	ns := p.namespaces[orDefault(name)]
 	edit(&ns)
-	matters := ns.rules.restricted || len(ns.rules.selectors)+len(ns.limitRanges)+len(ns.quotas) > 0
+	hasRules := ns.rules.restricted || ns.rules.security != nil || len(ns.rules.selectors) > 0
+	matters := hasRules || len(ns.limitRanges)+len(ns.quotas) > 0
 	put(&p.namespaces, orDefault(name), ns, matters)
 }
 

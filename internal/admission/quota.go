@@ -1,11 +1,13 @@
 package admission
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/quantity"
@@ -83,24 +85,65 @@ func (a *admitter) requireEntry(quota Source, entry corev1.ResourceName) {
 	}
 }
 
-func isScoped(q *corev1.ResourceQuota) bool {
-	return len(q.Spec.Scopes) > 0 || q.Spec.ScopeSelector != nil && len(q.Spec.ScopeSelector.MatchExpressions) > 0
+// checkCriticalQuota refuses a pod of a system-critical class that no quota is scoped to.
+func (a *admitter) checkCriticalQuota(p *Policies) {
+	class, namespace := a.spec.PriorityClassName, orDefault(a.Pod.Namespace)
+	if systemClasses[class] == nil || namespace == metav1.NamespaceSystem {
+		return
+	}
+	namesClass := func(scope scope) bool {
+		return scope.ScopeName == corev1.ResourceQuotaScopePriorityClass && inScope(scope, a.spec)
+	}
+	covers := func(q *corev1.ResourceQuota) bool { return slices.ContainsFunc(scopesOf(q), namesClass) }
+	quotas := p.Quotas(namespace)
+	if slices.ContainsFunc(quotas, covers) {
+		return
+	}
+	refusal := Refusal{
+		Source:  Source{Kind: "ResourceQuota"},
+		Field:   "spec.priorityClassName",
+		Message: fmt.Sprintf("GKE creates a pod of the class %s only under a ResourceQuota scoped to that class", class),
+		Fix:     fmt.Sprintf(criticalQuotaFix, namespace, class),
+	}
+	// GKE keeps a quota in kube-system, so where that is missing too, none was supplied.
+	if len(quotas)+len(p.Quotas(metav1.NamespaceSystem)) == 0 {
+		a.Unknown = append(a.Unknown, refusal)
+		return
+	}
+	refusal.Message += ", and the namespace " + namespace + " has none"
+	a.Refusals = append(a.Refusals, refusal)
 }
+
+const criticalQuotaFix = `add this quota
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: %[2]s, namespace: %[1]s}
+spec:
+  hard: {pods: 1k}
+  scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [%[2]s]}]}`
+
+type scope = corev1.ScopedResourceSelectorRequirement
+
+// scopesOf returns the scopes of a quota, in whichever way it writes them.
+func scopesOf(q *corev1.ResourceQuota) (scopes []scope) {
+	for _, name := range q.Spec.Scopes {
+		scopes = append(scopes, scope{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
+	}
+	if q.Spec.ScopeSelector != nil {
+		scopes = append(scopes, q.Spec.ScopeSelector.MatchExpressions...)
+	}
+	return scopes
+}
+
+func isScoped(q *corev1.ResourceQuota) bool { return len(scopesOf(q)) > 0 }
 
 // counts reports whether a quota counts an admitted pod, which must be in all its scopes.
 func counts(q *corev1.ResourceQuota, spec *corev1.PodSpec) bool {
-	for _, name := range q.Spec.Scopes {
-		scope := corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists}
-		if !inScope(scope, spec) {
-			return false
-		}
-	}
-	return q.Spec.ScopeSelector == nil || !slices.ContainsFunc(q.Spec.ScopeSelector.MatchExpressions,
-		func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(scope, spec) })
+	return !slices.ContainsFunc(scopesOf(q), func(scope scope) bool { return !inScope(scope, spec) })
 }
 
 // inScope reads the operator only for a priority class, as the API server does.
-func inScope(scope corev1.ScopedResourceSelectorRequirement, spec *corev1.PodSpec) bool {
+func inScope(scope scope, spec *corev1.PodSpec) bool {
 	switch scope.ScopeName {
 	case corev1.ResourceQuotaScopeTerminating:
 		return spec.ActiveDeadlineSeconds != nil

@@ -11,6 +11,7 @@ import (
 	"github.com/hwfit/hwfit/internal/labelsyntax"
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/resources"
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // show spells thousandths of a resource as people write them.
@@ -113,10 +114,28 @@ func (v *validator) amount(name corev1.ResourceName, q resource.Quantity, at *fi
 			return refuse(OriginResourceName, string(name), "must end in a page size, as hugepages-2Mi does")
 		}
 		if bytes, _ := quantity.Units(q); bytes%(page/1000) != 0 {
-			return refuse(OriginQuantity, quantity.Describe(q), "must be a whole number of pages of "+size.String())
+			detail := "must be a whole number of pages of " + size.String() + pagesMeant(name, bytes, page/1000)
+			return refuse(OriginQuantity, quantity.Describe(q), detail)
 		}
 	}
 	return true
+}
+
+// pagesMeant guesses what was meant by some bytes that are not whole pages.
+func pagesMeant(name corev1.ResourceName, bytes, page int64) string {
+	amount := func(n, unit int64) string { return show(name, quantity.Mul(quantity.Mul(n, unit), 1000)) }
+	if bytes > page {
+		return "; the next such amount is " + amount(bytes/page+1, page)
+	}
+	asPages := fmt.Sprintf("%s for %s", amount(bytes, page), text.Count(int(bytes), "page"))
+	const mebibyte = 1 << 20
+	switch {
+	case bytes >= mebibyte:
+		return "; the least is " + amount(1, page)
+	case bytes*mebibyte%page == 0 && page != mebibyte:
+		return fmt.Sprintf("; a bare number is bytes, so write %dMi if that was meant, or %s", bytes, asPages)
+	}
+	return "; a bare number is bytes, so write " + asPages
 }
 
 // podLevel checks spec.resources of a pod whose containers are valid.

@@ -8,7 +8,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/go-json-experiment/json v1.27.2 // indirect
+require (
+	github.com/go-json-experiment/json v1.27.2 // indirect
+	k8s.io/pod-security-admission v0.36.8 // indirect
+)
 
 require (
 	cel.dev/expr v0.25.1 // indirect

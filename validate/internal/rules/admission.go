@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -90,7 +91,7 @@ func checkClasses(c *Context, s *prepare.Set) {
 func checkPolicies(c *Context, s *prepare.Set) {
 	for _, r := range s.Admission.Refusals {
 		if !prepare.IsMissingClass(r) {
-			c.report(s.Path(r.Field), c.refusal(r.Message), policyFix(r.Source))
+			c.report(s.Path(r.Field), c.refusal(r.Message), cmp.Or(r.Fix, policyFix(r.Source)))
 		}
 	}
 }
