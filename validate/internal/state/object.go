@@ -171,6 +171,11 @@ func (id ID) convert(obj runtime.Object) (runtime.Object, []decode.Unknown, erro
 	if len(errs) > 0 {
 		return nil, unknown, errs.ToAggregate()
 	}
+	if record, ok := out.(runtime.Unstructured); ok && id.Is(kinds.Record) {
+		if _, err := kinds.ContentsOf(record.UnstructuredContent()); err != nil {
+			return nil, nil, err
+		}
+	}
 	if _, ok := out.(metav1.Object); ok && id.Defaulted {
 		if out == obj {
 			out = shallowCopy(obj)

@@ -1,21 +1,45 @@
 package state
 
 import (
+	"maps"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/kinds"
 )
 
-// supply follows which kinds the store has been given.
+// supply follows which kinds the store has been given. A kind stays given when
+// its last object is deleted: the cluster is then known to have none.
 type supply struct {
 	classes map[string]map[string]bool // by kind, the names of the objects whose mere presence matters
+	given   map[string]bool            // by kind; views share it, so it is replaced and never changed
+	pods    atomic.Bool                // those of workloads, which are set without the store's lock
 }
 
-// note is called, with the store's lock held, for each object but nodes and pods.
-func (s *supply) note(op operation, id ID, _ runtime.Object) {
-	if !id.Is(kinds.Class) {
+// note is called, with the store's lock held, for each object but nodes and most pods.
+func (s *supply) note(op operation, id ID, obj runtime.Object) {
+	if id.Is(kinds.Class) {
+		s.noteClass(op, id)
+	}
+	if pod, ok := obj.(*corev1.Pod); ok {
+		s.notePod(op, pod)
 		return
 	}
+	if op == remove {
+		return
+	}
+	s.give(id.Kind.Kind)
+	if record, ok := obj.(runtime.Unstructured); ok && id.Is(kinds.Record) {
+		contents, _ := kinds.ContentsOf(record.UnstructuredContent()) // convert has refused a bad one
+		for _, kind := range contents.Supplied {
+			s.give(kind)
+		}
+	}
+}
+
+func (s *supply) noteClass(op operation, id ID) {
 	if s.classes == nil {
 		s.classes = map[string]map[string]bool{}
 	}
@@ -29,19 +53,68 @@ func (s *supply) note(op operation, id ID, _ runtime.Object) {
 	}
 }
 
-// supplied is a supply at one moment: the kinds of class that the cluster has any of.
-type supplied map[string]bool
+// notePod needs no lock.
+func (s *supply) notePod(op operation, pod *corev1.Pod) {
+	if op == set && !s.pods.Load() && !kinds.BelongsToNode(pod) {
+		s.pods.Store(true)
+	}
+}
+
+// noteList takes a typed list for all there is of its kind, even if it is empty.
+func (s *Store) noteList(op operation, list ID) {
+	if row := itemsOf(list); row != nil && op == set {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.supply.give(row.Kind)
+	}
+}
+
+func itemsOf(list ID) *kinds.Kind {
+	if list.APIVersion != "" {
+		return kinds.OfItems(list.Kind)
+	}
+	for _, row := range kinds.All { // a client's typed list has no TypeMeta
+		if row.Type != nil && row.Kind+"List" == list.Kind.Kind {
+			return row
+		}
+	}
+	return nil
+}
+
+func (s *supply) give(kind string) {
+	if !s.given[kind] {
+		given := map[string]bool{kind: true}
+		maps.Copy(given, s.given)
+		s.given = given
+	}
+}
+
+// supplied is a supply at one moment.
+type supplied struct {
+	hasAny, given map[string]bool
+	pods          bool
+}
 
 func (s *supply) now() supplied {
-	now := supplied{}
+	now := supplied{hasAny: map[string]bool{}, given: s.given, pods: s.pods.Load()}
 	for kind, names := range s.classes {
-		now[kind] = len(names) > 0
+		now.hasAny[kind] = len(names) > 0
 	}
 	return now
 }
 
 // HasAny reports whether the cluster has any class of a kind, such as "RuntimeClass".
-func (v *View) HasAny(kind string) bool { return v.supplied[kind] }
+func (v *View) HasAny(kind string) bool { return v.supplied.hasAny[kind] }
 
-// KnowsAll reports whether an object of a kind that was not supplied does not exist.
-func (v *View) KnowsAll(kind string) bool { return v.supplied[kind] }
+// KnowsAll reports whether an object of a kind that was not supplied does not exist. That is so
+// once the store has had an object of the kind, a typed list of it, or a snapshot's record that
+// names it. The pods of DaemonSets and static pods do not count for the kind Pod.
+func (v *View) KnowsAll(kind string) bool {
+	switch {
+	case v.supplied.given[kind]:
+		return true
+	case kind == kinds.Pod.Kind:
+		return v.supplied.pods
+	}
+	return kind == kinds.Node.Kind && v.HasNodes()
+}
