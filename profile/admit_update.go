@@ -2,6 +2,9 @@ package profile
 
 import (
 	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/workload"
 )
@@ -25,6 +28,9 @@ func (u *update) admit() Result {
 	u.unrender(p)
 	before, _ := s.readPods(u.old)
 	after, errs := s.readPods(u.obj)
+	if len(errs) == 0 && stays && p != nil && !u.isShadow(p) {
+		errs = u.checkAuxiliary(p, before, after)
+	}
 	placedAlike := samePods(before, after, samePlacement)
 	newlyRendered := u.obj.record != u.old.record && u.obj.claim(p) != nil
 	switch {
@@ -43,6 +49,19 @@ func (u *update) admit() Result {
 		return unavailable(u.obj, err)
 	}
 	return s.redeploy(u.obj, p, sameProfile, u.rec)
+}
+
+// checkAuxiliary refuses new resources of an auxiliary pod that p does not allow.
+func (u *update) checkAuxiliary(p *Profile, before, after *workload.Workload) field.ErrorList {
+	in := injection{set: u.set, obj: u.obj, rules: p.rules, profile: p}
+	for i := range after.PodSets {
+		set := &after.PodSets[i]
+		isSame := func(old workload.PodSet) bool { return old.Name == set.Name && sameResources(&old, set) }
+		if set.Auxiliary && (before == nil || !slices.ContainsFunc(before.PodSets, isSame)) {
+			in.checkAuxiliary(set)
+		}
+	}
+	return in.errs
 }
 
 // namesSameProfile reports whether the update leaves the choice of profile as

@@ -50,6 +50,9 @@ func (in *injection) run() Result {
 	if len(errs) == 0 && in.dropBlanks(w) {
 		w, errs = in.readPods()
 	}
+	if len(errs) == 0 {
+		errs = in.nullContainers(w)
+	}
 	if len(errs) > 0 {
 		return Result{Errors: errs}
 	}
@@ -63,6 +66,9 @@ func (in *injection) run() Result {
 	}
 	rec.Labels = in.label()
 	if in.profile != nil {
+		for i := range w.PodSets {
+			in.checkAuxiliary(&w.PodSets[i])
+		}
 		in.checkComputed(w)
 		in.warnOfGaps(w, &rec)
 	}
@@ -90,6 +96,20 @@ func (in *injection) readPods() (*workload.Workload, field.ErrorList) {
 		}
 	}
 	return w, nil
+}
+
+// nullContainers refuses a container that is null, as a stray dash in YAML makes it.
+func (in *injection) nullContainers(w *workload.Workload) (errs field.ErrorList) {
+	for i := range w.PodSets {
+		for _, list := range [...]string{"containers", "initContainers"} {
+			at := w.PodSets[i].Spec.Child(list)
+			if j := slices.Index(valueAt[[]any](in.obj.Object, at), nil); j >= 0 {
+				path := at.Path(in.obj.Object).Index(j)
+				errs = append(errs, refusal(OriginMalformed, path, field.OmitValueType{}, "must be a container, not null"))
+			}
+		}
+	}
+	return errs
 }
 
 // dropBlanks removes the null requests and limits that the rules have a default

@@ -56,6 +56,35 @@ func (in *injection) checkPod(set *workload.PodSet, filled fill) {
 	}
 }
 
+// checkAuxiliary holds a pod that takes no profile to its limits on accelerators, and to nothing else.
+func (in *injection) checkAuxiliary(set *workload.PodSet) {
+	if !set.Auxiliary {
+		return
+	}
+	p, before := in.profile, len(in.errs)
+	checkAll := func(list string, containers []corev1.Container) {
+		for i := range containers {
+			r := &containers[i].Resources
+			devices := corev1.ResourceRequirements{Requests: p.acceleratorsIn(r.Requests), Limits: p.acceleratorsIn(r.Limits)}
+			in.refuse(p.check(&devices, false, containerLocator(set, list, i))...)
+		}
+	}
+	checkAll("containers", set.Declared.Containers)
+	checkAll("initContainers", set.Declared.InitContainers)
+	if len(in.errs) == before && set.Main >= 0 {
+		in.checkSums(set, fill{})
+	}
+}
+
+// acceleratorsIn returns the part of a list that is accelerators, whether or not p lists them.
+func (p *Profile) acceleratorsIn(list corev1.ResourceList) corev1.ResourceList {
+	list = maps.Clone(list)
+	maps.DeleteFunc(list, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		return !slices.Contains(p.accelerators, string(name)) && p.platform.typeOf(name, "") != Accelerator
+	})
+	return list
+}
+
 // checkMain tells the user of a refused value that their own file does not hold.
 func (in *injection) checkMain(set *workload.PodSet) {
 	at := containerLocator(set, "containers", set.Main)
