@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
 
 // A Fleet reports the accelerators of a cluster: in text by pool, and in JSON by
@@ -29,6 +31,8 @@ type fleetNode struct {
 	Taints        []string `json:"taints"`
 	Unschedulable bool     `json:"unschedulable,omitempty"`
 	Resources     []stock  `json:"resources"`
+	// StrandedBy says why no pod can get the devices that are not in use.
+	StrandedBy string `json:"strandedBy,omitempty"`
 }
 
 // stock is the amount of one accelerator resource.
@@ -37,6 +41,7 @@ type stock struct {
 	Allocatable int64               `json:"allocatable"`
 	Used        int64               `json:"used"`
 	Free        int64               `json:"free"`
+	Stranded    int64               `json:"stranded"`
 }
 
 // NewFleet describes nodes. What is in use comes from cluster; a node that it lacks
@@ -67,6 +72,8 @@ func NewFleet(nodes []*corev1.Node, cluster *placement.Cluster, catalog *accel.C
 			Resources:     stocks(node, cluster, catalog),
 		}
 		slices.Sort(n.Taints)
+		n.strand(obstacle(node, cluster))
+		n.Notes = slices.Concat(n.Notes, n.shortages(node, catalog))
 		f.nodes = append(f.nodes, n)
 	}
 	return f
@@ -89,9 +96,60 @@ func stocks(node *corev1.Node, cluster *placement.Cluster, catalog *accel.Catalo
 	return out
 }
 
+// obstacle says why a node takes no further pod, or is empty.
+func obstacle(node *corev1.Node, cluster *placement.Cluster) string {
+	if node.Spec.Unschedulable {
+		return "the node is cordoned"
+	}
+	for _, t := range node.Spec.Taints {
+		if podspec.IsTransient(t) && t.Effect != corev1.TaintEffectPreferNoSchedule {
+			return "the node is out of service (" + t.Key + ")"
+		}
+	}
+	for _, need := range [...]struct {
+		name corev1.ResourceName
+		noun string
+	}{{corev1.ResourceCPU, "CPU"}, {corev1.ResourceMemory, "memory"}, {corev1.ResourcePods, "pod slot"}} {
+		allocatable, isKnown := node.Status.Allocatable[need.name]
+		if isKnown && cluster != nil && podspec.Milli(cluster.Requested(node.Name, need.name)) >= podspec.Milli(allocatable) {
+			return "no " + need.noun + " is left"
+		}
+	}
+	return ""
+}
+
+// strand counts what is free as stranded, if there is a reason.
+func (n *fleetNode) strand(reason string) {
+	for i := range n.Resources {
+		if st := &n.Resources[i]; reason != "" && st.Free > 0 {
+			st.Stranded, st.Free = st.Free, 0
+			n.StrandedBy = reason
+		}
+	}
+}
+
+// shortages has a sentence for each device of which the node offers fewer than it has.
+func (n *fleetNode) shortages(node *corev1.Node, catalog *accel.Catalog) (notes []string) {
+	for _, name := range slices.Sorted(maps.Keys(node.Status.Capacity)) {
+		has, _ := quantity.Units(node.Status.Capacity[name])
+		offers, _ := quantity.Units(node.Status.Allocatable[name])
+		if offers < has && len(node.Status.Allocatable) > 0 && catalog.Resource(name).IsDevice() {
+			notes = append(notes, fmt.Sprintf("offers %d %s of a capacity of %d", offers, name, has))
+		}
+	}
+	if len(notes) == 0 && n.Sharing == accel.Whole && len(n.Resources) == 1 {
+		if st := n.Resources[0]; st.Allocatable < int64(n.Count) {
+			notes = append(notes, fmt.Sprintf("offers %d %s, but its labels count %d", st.Allocatable, st.Name, n.Count))
+		}
+	}
+	return notes
+}
+
 // WriteJSON writes an object whose field nodes has one entry for each node, by
 // name: its name, pool, taints and accelerator resources, and the fields of
 // [accel.Device]. Vendor and model are "" where the labels do not settle them.
+// Free is what a pod can get. Devices that are unused on a node which is out of
+// service, or has no CPU, memory or pod slot left, are stranded.
 func (f *Fleet) WriteJSON(w io.Writer) error {
 	return writeJSON(w, struct {
 		Nodes []fleetNode `json:"nodes"`

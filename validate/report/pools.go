@@ -27,21 +27,25 @@ type poolKey struct{ name, model, candidates, unit, taints, resources string }
 // WriteText writes a line for each pool and accelerator resource. A pool is the
 // nodes that agree in model, sharing, taints, resource names and the platform's
 // pool label. BLOCK is the most that is free on one node, and so the most that one
-// pod can get.
+// pod can get. STRANDED is there only if some devices are.
 func (f *Fleet) WriteText(w io.Writer, s Style) error {
 	b := new(strings.Builder)
-	t := newTable("POOL", "MODEL", "UNIT", "NODES", "RESOURCE", "USAGE", "USED", "FREE", "BLOCK", "TAINTS")
+	t := newTable("POOL", "MODEL", "UNIT", "NODES", "RESOURCE", "USAGE", "USED", "FREE", "STRANDED", "BLOCK", "TAINTS")
 	for _, p := range f.pools() {
 		name := cmp.Or(p.name, text.AtMost(p.nodes, len(p.nodes), 1))
 		about, taints := []cell{word(name), word(p.model), word(p.unit), number(len(p.nodes))}, word(p.taints)
 		if len(p.stocks) == 0 {
-			t = append(t, append(about, word(""), cell{}, cell{}, cell{}, cell{}, taints))
+			t = append(t, append(about, word(""), cell{}, cell{}, cell{}, cell{}, cell{}, taints))
 		}
 		for i, st := range p.stocks {
-			amounts := []cell{word(string(st.Name)), bar(st), number(st.Used), number(st.Free), number(p.largest[i])}
-			t = append(t, slices.Concat(about, amounts, []cell{taints}))
+			amounts := []cell{number(st.Used), number(st.Free), number(st.Stranded), number(p.largest[i])}
+			t = append(t, slices.Concat(about, []cell{word(string(st.Name)), bar(st)}, amounts, []cell{taints}))
 			about, taints = make([]cell, len(about)), cell{}
 		}
+	}
+	hasStranded := slices.ContainsFunc(f.nodes, func(n fleetNode) bool { return n.StrandedBy != "" })
+	if !hasStranded {
+		t.drop("STRANDED")
 	}
 	if len(f.nodes) > 0 {
 		t.write(b, s)
@@ -56,10 +60,13 @@ func (f *Fleet) WriteText(w io.Writer, s Style) error {
 		}
 	}
 	fmt.Fprintf(b, "%s, %d with accelerators; ", text.Count(len(f.nodes), "node"), equipped)
-	if f.pods == 0 {
-		b.WriteString("no running pods, so all are shown as free.\n")
-	} else {
+	switch {
+	case f.pods > 0:
 		b.WriteString(text.Count(f.pods, "running pod") + ".\n")
+	case hasStranded:
+		b.WriteString("no running pods, so none is shown as used.\n")
+	default:
+		b.WriteString("no running pods, so all are shown as free.\n")
 	}
 	return flush(w, b)
 }
@@ -85,6 +92,7 @@ func (f *Fleet) pools() []*pool {
 		for j, st := range n.Resources {
 			sum := &p.stocks[j]
 			sum.Name, sum.Used, sum.Free = st.Name, quantity.Add(sum.Used, st.Used), quantity.Add(sum.Free, st.Free)
+			sum.Stranded = quantity.Add(sum.Stranded, st.Stranded)
 			p.largest[j] = max(p.largest[j], st.Free)
 		}
 	}
@@ -137,15 +145,15 @@ func taintsText(n *fleetNode) string {
 	return strings.Join(taints, ",")
 }
 
-// bar draws the share in use. It is empty or full only when the pool is.
+// bar draws the share that is used or stranded. It is empty or full only when the pool is.
 func bar(st stock) cell {
 	const size = 10
 	if st.Free == 0 {
 		return cell{text: strings.Repeat("█", size), color: red}
 	}
 	filled := 0
-	if st.Used > 0 {
-		filled = min(max(int(size*float64(st.Used)/(float64(st.Used)+float64(st.Free))+0.5), 1), size-1)
+	if taken := float64(st.Used) + float64(st.Stranded); taken > 0 {
+		filled = min(max(int(size*taken/(taken+float64(st.Free))+0.5), 1), size-1)
 	}
 	return cell{text: strings.Repeat("█", filled) + strings.Repeat("░", size-filled), color: green}
 }
@@ -156,6 +164,9 @@ func (f *Fleet) writeNotes(b *strings.Builder, s Style) {
 	var notes grouping
 	for i := range f.nodes {
 		n := &f.nodes[i]
+		if n.StrandedBy != "" {
+			notes.add("unused devices are stranded, as "+n.StrandedBy, n.Name)
+		}
 		for _, note := range n.Notes {
 			notes.add(note, n.Name)
 		}

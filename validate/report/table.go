@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,14 @@ func newTable(headings ...string) table {
 		row = append(row, cell{text: h, color: bold})
 	}
 	return table{row}
+}
+
+// drop takes out the column with a heading.
+func (t table) drop(heading string) {
+	column := slices.IndexFunc(t[0], func(c cell) bool { return c.text == heading })
+	for i := range t {
+		t[i] = slices.Delete(t[i], column, column+1)
+	}
 }
 
 func (t table) write(b *strings.Builder, s Style) {

@@ -84,8 +84,41 @@ func TestFleet(t *testing.T) {
 		textOf(t, report.NewFleet(append(s.Nodes, nil, s.Nodes[0]), s.cluster(t), nil), report.Style{}))
 
 	got := textOf(t, report.NewFleet(s.Nodes, nil, nil), report.Style{})
-	if !strings.HasSuffix(got, "no running pods, so all are shown as free.\n") {
+	if !strings.HasSuffix(got, "no running pods, so none is shown as used.\n") {
 		t.Errorf("with no pods:\n%s", got)
+	}
+}
+
+func TestFleetCountsAsFreeOnlyWhatAPodCanGet(t *testing.T) {
+	const hog = `{metadata: {name: hog}, spec: {nodeName: gpu, containers: [{resources: {requests: {cpu: 4, memory: 8Gi}}}]}}`
+	for _, c := range []struct {
+		node, note     string
+		free, stranded int
+	}{
+		{`status: {allocatable: {nvidia.com/gpu: 4, cpu: 5, memory: 9Gi, pods: 2}}`, "", 4, 0},
+		{`status: {allocatable: {nvidia.com/gpu: 4, cpu: 4}}`, "no CPU is left", 0, 4},
+		{`status: {allocatable: {nvidia.com/gpu: 4, memory: 8Gi}}`, "no memory is left", 0, 4},
+		{`status: {allocatable: {nvidia.com/gpu: 4, pods: 1}}`, "no pod slot is left", 0, 4},
+		{`status: {allocatable: {nvidia.com/gpu: 4}}, spec: {unschedulable: true}`, "cordoned", 0, 4},
+		{`status: {allocatable: {nvidia.com/gpu: 4}},
+			spec: {taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]}`, "out of service", 0, 4},
+		{`status: {allocatable: {nvidia.com/gpu: 3}, capacity: {nvidia.com/gpu: 4}}`, "of a capacity of 4", 3, 0},
+		{`status: {allocatable: {nvidia.com/gpu: 3}}`, "its labels count 4", 3, 0},
+	} {
+		var s scene
+		node := `{metadata: {name: gpu, labels: {nvidia.com/gpu.count: "4"}}, ` + c.node + `}`
+		if err := yaml.Unmarshal([]byte(`{nodes: [`+node+`], pods: [`+hog+`]}`), &s); err != nil {
+			t.Fatal(err)
+		}
+		fleet := report.NewFleet(s.Nodes, s.cluster(t), nil)
+		text, json := textOf(t, fleet, report.Style{}), written(t, fleet.WriteJSON)
+		amounts := fmt.Sprintf(`"free": %d, "stranded": %d`, c.free, c.stranded)
+		if !strings.Contains(strings.Join(strings.Fields(json), " "), amounts) || !strings.Contains(json, c.note) {
+			t.Errorf("%s: want %s and %q in:\n%s", c.node, amounts, c.note, json)
+		}
+		if !strings.Contains(text, c.note) || strings.Contains(text, "STRANDED") != (c.stranded > 0) {
+			t.Errorf("%s: want %q and %d stranded in:\n%s", c.node, c.note, c.stranded, text)
+		}
 	}
 }
 
