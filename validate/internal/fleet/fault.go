@@ -35,11 +35,7 @@ func (n *Node) HasFault() bool {
 }
 
 // isUntainted reports whether the node has GPUs and no taint that keeps pods off.
-func (n *Node) isUntainted() bool {
-	return len(n.GPUs) > 0 && !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool {
-		return t.Effect != corev1.TaintEffectPreferNoSchedule && !podspec.IsTransient(t)
-	})
-}
+func (n *Node) isUntainted() bool { return len(n.GPUs) > 0 && n.lastingTaints() == "" }
 
 // isUnlabelled reports whether the node has GPUs and no label names their model.
 func (n *Node) isUnlabelled() bool {

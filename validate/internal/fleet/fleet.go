@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hwfit/hwfit/internal/nodepool"
 	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/internal/text"
@@ -76,7 +75,7 @@ func (f *Fleet) With(changed map[string]*Node) *Fleet {
 	next.List = append(next.List, rest...)
 
 	for _, n := range next.List {
-		if n.Annotations[nodepool.MemberAnnotation] != "" {
+		if !n.IsLive() {
 			next.Written = append(next.Written, n)
 		}
 		next.HasPlain = next.HasPlain || n.plain

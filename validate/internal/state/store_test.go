@@ -39,6 +39,7 @@ func (m model) change(t *rapid.T, s *Store) error {
 	n.Labels = map[string]string{key: "yes"}
 	if size := rapid.IntRange(-3, 3).Draw(t, "size"); size > 0 {
 		n.Annotations = map[string]string{nodepool.CountAnnotation: strconv.Itoa(size)}
+		n.Spec.Taints = []corev1.Taint{{Key: "written", Effect: "NoSchedule"}} // so no live node is the pool's
 	}
 	m[n.Name] = n
 	return s.Set(n, Origin{})
