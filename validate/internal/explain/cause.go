@@ -8,6 +8,7 @@ import (
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fix"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
 )
 
@@ -130,4 +131,22 @@ func (d *diagnosis) remedies() (edits []fix.Edit) {
 	}
 	edits = slices.Concat(edits, d.fewerPods(), d.topologyRemedies())
 	return append(edits, fix.Edit{Cost: fix.Drastic, Later: d.moreNodes})
+}
+
+// lacksNodes reports whether nodes of another kind could take the pod where the nearest do not.
+func (d *diagnosis) lacksNodes() bool {
+	if len(d.candidates) == 0 || d.set.Source.PerNode || d.pod.Spec.NodeName != "" {
+		return false
+	}
+	n := d.candidates[0].nodes.First()
+	return slices.ContainsFunc(d.candidates[0].rejections, func(r rejection) bool {
+		switch r.Kind {
+		case placement.NodeSelector, placement.NodeAffinity:
+			unmet := d.unmet(n)
+			return len(unmet) > 0 && unmet[0].Key != corev1.LabelHostname && d.contradiction(unmet[0], n) == ""
+		case placement.Taint:
+			return podspec.IsSystem(r.Taint) || n.IsGPU && !d.set.Request.Any
+		}
+		return r.Kind == placement.Resource && !r.isHeld()
+	})
 }

@@ -33,7 +33,8 @@ type diagnosis struct {
 
 	stuck      *placement.Cluster // with the pods placed so far
 	filters    placement.Explanation
-	candidates []candidate // nearest first; none if only a group's topology is at fault
+	bare       []placement.Cause // on nodes that hold only DaemonSets' pods
+	candidates []candidate       // nearest first; none if only a group's topology is at fault
 
 	// Remedies and groups need these too.
 	prover  *fix.Prover
@@ -142,7 +143,7 @@ type shortage byte
 
 const (
 	held        shortage = iota // other pods have it
-	tooSmall                    // the node has too little
+	tooSmall                    // the node has too little, once DaemonSets have their share
 	otherName                   // it offers none, but has hardware of the kind
 	otherVendor                 // it has another vendor's accelerators
 	noHardware
@@ -150,7 +151,7 @@ const (
 
 func (d *diagnosis) shortageOf(n *fleet.Node, name corev1.ResourceName, asked int64) shortage {
 	switch vendor := d.catalog.Resource(name).Vendor; {
-	case n.Offers[name] >= asked:
+	case n.Offers[name] >= asked && !d.daemonsLeaveTooLittle(n, name):
 		return held
 	case n.Offers[name] > 0:
 		return tooSmall
@@ -162,6 +163,12 @@ func (d *diagnosis) shortageOf(n *fleet.Node, name corev1.ResourceName, asked in
 		return otherVendor
 	}
 	return otherName
+}
+
+func (d *diagnosis) daemonsLeaveTooLittle(n *fleet.Node, name corev1.ResourceName) bool {
+	return slices.ContainsFunc(d.bare, func(c placement.Cause) bool {
+		return c.Kind == placement.Resource && c.Key == string(name) && c.Rejected.Has(n.Name)
+	})
 }
 
 // distance weighs a rejection by how unlikely it is that the pod was meant for
@@ -225,6 +232,7 @@ func (d *diagnosis) classes(nodes placement.NodeSet) []class {
 
 func (d *diagnosis) findCandidates() {
 	d.filters = d.stuck.Explain(d.query)
+	d.bare = d.stuck.Bare().Explain(d.query).Causes
 	nodes := d.filters.Nodes
 	if d.set.Source.PerNode && d.wanted > 0 {
 		nodes = simulate.DaemonNodes(d.filters)

@@ -20,7 +20,10 @@ const maxExplained = 32
 // An Explanation is a failure in words.
 type Explanation struct {
 	Path, Headline, Evidence, Fix string
-	IsMistake                     bool // the fix only corrects mistakes
+	// LosslessFix is for pods that may be right as they are. It gives up nothing that they ask for.
+	LosslessFix string
+	IsMistake   bool // the fix only corrects mistakes
+	MayLackPool bool // the pods may be meant for nodes that the cluster has none of now
 }
 
 // An Explainer explains the failures of one trial.
@@ -77,7 +80,7 @@ func (e *Explainer) explain(f *simulate.Failure) Explanation {
 	}
 	var note string
 	if placed < placedIfEmpty && placedIfEmpty < wanted {
-		note = fmt.Sprintf("even with no other pods on the nodes, only %d would fit", placedIfEmpty)
+		note = fmt.Sprintf("even if all other pods left but those of DaemonSets, only %d would fit", placedIfEmpty)
 	}
 	out.Path = shown.path()
 	out.Evidence = text.Lines(shown.groupEvidence(), shown.funnel(), shown.evidence(), note)
@@ -85,7 +88,14 @@ func (e *Explainer) explain(f *simulate.Failure) Explanation {
 	fixes := e.search(now)
 	out.Fix = strings.Join(text.Each(fixes, e.Prover.Text), "\nor ")
 	out.IsMistake = len(fixes) > 0 && fixes[0].OnlyCorrects()
+	out.MayLackPool = placedIfEmpty == 0 && shown.lacksNodes() && !slices.ContainsFunc(fixes, isSmall)
+	out.LosslessFix = strings.Join(text.Each(slices.DeleteFunc(fixes, (*fix.Fix).IsLossy), e.Prover.Text), "\nor ")
 	return out
+}
+
+// isSmall reports whether a fix is so near to what is written that it likely mends the cause.
+func isSmall(f *fix.Fix) bool {
+	return !slices.ContainsFunc(f.Edits, func(e fix.Edit) bool { return e.Cost > fix.Small })
 }
 
 // Summary says in short what keeps a pod of a set from running: a refusal, a
@@ -129,13 +139,23 @@ func (q *queue) push(from *fix.Fix, edits []fix.Edit) {
 }
 
 // search returns the cheapest fix of a failure, and another of a single edit.
-func (e *Explainer) search(start *diagnosis) (found []*fix.Fix) {
+// One that gives something up comes last, and not at all for pods that only wait for room.
+func (e *Explainer) search(start *diagnosis) []*fix.Fix {
+	found := e.cheapest(start)
+	if len(found) == 2 && found[0].IsLossy() && !found[1].IsLossy() {
+		slices.Reverse(found)
+	}
+	return found
+}
+
+func (e *Explainer) cheapest(start *diagnosis) (found []*fix.Fix) {
 	var steps queue
 	steps.push(start.fix, start.remedies())
 	for trials := 0; len(steps) > 0 && trials < maxTrials && len(found) < 2; {
 		next := steps[0]
 		steps = steps[1:]
-		if len(found) > 0 && len(next.from.Edits) > 0 {
+		needlessLoss := next.edit.Lossy && start.failure.FitsEmpty
+		if needlessLoss || len(found) > 0 && len(next.from.Edits) > 0 {
 			continue
 		}
 		if next.edit.Later != nil {

@@ -121,10 +121,11 @@ func (d *diagnosis) topologyRemedies() (edits []fix.Edit) {
 
 func loosen(annotation string, change func(*workload.Group)) fix.Edit {
 	sentence := "remove the " + annotation + " annotation"
-	return fix.Edit{Cost: fix.Drastic, Text: sentence, Draft: func(d *simulate.Draft) {
+	e := fix.Edit{Cost: fix.Drastic, Text: sentence, Draft: func(d *simulate.Draft) {
 		d.Groups = slices.Clone(d.Groups)
 		for i := range d.Groups {
 			change(&d.Groups[i])
 		}
 	}}
+	return e.GivingUp("pods that work together may then be far apart")
 }

@@ -40,7 +40,8 @@ func portRemedies(_ *diagnosis, _ candidate, r rejection) []fix.Edit {
 			}
 		}
 	})
-	return []fix.Edit{fix.OfPod(fix.Drastic, "remove the hostPort "+r.Key, release)}
+	const loss = "the node's address then no longer reaches the pod"
+	return []fix.Edit{fix.OfPod(fix.Drastic, "remove the hostPort "+r.Key, release).GivingUp(loss)}
 }
 
 func affinityEvidence(d *diagnosis, c candidate, r rejection) []string {

@@ -25,7 +25,7 @@ func amount(name corev1.ResourceName, n int64) string { return podspec.Amount(na
 func resourceEvidence(d *diagnosis, c candidate, r rejection) []string {
 	name, asked := r.resource(), podspec.Milli(r.Request)
 	switch {
-	case name == corev1.ResourcePods && r.shortage != held:
+	case name == corev1.ResourcePods && r.shortage > tooSmall:
 		return []string{c.nodes.Have() + " no allocatable pods"}
 	case name == corev1.ResourcePods:
 		most := amount(name, c.nodes.First().Offers[name])
@@ -55,6 +55,9 @@ func resourceRemedies(d *diagnosis, c candidate, r rejection) []fix.Edit {
 // sizeEvidence is for nodes that are too small even when empty.
 func (d *diagnosis) sizeEvidence(nodes fleet.Nodes, name corev1.ResourceName, asked int64) []string {
 	largest := nodes.Largest(1, name)[0]
+	if largest.Offers[name] >= asked {
+		return []string{d.daemonEvidence(largest, name, asked), d.breakdown(name, asked)}
+	}
 	line := fmt.Sprintf("the pod asks for %s %s, and %s at most %s",
 		amount(name, asked), name, nodes.Have(), amount(name, largest.Offers[name]))
 	var total int64
@@ -70,6 +73,20 @@ func (d *diagnosis) sizeEvidence(nodes fleet.Nodes, name corev1.ResourceName, as
 			largest.Name, amount(name, largest.Capacity(name)), name)
 	}
 	return []string{line, d.breakdown(name, asked), largest.LostText(name), reserved}
+}
+
+// daemonEvidence is for a node that would be large enough but for the pods that never leave it.
+func (d *diagnosis) daemonEvidence(n *fleet.Node, name corev1.ResourceName, asked int64) string {
+	bare, _ := d.stuck.Bare().Node(n.Name)
+	left := podspec.Milli(bare.Free[name])
+	line := fmt.Sprintf("the pod asks for %s %s, and DaemonSets hold %s of the %s on %s, which leaves %s",
+		amount(name, asked), name, amount(name, n.Offers[name]-left), amount(name, n.Offers[name]), n.Name,
+		amount(name, left))
+	live, _ := d.view.Cluster.Node(n.Name)
+	if holders := d.holding(slices.DeleteFunc(live.Pods, mayLeave), name); holders != "" {
+		line += ": " + holders
+	}
+	return line
 }
 
 // breakdown says how the request comes about, unless one container states it.
@@ -112,6 +129,9 @@ func (d *diagnosis) requestNote(c podspec.Container, name corev1.ResourceName, a
 	case defaulted:
 		given := amount(name, n)
 		return fmt.Sprintf("container %s asks for no %s, so %s gives it %s by default", c.Name, name, source, given)
+	case c.IsSidecar() && (!mayBurst || n > asked/4):
+		return fmt.Sprintf("the init container %s has restartPolicy: Always, so it keeps its %s %s while the others run",
+			c.Name, amount(name, n), name)
 	case !requested && mayBurst && n > asked/4:
 		return fmt.Sprintf("container %s has no %s request, so its limit is its request", c.Name, name)
 	case !c.IsLongRunning() && n == asked:
@@ -220,12 +240,30 @@ func (d *diagnosis) surplusRemedies(name corev1.ResourceName) (edits []fix.Edit)
 	if i := d.set.Source.Main; i >= 0 && slices.Contains(asking, d.pod.Spec.Containers[i].Name) {
 		main = d.pod.Spec.Containers[i].Name
 	}
-	sentence := fmt.Sprintf("ask for %s in container %s alone (containers cannot share a device)", name, main)
-	return append(edits, fix.OfPod(fix.Small, sentence, fix.EachContainer(func(c podspec.Container) {
+	sentence := fmt.Sprintf("ask for %s in container %s alone", name, main)
+	alone := fix.OfPod(fix.Small, sentence, fix.EachContainer(func(c podspec.Container) {
 		if c.Name != main && slices.Contains(asking, c.Name) {
 			c.Drop(name)
 		}
-	})))
+	}))
+	const loss = "containers cannot share a device, so the others get none"
+	return append(append(edits, d.sidecarRemedies(name)...), alone.GivingUp(loss))
+}
+
+// sidecarRemedies have an init container hand its devices on to the others.
+func (d *diagnosis) sidecarRemedies(name corev1.ResourceName) (edits []fix.Edit) {
+	for sidecar := range podspec.Containers(d.written) {
+		if !sidecar.IsSidecar() || sidecar.Request(name) == 0 {
+			continue
+		}
+		sentence := "if the init container " + sidecar.Name + " ends by itself, remove its restartPolicy"
+		edits = append(edits, fix.OfPod(fix.Small, sentence, func(pod *corev1.Pod) {
+			if c, ok := podspec.Named(pod, sidecar.Name); ok {
+				c.RestartPolicy = nil
+			}
+		}))
+	}
+	return edits
 }
 
 // millicoreRemedies are for "cpu: 500", where "500m" was meant.
@@ -284,16 +322,17 @@ func (d *diagnosis) shrink(c candidate) []fix.Edit {
 	if len(cuts) == 0 {
 		return nil
 	}
-	var caveat string
-	if d.catalog.IsDevice(cuts[0].name) {
+	cutsDevices := slices.ContainsFunc(cuts, func(c cut) bool { return resources.IsExtended(c.name) })
+	if cutsDevices {
 		e.Text += " and limit"
-		caveat = " (if fewer will do)"
 	}
 	severalContainers := len(d.pod.Spec.Containers)+len(d.pod.Spec.InitContainers) > 1
 	if severalContainers && len(cuts) == 1 && d.written.Spec.Resources == nil {
 		e.Text += " of container " + podspec.TopRequester(d.pod, cuts[0].name).Name
 	}
-	e.Text += caveat
+	if cutsDevices {
+		e = e.GivingUp("the pod then gets fewer devices, if that will do")
+	}
 	e.Snippet = text.Lines(text.Each(cuts, cut.String)...)
 	e.Pod = func(pod *corev1.Pod) {
 		for _, cut := range cuts {

@@ -81,7 +81,7 @@ func (d *diagnosis) otherNames(nodes fleet.Nodes, name corev1.ResourceName) (edi
 		}
 	}
 	if mayDrop {
-		edits = append(edits, fix.DropResource(name))
+		edits = append(edits, fix.DropResource(name).GivingUp("the pod then gets none"))
 	}
 	return edits
 }
@@ -160,10 +160,13 @@ func (d *diagnosis) repair(all fleet.Nodes, name corev1.ResourceName, asked int6
 	if len(nodes) == 0 {
 		return nil
 	}
+	action := "repair the driver or device plugin on " + nodes.String()
+	if label := maintenanceAmong(nodes); label != "" {
+		action = awaitText(nodes, label)
+	}
 	return []fix.Edit{{
 		Cost: fix.Small,
-		Text: fmt.Sprintf("repair the driver or device plugin on %s so that %s %s is allocatable",
-			nodes, amount(name, has(nodes.First())), name),
+		Text: fmt.Sprintf("%s so that %s %s is allocatable", action, amount(name, has(nodes.First())), name),
 		Draft: fix.EachNode(nodes, func(from *fleet.Node, n *corev1.Node) {
 			n.Status.Allocatable = podspec.WithAmount(n.Status.Allocatable, name, resources.Quantity(name, has(from)))
 		}),

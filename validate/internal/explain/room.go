@@ -105,8 +105,11 @@ func free(name corev1.ResourceName, need int64, victims, holders []placement.Pod
 }
 
 // cannotStop reports whether a pod is only planned, or would come back.
-func cannotStop(pod placement.Pod) bool {
-	return pod.Assumed || pod.Owner.Kind == "DaemonSet" || pod.Owner.Kind == "Node"
+func cannotStop(pod placement.Pod) bool { return pod.Assumed || !mayLeave(pod) }
+
+// mayLeave reports whether a pod is neither a DaemonSet's nor static.
+func mayLeave(pod placement.Pod) bool {
+	return pod.Owner.Kind != "DaemonSet" && pod.Owner.Kind != "Node"
 }
 
 func (d *diagnosis) evict(pods []placement.Pod) fix.Edit {

@@ -1,10 +1,11 @@
 package explain_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/hwfit/hwfit/internal/proptest"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate"
+	"github.com/hwfit/hwfit/validate/internal/fix"
 	"github.com/hwfit/hwfit/validate/internal/run"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
 	"github.com/hwfit/hwfit/validate/internal/state"
@@ -66,7 +68,7 @@ func drawCluster(t *rapid.T) (objects []runtime.Object) {
 		if key != "" {
 			n.Spec.Taints = []corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoSchedule}}
 		}
-		limits := corev1.ResourceList{device: drawAmount(t, "0", "0", "1")}
+		limits := corev1.ResourceList{device: drawAmount(t, "0", "0", "1", "4", "8")}
 		objects = append(objects, n, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: n.Name}, Spec: corev1.PodSpec{
 			NodeName: n.Name, Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Limits: limits}}},
 		}})
@@ -101,29 +103,30 @@ func drawDeployment(t *rapid.T, product string) *appsv1.Deployment {
 
 // TestFixesWork makes each fix that is offered, and checks the outcome afresh.
 func TestFixesWork(t *testing.T) {
-	tried := 0
-	for range 5 {
-		rapid.Check(t, func(t *rapid.T) { tried += tryFixes(t) })
+	tried := map[string]int{}
+	for range 10 {
+		rapid.Check(t, func(t *rapid.T) { tryFixes(t, tried) })
 	}
-	if tried < 20 {
-		t.Errorf("only %d fixes were tried", tried)
+	for kind, least := range map[string]int{"pod": 20, "count": 5, "new nodes": 5, "eviction": 1, "node": 5} {
+		if tried[kind] < least {
+			t.Errorf("only %d edits of the kind %q were tried", tried[kind], kind)
+		}
 	}
 }
 
-func tryFixes(t *rapid.T) (tried int) {
+func tryFixes(t *rapid.T, tried map[string]int) {
 	model, platform := oneOf(t, spellings...), oneOf(t, validate.Kubernetes, validate.GKE)
-	checker, err1 := validate.New(validate.Options{Platform: platform})
-	store, err2 := state.NewStore(profile.Options{}, string(platform))
-	for _, obj := range drawCluster(t) {
-		if err := errors.Join(err1, err2, checker.Set(obj), store.Set(obj, state.Origin{})); err != nil {
-			t.Fatal(err)
-		}
+	store, err := state.NewStore(profile.Options{}, string(platform))
+	must(t, err)
+	cluster := drawCluster(t)
+	for _, obj := range cluster {
+		must(t, store.Set(obj, state.Origin{}))
 	}
 	obj := drawDeployment(t, oneOf(t, model...))
 	r := run.New(store.View(), []state.Document{{Object: obj}})
 	c := r.Try(r.Prepare(0), simulate.Start(r.View))
 	if len(c.Trial.Failures) == 0 {
-		return 0
+		return
 	}
 	if c.Explainer.Explain(c.Trial.Failures[0]).Evidence == "" {
 		t.Fatal("a failure has no evidence")
@@ -138,16 +141,88 @@ func tryFixes(t *rapid.T) (tried int) {
 		if slices.ContainsFunc(spec.Tolerations, isSystem) {
 			t.Fatalf("tolerations: %v", spec.Tolerations)
 		}
-		if f.Draft.Cluster != c.Trial.Before.Cluster {
-			continue // it changes the cluster or the count, which a Deployment cannot show
+		u := user{cluster: slices.Clone(cluster), app: obj.DeepCopy()}
+		for _, e := range f.Edits {
+			tried[u.follow(e, f)]++
 		}
-		fixed := obj.DeepCopy()
-		fixed.Spec.Template.Spec = spec
-		result := checker.Check(fixed)
+		result := u.check(t, platform)
 		if result.Count(validate.Error) > 0 || result.Placements[0].Verdict != validate.Fits {
 			t.Fatalf("after %q: %+v", c.Explainer.Prover.Text(f), result)
 		}
-		tried++
 	}
-	return tried
+}
+
+func must(t *rapid.T, err error) {
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A user has a cluster and a Deployment, and changes them as a fix says.
+type user struct {
+	cluster []runtime.Object
+	app     *appsv1.Deployment
+}
+
+var (
+	lowerCount = regexp.MustCompile(`^lower spec.replicas to run (\d+) pod`)
+	addNodes   = regexp.MustCompile(`^add (\d+) nodes? like (\S+)$`)
+)
+
+// follow makes an edit, by its words where they say it all, and returns its kind.
+func (u *user) follow(e fix.Edit, f *fix.Fix) string {
+	if e.Pod != nil {
+		u.app.Spec.Template.Spec = f.Draft.Parts[0].Written.Spec
+		return "pod"
+	}
+	if m := lowerCount.FindStringSubmatch(e.Text); m != nil {
+		n, _ := strconv.Atoi(m[1])
+		u.app.Spec.Replicas = new(int32(n))
+		return "count"
+	}
+	if m := addNodes.FindStringSubmatch(e.Text); m != nil {
+		n, _ := strconv.Atoi(m[1])
+		u.addNodes(n, m[2])
+		return "new nodes"
+	}
+	if strings.HasPrefix(e.Text, "stop or move ") {
+		u.cluster = slices.DeleteFunc(u.cluster, func(obj runtime.Object) bool {
+			pod, ok := obj.(*corev1.Pod)
+			return ok && strings.Contains(e.Text, "/"+pod.Name+" on ")
+		})
+		return "eviction"
+	}
+	// The text abridges a list of nodes, so the draft says which they are.
+	for i, obj := range u.cluster {
+		if n, ok := obj.(*corev1.Node); ok {
+			edited, _ := f.Draft.Cluster.Node(n.Name)
+			n = n.DeepCopy()
+			n.Labels, n.Status.Allocatable = edited.Labels, edited.Allocatable
+			n.Spec = corev1.NodeSpec{Taints: edited.Taints, Unschedulable: edited.Unschedulable}
+			u.cluster[i] = n
+		}
+	}
+	return "node"
+}
+
+func (u *user) addNodes(count int, like string) {
+	at := slices.IndexFunc(u.cluster, func(obj runtime.Object) bool {
+		n, ok := obj.(*corev1.Node)
+		return ok && n.Name == like
+	})
+	for i := range count {
+		n := u.cluster[at].(*corev1.Node).DeepCopy()
+		n.Name = fmt.Sprint("added-", i)
+		n.Labels[corev1.LabelHostname] = n.Name
+		u.cluster = append(u.cluster, n)
+	}
+}
+
+func (u *user) check(t *rapid.T, platform validate.Platform) validate.Result {
+	checker, err := validate.New(validate.Options{Platform: platform})
+	must(t, err)
+	for _, obj := range u.cluster {
+		must(t, checker.Set(obj))
+	}
+	return checker.Check(u.app)
 }

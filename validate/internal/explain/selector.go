@@ -165,15 +165,20 @@ func selectorRemedies(d *diagnosis, c candidate, _ rejection) []fix.Edit {
 	unmet := d.unmet(c.nodes.First())
 	switch {
 	case len(unmet) == 0 && len(podspec.NamedNodes(d.pod)) > 0:
-		return []fix.Edit{fix.OfPod(fix.Modest, "remove matchFields from the node affinity", dropMatchFields)}
+		e := fix.OfPod(fix.Modest, "remove matchFields from the node affinity", dropMatchFields)
+		return []fix.Edit{e.GivingUp("the scheduler then chooses the node")}
 	case len(unmet) == 0 || d.needBehind(unmet[0]) != nil:
 		return nil
 	}
 	r := unmet[0]
+	if e, paused := resume(r, c.nodes); paused {
+		return []fix.Edit{e}
+	}
 	edits := slices.Concat(d.rewordings(r, c.nodes), d.removal(r, c.nodes.First()))
 	if d.isFromProfile(r) {
 		for i := range edits {
 			edits[i].Text = fmt.Sprintf("in the profile %s, %s", d.object.Profile.Profile, edits[i].Text)
+			edits[i].InProfile = true
 		}
 	}
 	enough := math.MaxInt
@@ -191,12 +196,12 @@ func (d *diagnosis) removal(r podspec.Requirement, n *fleet.Node) []fix.Edit {
 	switch {
 	case d.contradiction(r, n) != "":
 		return []fix.Edit{fix.Remove(r, fix.Modest)}
-	case d.catalog.ChoosesHardware(r) || podspec.IsImageKey(r.Key) || choosesMachine:
+	case d.catalog.ChoosesHardware(r) || podspec.IsImageKey(r.Key) || choosesMachine || isSwitchedOff(r, n):
 		return nil
 	case meant.Vendor != "" && sameVendor && meant.Role != accel.RoleCount && meant.Role != accel.RoleSharing:
 		return []fix.Edit{fix.Remove(r, fix.Small)} // the request already says as much
 	case meant.Vendor == "" || sameVendor || !r.NeedsKey():
-		return []fix.Edit{fix.Remove(r, fix.Drastic)}
+		return []fix.Edit{fix.GiveUp(r)}
 	}
 	return nil
 }
@@ -270,8 +275,8 @@ func onePerPool(nodes fleet.Nodes) (samples []*fleet.Node) {
 // otherValue settles for the value that a node has. A zone or a pool is a place,
 // and another may do. A model is a need.
 func (d *diagnosis) otherValue(r podspec.Requirement, meant podspec.Meaning, value string) []fix.Edit {
-	if !r.IsIn() {
-		return nil
+	if !r.IsIn() || podspec.IsYes(r.Values[0]) || podspec.IsYes(value) {
+		return nil // the other value of a switch says the opposite
 	}
 	isNeed := d.catalog.NamesHardware(r.Key) || podspec.IsImageKey(r.Key) ||
 		meant.Role == accel.RoleVendor || len(meant.Models) > 0
@@ -279,7 +284,8 @@ func (d *diagnosis) otherValue(r podspec.Requirement, meant podspec.Meaning, val
 		strings.Contains(r.Key, "topology") || r.Key == corev1.LabelHostname
 	switch by := r.With(r.Key, value); {
 	case isPlace && !isNeed:
-		return []fix.Edit{fix.Replace(r, by, fix.Large, "select nodes that can take the pod")}
+		e := fix.Replace(r, by, fix.Large, "select nodes that can take the pod")
+		return []fix.Edit{e.GivingUp("in place of " + r.String())}
 	case r.Key == corev1.LabelArchStable && !slices.Contains(r.Values, value):
 		return []fix.Edit{fix.Replace(r, by, fix.Drastic, "if the image is built for "+value+", select that")}
 	}

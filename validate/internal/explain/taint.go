@@ -78,6 +78,9 @@ func untaint(nodes fleet.Nodes, r rejection) fix.Edit {
 	switch {
 	case r.isCordon():
 		e.Text, e.Snippet = "uncordon "+nodes.String(), nodes.Command("uncordon", "")
+		if label := maintenanceAmong(nodes); label != "" {
+			e.Text, e.Snippet = awaitText(nodes, label), ""
+		}
 		goes = func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }
 	case podspec.IsSystem(r.Taint):
 		e.Cost, e.Text = fix.LastResort, fmt.Sprintf("if %s should run workloads, remove that taint", nodes)

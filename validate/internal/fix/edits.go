@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,6 +32,27 @@ func Replace(r, by podspec.Requirement, cost int, sentence string) Edit {
 // Remove takes a requirement out.
 func Remove(r podspec.Requirement, cost int) Edit {
 	return OfPod(cost, fmt.Sprintf("remove %s from the %s", r, r.Site), func(pod *corev1.Pod) { r.ReplaceIn(pod) })
+}
+
+// GiveUp takes out a requirement that no other stands in for.
+func GiveUp(r podspec.Requirement) Edit {
+	return Remove(r, Drastic).GivingUp("the pod then runs on nodes that do not meet it")
+}
+
+// RequireInstead puts other required terms in the place of some.
+func RequireInstead(old, terms []corev1.NodeSelectorTerm, sentence string) Edit {
+	var lines []string
+	for _, term := range terms {
+		lines = append(lines, "- matchExpressions:")
+		for _, r := range podspec.InTerms([]corev1.NodeSelectorTerm{term}, nil) {
+			lines = append(lines, "  "+r.YAML())
+		}
+	}
+	return Edit{Cost: Correction, Text: sentence, Snippet: text.Lines(lines...), Pod: func(pod *corev1.Pod) {
+		if own, _ := podspec.NodeAffinity(pod); equality.Semantic.DeepEqual(own, old) {
+			pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms = terms
+		}
+	}}
 }
 
 // AddSelector adds an entry to the nodeSelector, unless that has the key.
@@ -67,7 +89,8 @@ func CompareInMiB(catalog podspec.Catalog, r podspec.Requirement) []Edit {
 
 // Unpin leaves the choice of a node to the scheduler.
 func Unpin() Edit {
-	return OfPod(Modest, "remove nodeName", func(pod *corev1.Pod) { pod.Spec.NodeName = "" })
+	unpin := func(pod *corev1.Pod) { pod.Spec.NodeName = "" }
+	return OfPod(Modest, "remove nodeName", unpin).GivingUp("the scheduler then chooses the node")
 }
 
 // Tolerate adds the tolerations for some taints.
@@ -165,16 +188,16 @@ func DropResource(name corev1.ResourceName) Edit {
 
 // RenameResource asks for as much of another resource. The note says what that gives up.
 func RenameResource(from, to corev1.ResourceName, cost int, note string) Edit {
-	sentence := fmt.Sprintf("ask for %s in place of %s", to, from)
-	if note != "" {
-		sentence += " (" + note + ")"
-	}
-	return OfPod(cost, sentence, EachContainer(func(c podspec.Container) {
+	e := OfPod(cost, fmt.Sprintf("ask for %s in place of %s", to, from), EachContainer(func(c podspec.Container) {
 		if n := c.Request(from); n > 0 {
 			c.Drop(from)
 			c.SetRequest(to, resources.Quantity(to, n))
 		}
 	}))
+	if note == "" {
+		return e
+	}
+	return e.GivingUp(note)
 }
 
 // AskForOne lowers every request for a resource to 1.
@@ -188,7 +211,7 @@ func AskForOne(name corev1.ResourceName) Edit {
 
 // AskForGPU gives the main container of a set one of a vendor's GPUs.
 func AskForGPU(view *state.View, s *prepare.Set, vendor accel.Vendor) Edit {
-	name := cmp.Or(s.Request.Device, corev1.ResourceName(vendor+".com/gpu"))
+	name := cmp.Or(s.Request.Device, view.Catalog.DeviceOf(vendor))
 	offered := view.Fleet.ResourceNames(func(other corev1.ResourceName) bool {
 		r := view.Catalog.Resource(other)
 		return r.IsDevice() && r.Vendor == vendor
@@ -197,9 +220,12 @@ func AskForGPU(view *state.View, s *prepare.Set, vendor accel.Vendor) Edit {
 		name = corev1.ResourceName(offered[len(offered)-1])
 	}
 	main := max(s.Source.Main, 0)
+	sentence := "ask for a GPU under the limits of container " + s.Written.Spec.Containers[main].Name
+	if name == "" {
+		return OfPod(Small, sentence+", by the name that its device plugin gives it", func(*corev1.Pod) {})
+	}
 	return Edit{
-		Cost: Small, Text: "ask for a GPU under the limits of container " + s.Written.Spec.Containers[main].Name,
-		Snippet: podspec.EntryYAML(name, "1"),
+		Cost: Small, Text: sentence, Snippet: podspec.EntryYAML(name, "1"),
 		Pod: func(pod *corev1.Pod) {
 			podspec.Container{Container: &pod.Spec.Containers[main]}.SetRequest(name, resource.MustParse("1"))
 		},

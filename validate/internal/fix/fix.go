@@ -13,6 +13,7 @@ import (
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
 )
@@ -32,6 +33,9 @@ type Edit struct {
 	Cost    int
 	Text    string // an imperative phrase
 	Snippet string // YAML or a command, or empty
+	Lossy   bool   // it gives up something that the workload asks for, and Text says what
+	// InProfile says that the change is to be written in the hardware profile, not in the object.
+	InProfile bool
 
 	// One of these makes the change.
 	Pod   func(*corev1.Pod)
@@ -46,6 +50,21 @@ func OfPod(cost int, sentence string, change func(*corev1.Pod)) Edit {
 	return Edit{Cost: cost, Text: sentence, Pod: change}
 }
 
+// GivingUp returns the edit as one that gives up something, which the note tells.
+func (e Edit) GivingUp(note string) Edit {
+	e.Text += " (" + note + ")"
+	e.Lossy = true
+	return e
+}
+
+// snippet writes the edit's snippet, after the fields of the object that it goes under.
+func (e Edit) snippet(paths []string) string {
+	if e.Snippet == "" || len(paths) == 0 || e.InProfile {
+		return e.Snippet
+	}
+	return text.Lines("under "+strings.Join(paths, " and ")+":", e.Snippet)
+}
+
 // Is reports whether two edits say the same.
 func (e Edit) Is(other Edit) bool {
 	return e.Later == nil && e.Text == other.Text && e.Snippet == other.Snippet
@@ -53,11 +72,17 @@ func (e Edit) Is(other Edit) bool {
 
 // A Fix is a draft, the edits that were made to it, and where its pods then go.
 type Fix struct {
-	Draft   *simulate.Draft
-	Plan    simulate.Plan
-	Edits   []Edit
-	Cost    int
-	changed []string // the names of the sets whose pod was edited
+	Draft *simulate.Draft
+	Plan  simulate.Plan
+	Edits []Edit
+	Cost  int
+
+	from *Fix // before the last edit
+}
+
+// IsLossy reports whether an edit gives up something that the workload asks for.
+func (f *Fix) IsLossy() bool {
+	return slices.ContainsFunc(f.Edits, func(e Edit) bool { return e.Lossy })
 }
 
 // OnlyCorrects reports whether every edit mends a plain mistake.
@@ -80,7 +105,7 @@ func (p *Prover) Try(old *Fix, e Edit) *Fix {
 		return nil
 	}
 	d := &simulate.Draft{Cluster: old.Draft.Cluster, Parts: slices.Clone(old.Draft.Parts), Groups: old.Draft.Groups}
-	f := &Fix{Draft: d, Cost: old.Cost + e.Cost, changed: slices.Clip(old.changed)}
+	f := &Fix{Draft: d, Cost: old.Cost + e.Cost, from: old}
 	f.Edits = append(slices.Clip(old.Edits), e)
 	if e.Pod == nil {
 		d.Cluster = d.Cluster.Fork()
@@ -109,7 +134,6 @@ func (p *Prover) editPods(f *Fix, change func(*corev1.Pod)) (altered bool) {
 			return false
 		}
 		f.Draft.Parts[i] = part
-		f.changed = append(f.changed, s.Source.Name)
 		altered = true
 	}
 	return altered
@@ -145,7 +169,8 @@ func (p *Prover) withinProfile(s *prepare.Set, pod *corev1.Pod) bool {
 // Text writes a fix, and how many pods fit with it.
 func (p *Prover) Text(f *Fix) string {
 	sentence := strings.Join(slices.Compact(text.Each(f.Edits, func(e Edit) string { return e.Text })), " and ")
-	if changed := text.Distinct(slices.Clone(f.changed)); len(p.Trial.Object.Sets) > 1 && len(changed) > 0 {
+	changed, snippets := p.changes(f)
+	if len(p.Trial.Object.Sets) > 1 && len(changed) > 0 {
 		sentence = "for the " + strings.Join(changed, " and ") + " pods, " + sentence
 	}
 	switch placed := f.Plan.Placed(); placed {
@@ -157,7 +182,31 @@ func (p *Prover) Text(f *Fix) string {
 	default:
 		sentence += fmt.Sprintf(", and all %d pods fit", placed)
 	}
-	return text.Lines(sentence, text.Lines(text.Each(f.Edits, func(e Edit) string { return e.Snippet })...))
+	return text.Lines(sentence, text.Lines(snippets...))
+}
+
+// changes returns the names of the sets whose pods a fix edits, and the snippet of each edit.
+func (p *Prover) changes(f *Fix) (sets, snippets []string) {
+	for ; f.from != nil; f = f.from {
+		var paths []string
+		for i, part := range f.Draft.Parts {
+			if s, before := p.Trial.Object.Sets[i], f.from.Draft.Parts[i].Written; part.Written != before {
+				sets = append(sets, s.Source.Name)
+				paths = append(paths, text.Each(podspec.ChangedFields(before, part.Written), s.Path)...)
+			}
+		}
+		snippets = slices.Insert(snippets, 0, f.Edits[len(f.Edits)-1].snippet(slices.Compact(paths)))
+	}
+	return text.Distinct(sets), snippets
+}
+
+// untried writes an edit of a set without a word on whether the pods then fit.
+func untried(s *prepare.Set, e Edit) string {
+	pod := s.Written.DeepCopy()
+	if e.Pod != nil {
+		e.Pod(pod)
+	}
+	return text.Lines(e.Text, e.snippet(text.Each(podspec.ChangedFields(s.Written, pod), s.Path)))
 }
 
 // First returns the text of the first of some edits after which every pod of a
@@ -168,7 +217,7 @@ func (p *Prover) First(s *prepare.Set, edits ...Edit) string {
 		return ""
 	}
 	if !t.Ran() || !t.View.HasNodes() {
-		return text.Lines(edits[0].Text, edits[0].Snippet)
+		return untried(s, edits[0])
 	}
 	start := &Fix{Draft: t.DraftOf(t.Before.Cluster, t.Plan, s.Index)}
 	for _, e := range edits {

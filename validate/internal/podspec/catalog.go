@@ -33,6 +33,12 @@ func (c Catalog) IsAccelerator(name corev1.ResourceName) bool {
 	return true
 }
 
+// DeviceOf returns the resource by which a pod asks for a vendor's accelerator, or "" if it has no one name.
+func (c Catalog) DeviceOf(vendor accel.Vendor) corev1.ResourceName {
+	selection, _ := c.Select(accel.Need{Vendor: vendor}, nil) // with an error, it names none
+	return selection.Resource
+}
+
 // A Request is the accelerators that a pod asks for.
 type Request struct {
 	Device corev1.ResourceName // the first by name; empty if it asks for none

@@ -57,8 +57,11 @@ func TopRequester(pod *corev1.Pod, name corev1.ResourceName) (top Container) {
 	return top
 }
 
+// IsSidecar reports whether it is an init container that keeps running.
+func (c Container) IsSidecar() bool { return c.init && resources.IsSidecar(c.Container) }
+
 // IsLongRunning reports whether the container runs for as long as the pod does.
-func (c Container) IsLongRunning() bool { return !c.init || resources.IsSidecar(c.Container) }
+func (c Container) IsLongRunning() bool { return !c.init || c.IsSidecar() }
 
 // Request returns the container's request in thousandths, which its limit fills.
 func (c Container) Request(name corev1.ResourceName) int64 {
@@ -110,10 +113,14 @@ func (c Container) AmountPath(side string, name corev1.ResourceName) string {
 	return c.Path() + ".resources." + side + "[" + string(name) + "]"
 }
 
-// SetRequest sets the container's request, and its limit where the two must be equal.
+// SetRequest sets the container's request. Where that must equal the limit, it sets
+// the limit, and the request only if one is written.
 func (c Container) SetRequest(name corev1.ResourceName, q resource.Quantity) {
-	c.Resources.Requests = WithAmount(c.Resources.Requests, name, q)
-	if resources.IsExtended(name) || resources.IsHugePages(name) {
+	equalsLimit := resources.IsExtended(name) || resources.IsHugePages(name)
+	if _, requested := c.Resources.Requests[name]; requested || !equalsLimit {
+		c.Resources.Requests = WithAmount(c.Resources.Requests, name, q)
+	}
+	if equalsLimit {
 		c.Resources.Limits = WithAmount(c.Resources.Limits, name, q)
 	}
 }

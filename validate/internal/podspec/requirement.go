@@ -127,16 +127,24 @@ func NamedNodes(pod *corev1.Pod) (names []string) {
 	return names
 }
 
+// TermsPath is the path of the required terms in a pod.
+const TermsPath = "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms"
+
 // Path returns the requirement's path in the pod.
 func (r Requirement) Path() string {
-	const affinity = "spec.affinity.nodeAffinity.%sDuringSchedulingIgnoredDuringExecution"
-	switch r.Site {
-	case InRequired:
-		return fmt.Sprintf(affinity+".nodeSelectorTerms[%d].matchExpressions[%d]", "required", r.Term, r.item)
-	case InPreferred:
-		return fmt.Sprintf(affinity+"[%d].preference.matchExpressions[%d]", "preferred", r.Term, r.item)
+	if r.Site == InSelector {
+		return "spec.nodeSelector[" + r.Key + "]"
 	}
-	return "spec.nodeSelector[" + r.Key + "]"
+	return fmt.Sprintf("%s[%d]", r.listPath(), r.item)
+}
+
+// listPath returns the path of the expressions among which a requirement of a node affinity stands.
+func (r Requirement) listPath() string {
+	const preferred = "spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution"
+	if r.Site == InPreferred {
+		return fmt.Sprintf("%s[%d].preference.matchExpressions", preferred, r.Term)
+	}
+	return fmt.Sprintf("%s[%d].matchExpressions", TermsPath, r.Term)
 }
 
 // String writes the requirement as a selector does: "zone in (a, b)".
@@ -228,10 +236,17 @@ func (r Requirement) ReplaceIn(pod *corev1.Pod, others ...Requirement) {
 	}
 }
 
+// IsAmong reports whether one of some expressions says the same as the requirement.
+func (r Requirement) IsAmong(expressions []corev1.NodeSelectorRequirement) bool {
+	return slices.ContainsFunc(expressions, r.is)
+}
+
+func (r Requirement) is(expr corev1.NodeSelectorRequirement) bool {
+	return expr.Key == r.Key && expr.Operator == r.Operator && slices.Equal(expr.Values, r.Values)
+}
+
 func (r Requirement) replaceInTerm(term *corev1.NodeSelectorTerm, others []Requirement) (found bool) {
-	i := slices.IndexFunc(term.MatchExpressions, func(expr corev1.NodeSelectorRequirement) bool {
-		return expr.Key == r.Key && expr.Operator == r.Operator && slices.Equal(expr.Values, r.Values)
-	})
+	i := slices.IndexFunc(term.MatchExpressions, r.is)
 	if i < 0 {
 		return false
 	}
@@ -277,6 +292,10 @@ func IsYes(value string) bool {
 func IsFlag(value string) bool {
 	return IsYes(value) || IsInteger(value) || slices.Contains([]string{"false", "no", "off", "none"}, value)
 }
+
+// IsPaused reports whether a label value is one by which an operator keeps its
+// pods off a node while it works there, such as paused-for-driver-upgrade.
+func IsPaused(value string) bool { return value == "paused" || strings.Contains(value, "paused-for-") }
 
 // IsInteger reports whether Gt and Lt can compare a label value.
 func IsInteger(value string) bool {

@@ -34,7 +34,8 @@ func IsTransient(t corev1.Taint) bool {
 		return true
 	}
 	switch Domain(t.Key) {
-	case "node.kubernetes.io", "node.cloudprovider.kubernetes.io", "aws-node-termination-handler":
+	case "node.kubernetes.io", "node.cloudprovider.kubernetes.io", "aws-node-termination-handler",
+		"startup-taint.cluster-autoscaler.kubernetes.io", "status-taint.cluster-autoscaler.kubernetes.io":
 		return true
 	}
 	return strings.HasSuffix(t.Key, "not-ready")

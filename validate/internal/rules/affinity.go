@@ -147,7 +147,8 @@ func (c *Context) checkTopologyKey(s *prepare.Set, path, key string) {
 	}
 	var advice string
 	if near := spelling.NearKey(key, c.View.Fleet.Keys()); near != "" {
-		advice = text.Lines("use the label that the nodes have", podspec.EntryYAML("topologyKey", near))
+		advice = text.Lines("use the label that the nodes have", "under "+s.Path(path)+":",
+			podspec.EntryYAML("topologyKey", near))
 	} else if key == corev1.LabelTopologyZone || key == corev1.LabelTopologyRegion || key == corev1.LabelHostname {
 		return
 	}

@@ -31,7 +31,11 @@ func (c *Context) explained(v verdict.Verdict) (all []explain.Explanation) {
 func checkNever(c *Context) {
 	const hint = "if a pool scales from zero, write it as one Node annotated " + nodepool.CountAnnotation
 	for _, why := range c.explained(verdict.Never) {
-		c.report(why.Path, text.Lines(why.Headline, why.Evidence, hint), why.Fix)
+		message := text.Lines(why.Headline, why.Evidence)
+		if why.MayLackPool {
+			message = text.Lines(message, hint)
+		}
+		c.report(why.Path, message, why.Fix)
 	}
 }
 
@@ -65,7 +69,7 @@ func checkUnknown(c *Context) {
 	}
 	for _, why := range c.explained(verdict.Unknown) {
 		message = append(message, "as things stand, "+why.Headline, why.Evidence)
-		fixes = append(fixes, why.Fix)
+		fixes = append(fixes, why.LosslessFix)
 	}
 	c.report(path, text.Lines(message...), text.Lines(fixes...))
 }
@@ -81,7 +85,8 @@ func checkDaemonSet(c *Context, s *prepare.Set) {
 		c.reportUnselected(s)
 	default:
 		why := c.Explainer.Explain(&simulate.Failure{Sets: []int{s.Index}, Empty: c.Trial.Plan})
-		c.report(why.Path, text.Lines("the DaemonSet matches no node, so it runs no pod", why.Evidence), why.Fix)
+		const headline = "the DaemonSet matches no node, so it runs no pod"
+		c.report(why.Path, text.Lines(headline, why.Evidence), why.LosslessFix)
 	}
 }
 

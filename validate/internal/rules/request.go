@@ -33,7 +33,7 @@ func (c *Context) reportNoRequest(s *prepare.Set) {
 	if r, ok := catalog.GPURequirement(s.Written); ok {
 		c.report(s.Path(r.Path()),
 			c.pod(s, "selects GPU nodes by %s but asks for no GPU, so none is set aside for it", r),
-			c.prove(s, fix.AskForGPU(c.View, s, catalog.Vendor(r)), fix.Remove(r, fix.Drastic)))
+			c.prove(s, fix.AskForGPU(c.View, s, catalog.Vendor(r))))
 		return
 	}
 	for _, r := range c.ownAffinity(s) {
@@ -123,15 +123,23 @@ func (c *Context) reportShares(s *prepare.Set, shared, whole fleet.Nodes) {
 	name := s.Request.Device
 	what := "shares"
 	why := "they may all be of one card, bring no more memory or time, and the device plugin may refuse more than 1"
-	if strings.Contains(string(name), "/mig-") || len(shared) > 0 && shared.First().HasPlainSlices() {
+	areSlices := strings.Contains(string(name), "/mig-") || len(shared) > 0 && shared.First().HasPlainSlices()
+	if areSlices {
 		what, why = "MIG slices", "they do not add up to a larger GPU, and have no peer-to-peer links"
 	}
 	if len(shared) > 0 {
 		what += " on " + shared.String()
 	}
-	edits := append(fix.SelectOnly(whole, shared, "keep to whole GPUs with this nodeSelector"), fix.AskForOne(name))
+	advice := c.prove(s, fix.SelectOnly(whole, shared, "keep to whole GPUs with this nodeSelector")...)
+	switch {
+	case advice != "":
+	case areSlices: // a process for each slice may be what is meant
+		advice = "if one process is to use them all, ask for a larger slice or for whole GPUs"
+	default:
+		advice = c.prove(s, fix.AskForOne(name).GivingUp("the pod then sees one device"))
+	}
 	message := c.pod(s, "asks for %d %s, which are %s: %s", s.Request.Count, name, what, why)
-	c.report(s.RequestPath(name), message, c.prove(s, edits...))
+	c.report(s.RequestPath(name), message, advice)
 }
 
 func checkVisibility(c *Context, s *prepare.Set) {
@@ -190,10 +198,13 @@ func checkVendor(c *Context, s *prepare.Set) {
 	own := catalog.Resource(name).Vendor
 	isOther := func(r podspec.Requirement) bool { return cmp.Or(catalog.Vendor(r), own) != own }
 	if r, ok := podspec.Binding(s.Pod, isOther); ok && own != "" {
-		other := string(catalog.Vendor(r))
-		rename := fix.RenameResource(name, corev1.ResourceName(other+".com/gpu"), fix.Correction, "")
-		message := c.pod(s, "asks for %s, but selects %s nodes by %s", name, strings.ToUpper(other), r)
-		c.report(s.Path(r.Path()), message, c.prove(s, rename, fix.Remove(r, fix.Drastic)))
+		other := strings.ToUpper(string(catalog.Vendor(r)))
+		var edits []fix.Edit
+		if device := catalog.DeviceOf(catalog.Vendor(r)); device != "" {
+			edits = append(edits, fix.RenameResource(name, device, fix.Correction, "if the image is built for "+other))
+		}
+		message := c.pod(s, "asks for %s, but selects %s nodes by %s", name, other, r)
+		c.report(s.Path(r.Path()), message, c.prove(s, append(edits, fix.GiveUp(r))...))
 	}
 }
 

@@ -3,6 +3,8 @@ package simulate
 import (
 	"slices"
 
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/workload"
 )
@@ -11,7 +13,7 @@ import (
 type Failure struct {
 	Sets      []int
 	Group     *workload.Group // nil for one set of independent pods
-	Empty     Plan            // the workload on nodes without other pods
+	Empty     Plan            // the workload on nodes that are in service and hold only DaemonSets' pods
 	FitsEmpty bool            // there, these sets are placed, or might be
 }
 
@@ -24,8 +26,10 @@ func (t *Trial) IsBoundless() bool {
 
 func (t *Trial) findFailures() (failures []*Failure) {
 	empty := t.Plan
-	if t.Before.Cluster.PodCount() > 0 && !t.IsBoundless() {
-		d := t.draft(t.Before.Cluster.Bare())
+	c := t.inService()
+	couldDiffer := c != t.Before.Cluster || c.PodCount() > 0
+	if couldDiffer && !t.IsBoundless() {
+		d := t.draft(c.Bare())
 		d.vacant = true
 		empty = t.Place(d)
 	}
@@ -45,6 +49,41 @@ func (t *Trial) findFailures() (failures []*Failure) {
 		failures = append(failures, f)
 	}
 	return failures
+}
+
+// inService returns the cluster once the nodes that turn the pods away for a time have come back.
+func (t *Trial) inService() *placement.Cluster {
+	c := t.Before.Cluster
+	for _, s := range t.Object.Sets {
+		if s.Query == nil || s.Source.PerNode {
+			continue // a DaemonSet makes no pod for a node that turns it away
+		}
+		filters := c.Explain(s.Query)
+		open := filters.Nodes
+		for _, cause := range filters.Causes {
+			if cause.Kind == placement.Cordon || cause.Kind == placement.Taint && podspec.IsTransient(cause.Taint) {
+				open = open.Without(cause.Rejected)
+			}
+		}
+		if open.Len() < filters.Nodes.Len() {
+			c = t.restored(c, filters.Nodes.Without(open))
+		}
+	}
+	return c
+}
+
+// restored returns a fork of c in which some nodes have no cordon and no transient taint.
+func (t *Trial) restored(c *placement.Cluster, nodes placement.NodeSet) *placement.Cluster {
+	c = c.Fork()
+	for _, name := range nodes.Names() {
+		if n := t.View.Fleet.Node(name); n != nil {
+			back := *n.Node
+			back.Spec.Unschedulable = false
+			back.Spec.Taints = slices.DeleteFunc(slices.Clone(n.Spec.Taints), podspec.IsTransient)
+			_ = c.Set(&back) // it was accepted before
+		}
+	}
+	return c
 }
 
 // FailureOf returns the failure of a set, or nil.

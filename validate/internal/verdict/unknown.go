@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hwfit/hwfit/accel"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/internal/explain"
@@ -21,34 +22,51 @@ type NotEvaluated struct {
 	Fix  string
 	// Always says that it is worth a warning even with no nodes to place on.
 	Always bool
-	// mayHelp says that it could make pods fit. Any other only rules out nodes,
-	// so pods that do not fit without it do not fit with it.
+	// mayHelp says that it could make these pods fit. Pods that do not fit without any other do not fit with it.
 	mayHelp bool
+	// leeway is what it could do for pods. Whether that would help is for failureUnknowns to say.
+	leeway simulate.Leeway
 }
+
+// What each missing thing could do at most. None adds nodes, or lowers a request that is written.
+var (
+	// A runtime or a profile fills in the pod, and may name a class or a queue.
+	ofTemplate = simulate.Leeway{Steer: true, Vacate: true, Default: true}
+	// A caveat is about a field that the controller writes.
+	ofCaveat = simulate.Leeway{Steer: true, Default: true}
+	// A queue has the pods wait for their turn, and adds what its flavor asks for.
+	ofQueue = simulate.Leeway{Steer: true, Vacate: true}
+	// Whoever removes a gate may first add tolerations and selectors.
+	ofGate = simulate.Leeway{Steer: true}
+	// Another scheduler keeps to taints and selectors, but evicts by rules of its own.
+	ofScheduler = simulate.Leeway{Vacate: true}
+	ofClass     = map[string]simulate.Leeway{"PriorityClass": {Outrank: true}, "RuntimeClass": {Steer: true}}
+)
 
 func workloadUnknowns(o *prepare.Object) (unknowns []NotEvaluated) {
 	if o.ProfileUnknown {
 		name := o.Meta.Annotations[profile.NameAnnotation]
 		unknowns = append(unknowns, NotEvaluated{
 			What: fmt.Sprintf("the hardware profile %s, as no profiles were supplied", name),
-			Path: prepare.ProfilePath, mayHelp: true, Always: true,
+			Path: prepare.ProfilePath, leeway: ofTemplate, Always: true,
 			Fix: "supply the profiles: kubectl get hardwareprofiles -A -o yaml",
 		})
 	}
 	for _, ref := range o.Workload.Missing {
 		unknowns = append(unknowns, NotEvaluated{
 			What: ref.String() + ", which was not supplied",
-			Path: prepare.PathOr(ref.Path, "spec"), mayHelp: true, Always: true,
+			Path: prepare.PathOr(ref.Path, "spec"), leeway: ofTemplate, Always: true,
 			Fix: "add the " + ref.Kind + " to the cluster dump, or to the files that are checked",
 		})
 	}
 	for _, c := range o.Workload.Caveats {
-		unknowns = append(unknowns, NotEvaluated{What: c.Reason, Path: prepare.PathOr(c.Path, "spec"), mayHelp: true})
+		path := prepare.PathOr(c.Path, "spec")
+		unknowns = append(unknowns, NotEvaluated{What: c.Reason, Path: path, leeway: ofCaveat})
 	}
 	if queue := o.Workload.Queue; queue != "" {
 		const path = "metadata.labels[kueue.x-k8s.io/queue-name]"
 		what := "the Kueue queue " + queue + ", which decides when the pods start and may add selectors and tolerations"
-		unknowns = append(unknowns, NotEvaluated{What: what, Path: path, mayHelp: true})
+		unknowns = append(unknowns, NotEvaluated{What: what, Path: path, leeway: ofQueue})
 	}
 	return unknowns
 }
@@ -57,7 +75,7 @@ func classUnknowns(s *prepare.Set) (unknowns []NotEvaluated) {
 	for _, class := range s.Admission.Unknown {
 		unknowns = append(unknowns, NotEvaluated{
 			What: fmt.Sprintf("%s, as the cluster dump has no %s", class.Source, class.Source.Kind),
-			Path: s.Path(class.Field), mayHelp: true,
+			Path: s.Path(class.Field), leeway: ofClass[class.Source.Kind],
 			Fix: "add them to the cluster dump: kubectl get " + strings.ToLower(class.Source.Kind) + "es -o yaml",
 		})
 	}
@@ -85,23 +103,45 @@ func schedulingUnknowns(t *simulate.Trial, s *prepare.Set) (unknowns []NotEvalua
 			out.Path = s.Path("spec.resourceClaims")
 		case placement.OtherScheduler:
 			out.Path = s.Path("spec.schedulerName")
-			out.mayHelp = true
+			out.leeway = ofScheduler
 		case placement.SchedulingGate:
 			out.Path = s.Path("spec.schedulingGates")
-			out.mayHelp = true
+			out.leeway = ofGate
+			if podspec.Domain(u.Name) == "kueue.x-k8s.io" {
+				out.leeway = ofQueue
+			}
 		case placement.TooManyPods:
 			out.mayHelp = !t.IsBoundless()
 		case placement.DeviceClass:
-			out.mayHelp = true
+			out.leeway.Serve = []corev1.ResourceName{corev1.ResourceName(u.Name)}
 		}
-		unknowns = append(unknowns, out)
+		onlyAddsRoom := u.Kind == placement.DeviceClass
+		if !onlyAddsRoom || t.FailureOf(s) != nil {
+			unknowns = append(unknowns, out)
+		}
 	}
-	return unknowns
+	return append(unknowns, handedOutUnknowns(t, s)...)
 }
 
-// failureUnknowns are those that matter only to pods that are not placed.
+// handedOutUnknowns are the resources that the pods were placed without, as a scheduler keeps their count.
+func handedOutUnknowns(t *simulate.Trial, s *prepare.Set) []NotEvaluated {
+	nodes := t.View.Fleet
+	names := t.View.Catalog.HandedOut(s.Pod, nodes.HasExtender, nodes.Offers)
+	if len(names) == 0 {
+		return nil
+	}
+	what := "HAMi's scheduler, which hands out GPU memory and cores"
+	if !nodes.HasExtender {
+		what = fmt.Sprintf("%s, which no node offers and the scheduler %s may hand out",
+			names[0], s.Pod.Spec.SchedulerName)
+	}
+	path := s.Path(podspec.TopRequester(s.Pod, names[0]).Path() + ".resources")
+	return []NotEvaluated{{What: what, Path: path, leeway: simulate.Leeway{Serve: names}}}
+}
+
+// failureUnknowns are those that could place pods which are not placed.
 func failureUnknowns(t *simulate.Trial, why *explain.Explainer, s *prepare.Set, f *simulate.Failure) []NotEvaluated {
-	var unknowns []NotEvaluated
+	unknowns := couldMend(t, f, slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), schedulingUnknowns(t, s)))
 	add := func(what, podField string) {
 		unknowns = append(unknowns, NotEvaluated{What: what, Path: s.Path(podField), mayHelp: true})
 	}
@@ -109,23 +149,24 @@ func failureUnknowns(t *simulate.Trial, why *explain.Explainer, s *prepare.Set, 
 		add("the order in which the scheduler takes the pods, as another order may fit them all", "spec")
 	}
 	mayGrow := t.View.HasKarpenter() && !s.Source.PerNode && s.Pod.Spec.NodeName == ""
-	if c, ok := asksExtender(t, s); ok {
-		add("HAMi's scheduler, which hands out GPU memory and cores", c.Path()+".resources")
-	} else if mayGrow && !why.Explain(f).IsMistake { // a new node is like those of its pool, so it mends none
+	if mayGrow && !why.Explain(f).IsMistake { // a new node is like those of its pool, so it mends none
 		add("Karpenter, which may add a node", "spec")
 	}
 	return unknowns
 }
 
-// asksExtender returns a container that asks for a part of a GPU which only a scheduler extender hands out.
-func asksExtender(t *simulate.Trial, s *prepare.Set) (podspec.Container, bool) {
-	nodes := t.View.Fleet
-	for c := range podspec.Containers(s.Pod) {
-		for name := range c.ResourceNames {
-			if nodes.HasExtender && t.View.Catalog.Resource(name).Kind == accel.Portion && !nodes.Offers(name) {
-				return c, true
-			}
+// couldMend returns those of some unknowns that have leeway, if together they could mend a failure.
+func couldMend(t *simulate.Trial, f *simulate.Failure, unknowns []NotEvaluated) (helpers []NotEvaluated) {
+	var all simulate.Leeway
+	for _, u := range unknowns {
+		if !u.leeway.IsNone() {
+			all = all.With(u.leeway)
+			u.mayHelp = true
+			helpers = append(helpers, u)
 		}
 	}
-	return podspec.Container{}, false
+	if !t.CouldMend(f, all) {
+		return nil
+	}
+	return helpers
 }
