@@ -3,6 +3,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -139,12 +140,18 @@ func (q *queue) push(from *fix.Fix, edits []fix.Edit) {
 }
 
 // search returns the cheapest fix of a failure, and another of a single edit.
-// One that gives something up comes last, and not at all for pods that only wait for room.
+// One that runs fewer pods or gives something up comes last. Pods that only wait for room give up nothing.
 func (e *Explainer) search(start *diagnosis) []*fix.Fix {
 	found := e.cheapest(start)
-	if len(found) == 2 && found[0].IsLossy() && !found[1].IsLossy() {
-		slices.Reverse(found)
+	loss := func(f *fix.Fix) int {
+		if f.IsLossy() {
+			return 1
+		}
+		return 0
 	}
+	slices.SortStableFunc(found, func(a, b *fix.Fix) int {
+		return cmp.Or(b.Plan.Placed()-a.Plan.Placed(), loss(a)-loss(b))
+	})
 	return found
 }
 

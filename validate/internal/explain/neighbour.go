@@ -63,13 +63,15 @@ func antiAffinityEvidence(d *diagnosis, c candidate, r rejection) []string {
 
 func affinityRemedies(_ *diagnosis, _ candidate, r rejection) []fix.Edit {
 	name, terms := "podAffinity", func(a *corev1.Affinity) *corev1.PodAffinity { return a.PodAffinity }
+	loss := "the pod may then run apart from those that it seeks"
 	if r.Kind == placement.PodAntiAffinity {
-		name = "podAntiAffinity"
+		name, loss = "podAntiAffinity", "the pod may then run beside those that it avoids"
 		terms = func(a *corev1.Affinity) *corev1.PodAffinity { return (*corev1.PodAffinity)(a.PodAntiAffinity) }
 	}
-	return []fix.Edit{fix.OfPod(fix.Modest, "make the "+name+" preferred, not required", func(pod *corev1.Pod) {
+	e := fix.OfPod(fix.Modest, "make the "+name+" preferred, not required", func(pod *corev1.Pod) {
 		soften(terms(cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})))
-	})}
+	})
+	return []fix.Edit{e.GivingUp(loss)}
 }
 
 // soften makes the required terms of an affinity, which may be nil, preferred.

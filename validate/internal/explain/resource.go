@@ -130,7 +130,8 @@ func (d *diagnosis) requestNote(c podspec.Container, name corev1.ResourceName, a
 		given := amount(name, n)
 		return fmt.Sprintf("container %s asks for no %s, so %s gives it %s by default", c.Name, name, source, given)
 	case c.IsSidecar() && (!mayBurst || n > asked/4):
-		return fmt.Sprintf("the init container %s has restartPolicy: Always, so it keeps its %s %s while the others run",
+		return fmt.Sprintf(
+			"the init container %s has restartPolicy: Always, so it keeps its %s %s while the others run",
 			c.Name, amount(name, n), name)
 	case !requested && mayBurst && n > asked/4:
 		return fmt.Sprintf("container %s has no %s request, so its limit is its request", c.Name, name)
@@ -330,8 +331,8 @@ func (d *diagnosis) shrink(c candidate) []fix.Edit {
 	if severalContainers && len(cuts) == 1 && d.written.Spec.Resources == nil {
 		e.Text += " of container " + podspec.TopRequester(d.pod, cuts[0].name).Name
 	}
-	if cutsDevices {
-		e = e.GivingUp("the pod then gets fewer devices, if that will do")
+	if d.daemonsDecide(c) {
+		e.Text += " to what the DaemonSets leave"
 	}
 	e.Snippet = text.Lines(text.Each(cuts, cut.String)...)
 	e.Pod = func(pod *corev1.Pod) {
@@ -339,7 +340,18 @@ func (d *diagnosis) shrink(c candidate) []fix.Edit {
 			cut.apply(pod)
 		}
 	}
-	return []fix.Edit{e}
+	if cutsDevices {
+		return []fix.Edit{e.GivingUp("the pod then gets fewer devices, if that will do")}
+	}
+	return []fix.Edit{e.GivingUp("less is then set aside for the pod")}
+}
+
+// daemonsDecide reports whether some nodes would have enough of a resource but for the pods of DaemonSets.
+func (d *diagnosis) daemonsDecide(c candidate) bool {
+	return slices.ContainsFunc(c.rejections, func(r rejection) bool {
+		isLargeEnough := func(n *fleet.Node) bool { return n.Offers[r.resource()] >= podspec.Milli(r.Request) }
+		return r.Kind == placement.Resource && r.shortage == tooSmall && c.nodes.Any(isLargeEnough)
+	})
 }
 
 // lowered returns the request to write so that the nodes take the pods, or 0 if none will do.

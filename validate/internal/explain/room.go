@@ -155,7 +155,8 @@ func (d *diagnosis) moreNodes() []fix.Edit {
 	for _, i := range d.failure.Sets {
 		missing += d.fix.Draft.Parts[i].Count
 	}
-	each := len(d.prover.Trial.WithCopies(d.stuck, like, 1).Place(placement.PodSet{Query: d.query, Count: missing}).Nodes[0])
+	withOne := d.prover.Trial.WithCopies(d.stuck, like, 1)
+	each := len(withOne.Place(placement.PodSet{Query: d.query, Count: missing}).Nodes[0])
 	if each == 0 || missing > each*most {
 		return nil
 	}

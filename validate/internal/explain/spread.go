@@ -87,7 +87,7 @@ func spreadRemedies(d *diagnosis, c candidate, r rejection) (edits []fix.Edit) {
 			c.WhenUnsatisfiable = corev1.ScheduleAnyway
 			c.MinDomains = nil
 		}),
-	})
+	}.GivingUp("the pods may then be spread unevenly"))
 }
 
 // narrowSpread changes which nodes count, and so is made to every constraint.

@@ -38,8 +38,12 @@ func IsTransient(t corev1.Taint) bool {
 		"startup-taint.cluster-autoscaler.kubernetes.io", "status-taint.cluster-autoscaler.kubernetes.io":
 		return true
 	}
-	return strings.HasSuffix(t.Key, "not-ready")
+	name := t.Key[strings.LastIndex(t.Key, "/")+1:]
+	return slices.ContainsFunc(outOfOrder, func(word string) bool { return strings.HasSuffix(name, word) })
 }
+
+// outOfOrder are the endings of the keys that operators and administrators make up for such taints.
+var outOfOrder = []string{"not-ready", "unhealthy", "maintenance", "upgrade", "upgrading", "drain", "draining"}
 
 // IsSystem reports whether a taint keeps its node for the cluster's own pods.
 func IsSystem(t corev1.Taint) bool {
