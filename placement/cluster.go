@@ -50,6 +50,7 @@ type state struct {
 	columns
 	podIndex
 	objectIndex
+	storageIndex
 
 	departed    *podIndex  // in a vacated cluster, the pods that left
 	evaluations *sync.Pool // of *evaluation, shared with forks
@@ -105,9 +106,11 @@ func (c *Cluster) Fork() *Cluster { return c.read().cluster() }
 // may come in any order, such as a pod before its node.
 //
 // It reads Node, Pod, Namespace, Service, ReplicationController, ReplicaSet,
-// StatefulSet, PersistentVolume, PersistentVolumeClaim and DeviceClass, typed or
-// unstructured, and lists of them. Any other kind gives [ErrUnsupported]. An
-// object gets the API server's defaults, and "default" for an empty namespace.
+// StatefulSet, PersistentVolume, PersistentVolumeClaim, StorageClass and
+// DeviceClass, typed or unstructured, and lists of them. Any other kind gives
+// [ErrUnsupported].
+//
+// An object gets the API server's defaults, and "default" for an empty namespace.
 // One that gives an error leaves the cluster as it was; the other items of its
 // list are still read.
 func (c *Cluster) Set(obj runtime.Object) error { return c.update(obj, true) }

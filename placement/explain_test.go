@@ -63,12 +63,13 @@ func TestNotEvaluated(t *testing.T) {
 	c := newCluster(gpuNode("a", 8), nominee, class, claim, volume)
 	q := compile(gpuPod("p", 1, "schedulerName: volcano", "schedulingGates: [{name: quota}]",
 		"resourceClaims: [{name: gpus}]",
-		"volumes: [{persistentVolumeClaim: {claimName: bound}}, {persistentVolumeClaim: {claimName: absent}}]"))
+		"volumes: [{persistentVolumeClaim: {claimName: bound}}, {persistentVolumeClaim: {claimName: absent}},",
+		"  {name: disk, iscsi: {}}]"))
 	want := []placement.Unknown{
 		{Kind: placement.DeviceClass, Name: "nvidia.com/gpu"}, {Kind: placement.NominatedPod, Name: "default/urgent"},
 		{Kind: placement.OtherScheduler, Name: "volcano"}, {Kind: placement.ResourceClaim, Name: "gpus"},
 		{Kind: placement.SchedulingGate, Name: "quota"}, {Kind: placement.UnboundVolume, Name: "absent"},
-		{Kind: placement.VolumeLimits, Name: "bound"}, {Kind: placement.VolumeSharing, Name: "bound"},
+		{Kind: placement.VolumeLimits, Name: "bound"}, {Kind: placement.VolumeSharing, Name: "disk"},
 	}
 	for _, got := range [][]placement.Unknown{
 		c.NotEvaluated(q), c.Explain(q).NotEvaluated,

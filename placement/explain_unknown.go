@@ -23,9 +23,9 @@ type UnknownKind string
 const (
 	ResourceClaim  UnknownKind = "ResourceClaim"  // devices claimed through dynamic resource allocation
 	DeviceClass    UnknownKind = "DeviceClass"    // an extended resource that a DeviceClass can serve
-	UnboundVolume  UnknownKind = "UnboundVolume"  // a claim that is not bound, or not known to be
+	UnboundVolume  UnknownKind = "UnboundVolume"  // a claim whose volume cannot be told from what was supplied
 	VolumeLimits   UnknownKind = "VolumeLimits"   // how many volumes a node can attach
-	VolumeSharing  UnknownKind = "VolumeSharing"  // a volume that another pod may hold alone
+	VolumeSharing  UnknownKind = "VolumeSharing"  // an inline disk that another pod may hold alone
 	OtherScheduler UnknownKind = "OtherScheduler" // a schedulerName other than the default
 	SchedulingGate UnknownKind = "SchedulingGate" // a gate that holds the pod back
 	NominatedPod   UnknownKind = "NominatedPod"   // a pending pod that has room reserved
@@ -70,8 +70,6 @@ func unknownsOf(spec *corev1.PodSpec) (list []Unknown) {
 	}
 	for i := range spec.Volumes {
 		switch v := &spec.Volumes[i]; {
-		case v.Ephemeral != nil:
-			list = append(list, Unknown{UnboundVolume, v.Name})
 		case v.GCEPersistentDisk != nil, v.AWSElasticBlockStore != nil, v.ISCSI != nil, v.RBD != nil:
 			list = append(list, Unknown{VolumeSharing, v.Name})
 		case v.AzureDisk != nil, v.Cinder != nil, v.VsphereVolume != nil, v.PortworxVolume != nil:
@@ -84,18 +82,8 @@ func unknownsOf(spec *corev1.PodSpec) (list []Unknown) {
 func (s *state) unknowns(q *Query) []Unknown {
 	q = q.orNothing()
 	list := slices.Clone(q.unknowns)
-	for _, name := range q.claims {
-		c := s.claims.At(objectKey{q.namespace, name})
-		v := s.volumes.Find(c.volume)
-		if v == nil && c.unusable == "" {
-			list = append(list, Unknown{UnboundVolume, name})
-		}
-		if v != nil && v.csi {
-			list = append(list, Unknown{VolumeLimits, name})
-		}
-		if c.exclusive {
-			list = append(list, Unknown{VolumeSharing, name})
-		}
+	if len(q.claims) > 0 {
+		list = s.appendClaims(list, q)
 	}
 	for _, need := range q.demand.others {
 		if s.servedByClass(need.name) {
@@ -106,6 +94,51 @@ func (s *state) unknowns(q *Query) []Unknown {
 		list = s.appendNominated(list, q)
 	}
 	return sortUnknowns(list)
+}
+
+func (s *state) appendClaims(list []Unknown, q *Query) []Unknown {
+	for _, p := range s.prospects(q) {
+		if why, _ := s.whyUnknown(q, &p); why != "" {
+			list = append(list, Unknown{UnboundVolume, p.name})
+		}
+		if p.volume != nil && p.volume.csi {
+			list = append(list, Unknown{VolumeLimits, p.name})
+		}
+	}
+	return list
+}
+
+// whyUnknown says what leaves it open whether a pod gets a claim's volume, if
+// anything does, and which field is to blame.
+func (s *state) whyUnknown(q *Query, p *prospect) (why, field string) {
+	isNew := p.isOpen() && p.storage != nil && len(p.candidates) == 0
+	waits := len(p.candidates) > 0 || isNew && p.storage.waits && p.selectedNode == ""
+	switch {
+	case q.nodeName != "" && p.blocked != "":
+		return p.blocked, p.field
+	case q.nodeName != "" && waits:
+		return "which waits for the scheduler, and a pod with a nodeName goes past that", "spec.nodeName"
+	case isNew && len(p.selector) > 0:
+		return "which has a selector that no free volume matches, and that most provisioners refuse", "spec.selector"
+	case isNew && !p.storage.waits && !p.spansNodes() && s.fitsOnlySomeZones(q, p.storage):
+		const format = "whose StorageClass %s binds at once, and may make the volume in a zone where the pod does not fit"
+		return fmt.Sprintf(format, p.className), "volumeBindingMode"
+	}
+	return p.unknown, p.field
+}
+
+// fitsOnlySomeZones reports whether a pod fits in one zone that a class allows, and not in another.
+func (s *state) fitsOnlySomeZones(q *Query, class *storageClass) bool {
+	e := s.begin(q)
+	defer e.end()
+	e.filter(nil)
+	allowed := e.allowedBy(class.topologies)
+	for id := range s.labels.byKey.At(corev1.LabelTopologyZone).All() {
+		if zone := s.labels.Row(id).Value; zone.Meets(allowed) && !zone.Meets(e.feasible) {
+			return e.feasible.First() != 0
+		}
+	}
+	return false
 }
 
 func sortUnknowns(list []Unknown) []Unknown {

@@ -33,6 +33,7 @@ type evaluation struct {
 	explaining bool
 	causes     []Cause
 	countRules []countRule
+	offers     []offer
 
 	arena     []uint64
 	tallies   []*tally
@@ -122,6 +123,7 @@ func (e *evaluation) filterUpToCounts(within nodeBits) {
 	}
 	e.filterResources()
 	e.filterPorts()
+	e.filterExclusiveClaims()
 	e.countPods()
 }
 

@@ -130,10 +130,14 @@ func (e *evaluation) matching(terms ...selector.Selector) nodeBits {
 	return nodes
 }
 
+// named returns the requirement that only one node meets.
+func named(node string) *selector.Requirement {
+	return &selector.Requirement{Key: "metadata.name", Test: selector.OneOf, Values: []string{node}, OnName: true}
+}
+
 func (e *evaluation) filterName() {
 	if name := e.q.nodeName; name != "" {
-		named := selector.Requirement{Test: selector.OneOf, Values: []string{name}, OnName: true}
-		e.reject(e.failing(&named), func() Cause {
+		e.reject(e.failing(named(name)), func() Cause {
 			return Cause{Kind: NodeName, Rule: "nodeName " + name, Path: "spec.nodeName"}
 		})
 	}

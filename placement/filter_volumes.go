@@ -3,24 +3,11 @@ package placement
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/internal/selector"
 )
-
-type claim struct {
-	volume    string // empty until bound
-	unusable  string // why, if it is
-	exclusive bool   // ReadWriteOncePod
-}
-
-type volume struct {
-	affinity selector.Terms
-	zones    selector.Selector // from the volume's zone and region labels
-	csi      bool
-}
 
 // zoneKeys are the labels that confine a volume, each with the key that stands
 // in for it on a node that lacks it.
@@ -31,71 +18,158 @@ var zoneKeys = [...]struct{ key, fallback string }{
 	{corev1.LabelTopologyRegion, corev1.LabelTopologyRegion},
 }
 
-func claimsOf(spec *corev1.PodSpec) (names []string) {
-	for i := range spec.Volumes {
-		if source := spec.Volumes[i].PersistentVolumeClaim; source != nil {
-			names = append(names, source.ClaimName)
-		}
-	}
-	return names
+// localProvisioners make each volume on one node's own disks.
+var localProvisioners = []string{
+	"rancher.io/local-path", "openebs.io/local", "local.csi.openebs.io", "zfs.csi.openebs.io",
+	"topolvm.io", "microk8s.io/hostpath", "kubevirt.io.hostpath-provisioner",
 }
 
-func claimOf(obj *corev1.PersistentVolumeClaim) claim {
-	c := claim{volume: obj.Spec.VolumeName, exclusive: slices.Contains(obj.Spec.AccessModes, corev1.ReadWriteOncePod)}
-	switch {
-	case obj.Status.Phase == corev1.ClaimLost:
-		c.unusable = "has lost its volume"
-	case obj.DeletionTimestamp != nil:
-		c.unusable = "is being deleted"
-	}
-	return c
-}
-
-func volumeOf(obj *corev1.PersistentVolume) (volume, error) {
-	v := volume{csi: obj.Spec.CSI != nil}
-	if obj.Spec.NodeAffinity != nil {
-		terms, err := selector.ParseTerms(obj.Spec.NodeAffinity.Required)
-		if err != nil {
-			return v, selector.Within(err, "spec.nodeAffinity.required")
-		}
-		// The scheduler matches a volume against a node's labels alone.
-		for _, term := range terms {
-			v.affinity = append(v.affinity, slices.DeleteFunc(term, testsName))
-		}
-	}
-	for _, zone := range zoneKeys {
-		// A volume in several zones joins them with two underscores.
-		if zones := strings.Split(obj.Labels[zone.key], "__"); !slices.Contains(zones, "") {
-			v.zones = append(v.zones, selector.Requirement{Key: zone.key, Test: selector.OneOf, Values: zones})
-		}
-	}
-	return v, nil
-}
-
-// filterVolumes confines the pod to the nodes that can reach its bound volumes.
+// filterVolumes confines the pod to the nodes on which each of its claims has a volume, or gets one.
 func (e *evaluation) filterVolumes() {
-	for _, name := range e.q.claims {
-		describe := func(format string, args ...any) Cause {
-			rule := "claim " + name + fmt.Sprintf(format, args...)
-			return Cause{Kind: Volume, Key: name, Rule: rule, Path: "spec.volumes"}
+	if len(e.q.claims) == 0 {
+		return
+	}
+	prospects := e.prospects(e.q)
+	e.offers = e.offerVolumes(prospects)
+	for i := range prospects {
+		switch p := &prospects[i]; {
+		case p.blocked != "":
+			e.reject(e.all, func() Cause { return p.cause("%s", p.blocked) })
+		case p.volume != nil:
+			e.filterByVolume(p)
+		case p.isOpen():
+			e.filterByOffers(p)
+		case p.storage != nil:
+			e.filterByFirstPod(p)
 		}
-		c := e.claims.At(objectKey{e.q.namespace, name})
-		if c.unusable != "" {
-			e.reject(e.all, func() Cause { return describe(", which %s", c.unusable) })
+	}
+}
+
+func (c podClaim) cause(format string, args ...any) Cause {
+	rule := "claim " + c.name + ", " + fmt.Sprintf(format, args...)
+	return Cause{Kind: Volume, Key: c.name, Rule: rule, Path: "spec.volumes"}
+}
+
+func (e *evaluation) filterByVolume(p *prospect) {
+	v := p.volume
+	if v.affinity != nil {
+		e.reject(e.others(e.matching(v.affinity...)), func() Cause {
+			return p.cause("whose volume %s needs %s", v.name, v.affinity)
+		})
+	}
+	if p.isPerPod() {
+		return // the scheduler reads no zone labels for an ephemeral volume
+	}
+	for i := range v.zones {
+		e.reject(e.outsideZones(&v.zones[i]), func() Cause {
+			return p.cause("whose volume %s is in %s", v.name, &v.zones[i])
+		})
+	}
+}
+
+// An offer is a free volume, and the nodes on which a claim would get it.
+type offer struct {
+	to     *prospect
+	volume *volume
+	nodes  nodeBits
+}
+
+// offerVolumes gives each claim in turn, on every node at once, the smallest volume that is left there.
+func (e *evaluation) offerVolumes(prospects []prospect) (offers []offer) {
+	left := map[*volume]nodeBits{}
+	for i := range prospects {
+		p, unserved := &prospects[i], e.copyOf(e.all)
+		for _, v := range p.candidates {
+			if left[v] == nil {
+				left[v] = e.allowedBy(v.affinity)
+			}
+			nodes := e.copyOf(left[v])
+			nodes.And(unserved)
+			left[v].AndNot(nodes)
+			unserved.AndNot(nodes)
+			offers = append(offers, offer{p, v, nodes})
+		}
+	}
+	return offers
+}
+
+// allowedBy returns the nodes that match one of the terms, or with no terms, all.
+func (e *evaluation) allowedBy(terms selector.Terms) nodeBits {
+	if terms == nil {
+		return e.copyOf(e.all)
+	}
+	return e.matching(terms...)
+}
+
+// filterByOffers keeps the nodes on which a claim gets a free volume or a new one.
+func (e *evaluation) filterByOffers(p *prospect) {
+	served := e.newSet()
+	if p.storage != nil {
+		served = e.allowedBy(p.storage.topologies)
+	}
+	for _, o := range e.offers {
+		if o.to == p {
+			served.Or(o.nodes)
+		}
+	}
+	e.reject(e.others(served), func() Cause {
+		if p.storage == nil {
+			return p.cause("which needs a free volume of storageClassName %q that the node can reach", p.className)
+		}
+		return p.cause("whose StorageClass %s has allowedTopologies %s", p.className, p.storage.topologies)
+	})
+	if p.selectedNode != "" && p.storage != nil && p.storage.waits {
+		e.reject(e.failing(named(p.selectedNode)), func() Cause {
+			return p.cause("which is being provisioned for the node %s", p.selectedNode)
+		})
+	}
+}
+
+// filterByFirstPod keeps the nodes that reach the volume which an earlier pod had provisioned.
+func (e *evaluation) filterByFirstPod(p *prospect) {
+	e.filterByOffers(&prospect{podClaim: p.podClaim, claim: &claim{}, className: p.className, storage: p.storage})
+	first := p.binding.node
+	var reach *selector.Requirement
+	switch zone, zoned := e.label(e.lookup(first), corev1.LabelTopologyZone); {
+	case slices.Contains(localProvisioners, p.storage.provisioner):
+		reach = named(first)
+	case zoned && !p.spansNodes():
+		reach = &selector.Requirement{Key: corev1.LabelTopologyZone, Test: selector.OneOf, Values: []string{zone}}
+	default:
+		return
+	}
+	e.reject(e.failing(reach), func() Cause {
+		return p.cause("whose volume of class %s is made for the pod on %s, and needs %s", p.className, first, reach)
+	})
+}
+
+// filterExclusiveClaims rejects every node if another pod mounts a ReadWriteOncePod claim.
+func (e *evaluation) filterExclusiveClaims() {
+	if e.q.nodeName != "" {
+		return
+	}
+	for _, c := range e.q.claims {
+		p := e.find(e.q, c)
+		if !p.shared || p.claim == nil || !p.isExclusive() {
 			continue
 		}
-		v := e.volumes.At(c.volume)
-		if v.affinity != nil {
-			e.reject(e.others(e.matching(v.affinity...)), func() Cause {
-				return describe(", whose volume %s needs %s", c.volume, v.affinity)
-			})
-		}
-		for i := range v.zones {
-			e.reject(e.outsideZones(&v.zones[i]), func() Cause {
-				return describe(", whose volume %s is in %s", c.volume, &v.zones[i])
+		if nodes := e.nodesMounting(objectKey{e.q.namespace, c.name}); len(nodes) > 0 {
+			e.reject(e.all, func() Cause {
+				return c.cause("which is ReadWriteOncePod and in use by a pod on %s", nodes[0])
 			})
 		}
 	}
+}
+
+// nodesMounting returns the nodes of the pods that mount a claim, sorted.
+func (s *state) nodesMounting(claim objectKey) (nodes []string) {
+	for n := range s.claimUsers.At(claim).All() {
+		if s.present.Has(n) {
+			nodes = append(nodes, s.name(n))
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
 }
 
 // outsideZones returns the nodes that fail a volume's zone label. A node with

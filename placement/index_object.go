@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -13,14 +14,12 @@ import (
 	"github.com/hwfit/hwfit/internal/selector"
 )
 
-// An objectIndex holds what the scheduler reads besides nodes and pods.
+// An objectIndex holds what the scheduler reads besides nodes, pods and storage.
 type objectIndex struct {
 	namespaces    cow.Map[string, selector.Labels]
 	services      cow.Map[objectKey, selector.Selector]
 	servicesByPod selectorIndex[string]
 	controllers   cow.Map[controllerKey, selector.Selector]
-	claims        cow.Map[objectKey, claim]
-	volumes       cow.Map[string, volume]
 	deviceClasses cow.Map[string, corev1.ResourceName] // the extended resource that each serves
 }
 
@@ -65,13 +64,11 @@ func (s *state) setObject(obj object, exists bool) error {
 	case *appsv1.StatefulSet:
 		return s.setController(key, statefulSetKind, obj.Spec.Selector, exists)
 	case *corev1.PersistentVolumeClaim:
-		store(s, &s.claims, key, claimOf(obj), exists)
+		return s.setClaim(key, obj, exists)
 	case *corev1.PersistentVolume:
-		v, err := volumeOf(obj)
-		if err != nil && exists {
-			return err
-		}
-		store(s, &s.volumes, key.name, v, exists)
+		return s.setVolume(obj, exists)
+	case *storagev1.StorageClass:
+		store(s, &s.storageClasses, key.name, storageClassOf(obj), exists)
 	case *resourcev1.DeviceClass:
 		served := *cmp.Or(obj.Spec.ExtendedResourceName, new(""))
 		store(s, &s.deviceClasses, key.name, corev1.ResourceName(served), exists)

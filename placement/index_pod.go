@@ -23,6 +23,10 @@ type podIndex struct {
 	templateIndex
 
 	nominated cow.Map[objectKey, nomination]
+
+	claimUsers cow.Map[objectKey, counts] // by claim, the nodes of its pods
+	bindings   cow.Map[objectKey, heldBinding]
+	taken      cow.Map[string, int32] // by free volume, the assumed pods that have bound it
 }
 
 // A pod is immutable.
@@ -33,7 +37,7 @@ type pod struct {
 	template templateID
 	priority int32
 	demand   demand
-	claims   *[]string // or nil: few pods have any, and there are many pods
+	claims   *[]podClaim // or nil: few pods have any, and there are many pods
 }
 
 // A nomination is a pending pod's claim on a node where it preempted others.
@@ -45,7 +49,7 @@ type nomination struct {
 // counts is a multiset, such as of the nodes of some pods.
 type counts = cow.Map[int32, int32]
 
-func count(o *cow.Owner, c *counts, key, delta int32) {
+func count[K comparable](o *cow.Owner, c *cow.Map[K, int32], key K, delta int32) {
 	n := c.Edit(o, key)
 	*n += delta
 	if *n == 0 {
@@ -84,7 +88,7 @@ func (s *state) setPod(obj *corev1.Pod) error {
 // bind gives a running pod its room on its node.
 func (s *state) bind(key objectKey, obj *corev1.Pod) (_ *pod, err error) {
 	p := &pod{name: key.name, priority: priorityOf(obj)}
-	if claims := claimsOf(&obj.Spec); claims != nil {
+	if claims := namedClaims(&obj.Spec); claims != nil {
 		p.claims = new(claims)
 	}
 	p.demand, err = demandOf(&obj.Spec, &obj.Status)
@@ -137,6 +141,9 @@ func (s *state) account(p *pod, delta int32) {
 	if s.cohortOf(p).controller.isPerNode() {
 		s.reserve(p.node, &p.demand, int(delta))
 	}
+	if p.claims != nil {
+		s.countClaims(p, delta)
+	}
 	s.countCohort(p, delta)
 	s.countTemplate(p, delta)
 }
@@ -153,10 +160,15 @@ func (s *state) assume(q *Query, nodes []nodeID) {
 	if len(nodes) == 0 {
 		return
 	}
-	p := pod{name: q.name, priority: q.priority, demand: q.demand, claims: &q.claims}
+	p := pod{name: q.name, priority: q.priority, demand: q.demand}
 	p.cohort = s.addCohort(q.cohort())
 	p.template = s.addTemplate(templateKey{compiled: &q.rules}, &q.rules)
+	binds := len(q.claims) > 0
 	for _, p.node = range nodes {
+		if binds {
+			binds = s.bindsVolumes(q) // if this pod does not, the rest have the same claims
+			p.claims = s.claimsOn(q, p.node)
+		}
 		s.account(new(p), 1)
 	}
 }

@@ -73,6 +73,9 @@ func (s *state) place(q *Query, count int, within nodeBits) (nodes []nodeID) {
 	if q != nil && q.nominatedNode != "" {
 		return s.placeNominated(q, count, within)
 	}
+	if count > 1 && s.bindsVolumes(q) {
+		return s.placeBinding(q, count, within)
+	}
 	if count > 1 {
 		l, _ := s.placeRounds([]PodSet{{q.orNothing(), 1}}, count, within)
 		return l[0]
@@ -85,8 +88,23 @@ func (s *state) place(q *Query, count int, within nodeBits) (nodes []nodeID) {
 	return nil
 }
 
+// placeBinding places pods one at a time, for as long as each binds volumes.
+func (s *state) placeBinding(q *Query, count int, within nodeBits) (nodes []nodeID) {
+	f := s.fork()
+	for len(nodes) < count && f.bindsVolumes(q) {
+		next := f.place(q, 1, within)
+		if next == nil {
+			return nodes
+		}
+		f.assume(q, next)
+		nodes = append(nodes, next...)
+	}
+	return append(nodes, f.place(q, count-len(nodes), within)...)
+}
+
 // placeRounds places the sets in order, again and again, and returns the whole
 // rounds. Each set's placer follows the pods of all, so no round starts afresh.
+// It does not follow the volumes that they bind.
 func (s *state) placeRounds(sets []PodSet, most int, within nodeBits) (l layout, rounds int) {
 	// Only the columns of this fork change. The placers count the rest themselves.
 	f := s.fork()
@@ -177,6 +195,12 @@ func (s *state) plan(sets []PodSet, l layout) Plan {
 		}
 		if set.Count > 0 {
 			plan.NotEvaluated = append(plan.NotEvaluated, s.unknowns(set.Query)...)
+		}
+		if last := len(l[i]) - 1; last >= 0 && s.bindsVolumes(set.Query) {
+			// The free volumes may have run out by the last pod.
+			s = s.with(set.Query, l[i][:last])
+			plan.NotEvaluated = s.appendClaims(plan.NotEvaluated, set.Query)
+			s = s.with(set.Query, l[i][last:])
 		}
 		placed += len(l[i])
 		short = short || len(l[i]) < set.Count

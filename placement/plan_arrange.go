@@ -272,6 +272,9 @@ func (s *state) helps(helper, q *Query) bool {
 // node each one takes. That holds under one spread constraint, or
 // anti-affinity in one topology.
 func (s *state) isGreedy(q *Query) bool {
+	if s.bindsVolumes(q) {
+		return false
+	}
 	e := s.begin(q, q)
 	defer e.end()
 	e.filterUpToCounts(nil)

@@ -12,7 +12,7 @@ type class struct {
 	sample  nodeID
 	size    int
 	raw     raw
-	images  int64
+	fixed   int64 // the scores that are not scaled
 	running bool  // it passed the moving rules when last asked
 	score   int32 // all but the resource scores, for the pod being placed
 
@@ -210,7 +210,7 @@ func (p *placer) newClass(sample nodeID) *class {
 	p.classes = append(p.classes, class{
 		sample: sample,
 		raw:    raw{taints: p.discouraged.at(sample), preferred: p.preferred.at(sample)},
-		images: imageScore(p.withImages.at(sample), len(p.q.images)),
+		fixed:  imageScore(p.withImages.at(sample), len(p.q.images)) + p.withVolumes.at(sample),
 	})
 	return &p.classes[len(p.classes)-1]
 }

@@ -152,11 +152,14 @@ func (s *state) scheduleGroups(g *Group) groupLayout {
 func (s *state) fill(sets []PodSet, most int, within nodeBits) (placed layout, groups int) {
 	// In rounds every set follows every pod, which pays only for a few sets.
 	const fewSets = 16
-	if most > 1 && len(sets) <= fewSets {
-		return s.placeRounds(sets, most, within)
-	}
+	binds := func(set PodSet) bool { return s.bindsVolumes(set.Query) }
 	all := groupLayout{layout: make(layout, len(sets))}
 	for all.groups < most {
+		if left := most - all.groups; left > 1 && len(sets) <= fewSets && !slices.ContainsFunc(sets, binds) {
+			l, rounds := s.placeRounds(sets, left, within)
+			all.add(l, rounds, "")
+			break
+		}
 		l := s.placeInOrder(sets, within)
 		if !l.isWhole(sets) {
 			break

@@ -10,6 +10,7 @@ type placer struct {
 	moving                             []*countRule // the rules whose counts the upcoming pods change
 	resources                          resourceScorer
 	discouraged, preferred, withImages weightedSets
+	withVolumes                        weightedSets
 	podAffinity                        []*tally
 	spread                             softSpread
 
@@ -38,6 +39,7 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 
 	p.resources = e.resourceScorer()
 	p.discouraged, p.preferred, p.withImages = e.discouragedNodes(), e.preferredNodes(), e.nodesWithImages()
+	p.withVolumes = e.volumeScores()
 	p.podAffinity, p.spread = e.weighAffinity(), e.weighSpread()
 	for i := range p.spread.terms {
 		p.traits = append(p.traits, p.spread.terms[i].trait)
@@ -45,7 +47,7 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 	for _, t := range p.podAffinity {
 		p.traits = append(p.traits, e.traitOf(t))
 	}
-	for _, s := range slices.Concat(p.discouraged, p.preferred, p.withImages) {
+	for _, s := range slices.Concat(p.discouraged, p.preferred, p.withImages, p.withVolumes) {
 		p.traits = append(p.traits, trait{set: s.nodes})
 	}
 	if len(e.upcoming) > 0 && len(e.positions) < e.nodes.Bound() {
@@ -129,7 +131,7 @@ func (p *placer) choose() nodeID {
 	}
 	// With the most promising class first, others may lose before their nodes are scored.
 	for i, c := range p.running {
-		c.score = int32(scale.score(c.raw) + c.images)
+		c.score = int32(scale.score(c.raw) + c.fixed)
 		if c.score > p.running[0].score {
 			p.running[0], p.running[i] = c, p.running[0]
 		}

@@ -35,7 +35,7 @@ type Query struct {
 	// it filters with them and counts them once the pod runs. Nil if it has none.
 	scoredAs *demand
 	images   []string
-	claims   []string
+	claims   []podClaim
 
 	replicas selector.Selector // from WithController
 	packing  []amount          // from WithPacking: the weights
@@ -118,7 +118,9 @@ func Compile(pod *corev1.Pod, options ...Option) (*Query, error) {
 		nominatedNode:   pod.Status.NominatedNodeName,
 		demand:          needs,
 		images:          imagesOf(spec),
-		claims:          claimsOf(spec),
+	}
+	if err := q.parseClaims(spec); err != nil {
+		return nil, err
 	}
 	q.unknowns = unknownsOf(spec)
 	if spec.Priority == nil {

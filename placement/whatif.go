@@ -114,7 +114,7 @@ func (s *state) replacement(p *pod) *Query {
 	}
 	return &Query{
 		namespace: c.namespace, name: p.name, labels: c.labels, controller: c.controller,
-		priority: p.priority, rules: *s.rulesOf(p), demand: p.demand, claims: *cmp.Or(p.claims, new([]string)),
+		priority: p.priority, rules: *s.rulesOf(p), demand: p.demand, claims: valueOf(p.claims),
 	}
 }
 
