@@ -65,20 +65,22 @@ func readStatefulSet(b *builder, spec *appsv1.StatefulSetSpec) {
 	s := b.replicated(&spec.Template, spec.Selector, spec.Replicas)
 	b.asStatefulSet(s)
 	b.Ordered = spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	if spec.Ordinals != nil {
+		s.FirstOrdinal = int(spec.Ordinals.Start)
+	}
 
 	// Each pod gets claims of its own, as it does from an ephemeral volume.
 	if len(spec.VolumeClaimTemplates) > 0 {
-		claimed := map[string]bool{}
 		var volumes []corev1.Volume
 		for _, claim := range spec.VolumeClaimTemplates {
-			claimed[claim.Name] = true
+			s.ClaimTemplates = append(s.ClaimTemplates, claim.Name)
+			template := &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}
+			template.Annotations = claim.Annotations
 			volume := corev1.Volume{Name: claim.Name}
-			volume.Ephemeral = &corev1.EphemeralVolumeSource{
-				VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec},
-			}
+			volume.Ephemeral = &corev1.EphemeralVolumeSource{VolumeClaimTemplate: template}
 			volumes = append(volumes, volume)
 		}
-		isClaimed := func(v corev1.Volume) bool { return claimed[v.Name] }
+		isClaimed := func(v corev1.Volume) bool { return slices.Contains(s.ClaimTemplates, v.Name) }
 		s.Template.Spec.Volumes = append(slices.DeleteFunc(slices.Clone(s.Declared.Volumes), isClaimed), volumes...)
 	}
 

@@ -98,6 +98,10 @@ type PodSet struct {
 	// Controller is the selector of the ReplicaSet or StatefulSet that owns the
 	// pods, by which the scheduler spreads them. It is nil for other owners.
 	Controller *metav1.LabelSelector
+	// ClaimTemplates names the ephemeral volumes of Template that stand for a
+	// StatefulSet's claim templates. The pods are numbered from FirstOrdinal.
+	ClaimTemplates []string
+	FirstOrdinal   int
 	// Rollout is nil unless a Deployment replaces the pods by rolling update.
 	Rollout *Rollout
 
