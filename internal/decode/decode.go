@@ -4,7 +4,7 @@
 // It accepts what the API server accepts: names are case-sensitive, null leaves
 // a field unset, and a quantity may be a number. Unlike apimachinery's
 // converter it checks each quantity before parsing it, and reports every
-// problem with its field path.
+// problem with its field path. It never quotes an environment variable's value.
 package decode
 
 import (
@@ -57,7 +57,7 @@ func Filtered(value, into any, path *field.Path, filter Filter) ([]Unknown, fiel
 	return w.unknown, w.errs
 }
 
-// omitted stands for a bad value that is too long to show.
+// omitted stands for a bad value that is too long to show, or may be a secret.
 var omitted = field.OmitValueType{}
 
 func invalid(value any, detail string) *field.Error {

@@ -83,6 +83,9 @@ func unstructured(data []byte) (any, error) {
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.Err != nil {
 		err = semantic.Err // the wrapper would name our Go type
 	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		syntax.Err = withoutInput(syntax.Err)
+	}
 	return t.value, err
 }
 

@@ -74,7 +74,7 @@ func Tokens(data []byte) iter.Seq2[Token, error] {
 			offset := len(data) - len(bytes.TrimLeft(data[dec.InputOffset():], " \t\r\n,:"))
 			token, err := dec.ReadToken()
 			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-				offset, err = int(syntax.ByteOffset), syntax.Err
+				offset, err = int(syntax.ByteOffset), withoutInput(syntax.Err)
 			}
 			if errors.Is(err, io.EOF) {
 				err = io.ErrUnexpectedEOF

@@ -71,6 +71,9 @@ func (w *walker) value(value any, out reflect.Value, at []step) bool {
 	if path := w.path(at); path != nil {
 		err.Field = path.String()
 	}
+	if isInEnv(err.Field) {
+		err.BadValue = omitted
+	}
 	w.errs = append(w.errs, err)
 	return false
 }
@@ -101,6 +104,10 @@ func (w *walker) fields(value any, out reflect.Value, at []step) *field.Error {
 		if f := fields[name]; f != nil {
 			w.value(item, out.FieldByIndex(f.Index), at)
 		} else if w.filter != nil && w.filter(t, name) && !slices.Contains(newerFields[t], name) {
+			if mayBeEnvValue(w.path(at[:len(at)-1]), name, item) {
+				name = Hidden
+				at[len(at)-1].name = Hidden
+			}
 			w.unknown = append(w.unknown, Unknown{Path: w.path(at), Name: name, In: t})
 		}
 	}

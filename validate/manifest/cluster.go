@@ -47,7 +47,7 @@ func (p *piece) clusterDocuments() []Document {
 			return []Document{d}
 		}
 	}
-	if whole := p.text; p.form == yamlItems && !p.anchors {
+	if whole := p.text; p.form == yamlItems && !p.irregular {
 		p.text = thinPods(whole)
 		if documents := p.decodeAll(); !slices.ContainsFunc(documents, func(d Document) bool { return d.Err != nil }) {
 			return documents

@@ -11,6 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hwfit/hwfit/internal/decode"
 )
 
 const (
@@ -100,7 +102,7 @@ func (s *sorter) object(n *yaml.Node, list *metav1.TypeMeta, depth int) {
 		e.TypeMeta, e.inherits = itemType(*list), true
 	}
 	glued := slices.IndexFunc(fields, func(m member) bool {
-		return m.key.Column == 1 && m.key.Style == 0 && strings.HasPrefix(m.name, "---")
+		return m.key.Column == 1 && m.key.Style == 0 && strings.HasPrefix(m.name, "---") && decode.IsName(m.name)
 	})
 	switch {
 	case !complete(e.TypeMeta) && list == nil && !s.resemblesObject(n, fields):

@@ -1,12 +1,16 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hwfit/hwfit/internal/decode"
 )
 
 // A member is one key of a mapping, under the name that it has in JSON.
@@ -31,7 +35,7 @@ func (w *jsonWriter) fields(n *yaml.Node, depth int) (fields, *fault) {
 	if err := w.spend(n, len(n.Content), depth); err != nil {
 		return nil, err
 	}
-	var err *fault
+	var err, restart *fault
 	list := make(fields, 0, len(n.Content)/2)
 	index := map[string]int{}
 	set := func(m member) {
@@ -43,8 +47,11 @@ func (w *jsonWriter) fields(n *yaml.Node, depth int) (fields, *fault) {
 			list[i].key, list[i].value = m.key, m.value
 		case list[i].written == nil:
 			list[i] = m
-		case err == nil:
-			err = w.duplicate(m, list[i].written)
+		case err != nil:
+		case !w.isSame(m.value, list[i].value, depth+1):
+			err = cmp.Or(restart, w.duplicate(m, list[i].written))
+		case m.startsObject() && restart == nil:
+			restart = w.duplicate(m, list[i].written) // the likely cause, if another key differs
 		}
 	}
 
@@ -88,13 +95,36 @@ func (w *jsonWriter) merge(key, value *yaml.Node, depth int, set func(member)) *
 	return nil
 }
 
+// isSame reports whether two values are, so that a key which has both loses nothing.
+func (w *jsonWriter) isSame(a, b *yaml.Node, depth int) bool {
+	start := len(w.out)
+	defer func() { w.out = w.out[:start] }()
+	if w.value(a, depth) != nil {
+		return false
+	}
+	middle := len(w.out)
+	return w.value(b, depth) == nil && bytes.Equal(w.out[start:middle], w.out[middle:])
+}
+
+func (m member) startsObject() bool {
+	return m.key.Column == 1 && (m.name == "apiVersion" || m.name == "kind")
+}
+
+// keyText quotes a key, unless it looks like a stray part of a value, which may be a secret.
+func keyText(name string) string {
+	if !decode.IsName(name) {
+		return "a key"
+	}
+	return "the key " + strconv.Quote(name)
+}
+
 func (w *jsonWriter) duplicate(m member, first *yaml.Node) *fault {
 	hint := "one of its values would be lost"
-	if m.key.Column == 1 && (m.name == "apiVersion" || m.name == "kind") {
+	if m.startsObject() {
 		hint = "if another object starts here, put a line of --- before it"
 	}
 	line := w.piece.position(first).line
-	return w.faultf(m.key, "the key %q is written twice, first on line %d; %s", m.name, line, hint)
+	return w.faultf(m.key, "%s is written twice, first on line %d; %s", keyText(m.name), line, hint)
 }
 
 // get returns the value of a field, or nil.

@@ -16,7 +16,7 @@ const (
 	expansionAllowance = 64 << 10
 
 	// A long YAML list is parsed in runs of items, and a run with an anchor grows to this many bytes.
-	anchorReach = 2 << 20
+	maxRun = 6 << 20
 )
 
 var (

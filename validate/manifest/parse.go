@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -31,6 +32,9 @@ func (p *piece) parse() ([]*yaml.Node, *fault) {
 	text := p.text
 	if !utf8.Valid(text) {
 		text = bytes.ToValidUTF8(text, []byte(string(utf8.RuneError))) // harmless in a comment
+	}
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(slices.Clip(text), '\n') // kubectl ends the last line, which a block scalar keeps
 	}
 	var roots []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {

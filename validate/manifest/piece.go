@@ -29,15 +29,15 @@ func (f form) isJSON() bool { return f == jsonText || f == jsonItem }
 
 // A piece is a part of a file that can be parsed on its own.
 type piece struct {
-	file    string
-	start   position
-	source  string
-	text    []byte
-	form    form
-	list    metav1.TypeMeta // of the long list that it is part of
-	anchors bool            // YAML that may have some
-	deep    bool            // JSON that is nested too deeply
-	foreign bool            // in a folder, and nothing in its file so far is about Kubernetes
+	file      string
+	start     position
+	source    string
+	text      []byte
+	form      form
+	list      metav1.TypeMeta // of the long list that it is part of
+	irregular bool            // YAML with anchors, or whose indentation belies its structure
+	deep      bool            // JSON that is nested too deeply
+	foreign   bool            // in a folder, and nothing in its file so far is about Kubernetes
 
 	kustomization *kustomization // of the file's folder, if that is what is read
 

@@ -100,6 +100,12 @@ var soundFiles = []readCase{
 		pod("a") + "--- {apiVersion: v1, kind: Pod, metadata: {name: b}}\n",
 		[]string{"1 Pod/a", "4 Pod/b"},
 	},
+	{"a key twice with one value", pod("a") + "kind: Pod\nspec: {a: [1], a: [1]}\n", []string{"1 Pod/a"}},
+	{
+		"a list's key twice with one value",
+		"kind: List\napiVersion: v1\nitems:\n" + item("a") + item("b") + "kind: List\n",
+		[]string{"4 Pod/a", "7 Pod/b"},
+	},
 	{"version directive", "%YAML 1.2\n---\n" + pod("a"), []string{"3 Pod/a"}},
 	{"dashes in a block scalar", pod("a") + "data: |\n  ---\n  kind: Node\n\"---x\": 1\n", []string{"1 Pod/a"}},
 	{"CRLF", strings.ReplaceAll(pod("a")+"---\n"+pod("b"), "\n", "\r\n"), []string{"1 Pod/a", "5 Pod/b"}},
@@ -261,7 +267,7 @@ var faultyFiles = []readCase{
 	},
 	{"open quote", pod("a") + "a: \"x\nb: 1\n", []string{"4 error: invalid YAML: found unexpected end"}},
 	{"indented too far at first", "  a: 1\n" + pod("a"), []string{"2 error: invalid YAML"}},
-	{"unknown anchor", pod("a") + "a: 1\nb: *c\n", []string{"5 error: invalid YAML: unknown anchor 'c'"}},
+	{"unknown anchor", pod("a") + "a: 1\nb: *c\n", []string{"5 error: invalid YAML: unknown anchor; if a value"}},
 	{
 		"anchors end with their document",
 		pod("&n a") + "---\n" + pod("*n "),
@@ -298,7 +304,7 @@ var faultyFiles = []readCase{
 	},
 	{
 		"duplicate key in one item",
-		"apiVersion: v1\nkind: List\nitems:\n" + item("a") + item("b") + "  kind: Pod\n" + item("c"),
+		"apiVersion: v1\nkind: List\nitems:\n" + item("a") + item("b") + "  kind: Node\n" + item("c"),
 		[]string{"4 Pod/a", `10 error: the key "kind"`, "11 Pod/c"},
 	},
 	{
@@ -353,8 +359,8 @@ var faultyFiles = []readCase{
 		[]string{`7 error: the key "items" is written twice`},
 	},
 	{"list without items", "apiVersion: v1\nkind: List\nItems: []\n", []string{"3 error: the object has no items"}},
-	{"infinity", pod("a") + "a: .inf\n", []string{"4 error: JSON cannot express the value .inf"}},
-	{"Latin-1 in a value", pod("a") + "a: caf\xe9\n", []string{"4 error: \"caf\uFFFD\" is not valid UTF-8"}},
+	{"infinity", pod("a") + "a: .inf\n", []string{"4 error: JSON cannot express this value"}},
+	{"Latin-1 in a value", pod("a") + "a: caf\xe9\n", []string{"4 error: the text here is not valid UTF-8"}},
 	{
 		"UTF-16 without its mark",
 		utf16(unicode.LittleEndian, pod("a"))[2:],

@@ -109,7 +109,7 @@ func TestStableSnapshotIgnoresChurn(t *testing.T) {
 
 func TestSnapshotWritesNothingOnError(t *testing.T) {
 	for file, want := range map[string]string{
-		pod("a") + "---\n" + pod("b") + "kind: Pod\n":                           `f:8: the key "kind" is written twice`,
+		pod("a") + "---\n" + pod("b") + "kind: Job\n":                           `f:8: the key "kind" is written twice`,
 		pod("a") + "---\napiVersion: v1\nkind: Service\nspec:\n  selector: 1\n": "f:8: spec.selector",
 		"apiVersion: v2\nkind: Pod\n":                                           "holds no node",
 		"apiVersion: v1\nkind: Secret\n":                                        "holds no node",

@@ -83,6 +83,9 @@ func (s *splitter) peek(n int, form form) *piece {
 
 // skip moves past the next n bytes.
 func (s *splitter) skip(n int) {
+	if s.list != nil && s.list.text != nil {
+		s.remember(s.buf[:n])
+	}
 	s.at = s.at.after(s.buf[:n])
 	s.buf = s.buf[n:]
 }
@@ -97,7 +100,7 @@ func (s *splitter) cut(n int, form form) *piece {
 func (s *splitter) emit(p *piece) {
 	if l := s.list; l != nil {
 		p.list = l.TypeMeta
-		if l.hold {
+		if l.untyped || l.text != nil {
 			l.held = append(l.held, p)
 			return
 		}

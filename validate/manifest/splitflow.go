@@ -3,7 +3,6 @@ package manifest
 import (
 	"regexp"
 	"slices"
-	"strings"
 )
 
 var flowItemsKey = regexp.MustCompile(`\bitems["']?\s*:\s*\[`)
@@ -19,28 +18,30 @@ func (c *yamlCut) cutFlow(read int) {
 		return
 	}
 	first := key[1]
-	end := c.flowItem(first)
+	end, anchored := c.flowItem(first)
 	if end < 0 {
 		return
 	}
 	for _, form := range []struct{ opening, closing string }{{"{items: [", "]}"}, {"items: [", "]"}} {
 		p := &piece{text: slices.Concat(c.buf[:end], []byte(form.closing))}
 		head, err := p.envelope()
-		if err != nil || len(head) == 0 || head[len(head)-1].name != "items" || !c.beginList(head, p.firstItem(head)) {
+		endsWithItems := err == nil && len(head) > 0 && head[len(head)-1].name == "items"
+		if !endsWithItems || !c.beginList(p, head, p.firstItem(head)) {
 			continue
 		}
 		keys := c.list.keys
 		delete(keys, "items") // the last run has the key again
 		c.list.keys = nil     // and all others, if it is the first too
-		for start, anchored := first, false; end >= 0 && c.buf[end] == ','; end = c.flowItem(start) {
-			anchored = anchored || hasAnchor(c.buf[start:end])
-			start = end + 1
-			if end >= min(itemRun, c.listCut) && (!anchored || end >= anchorReach) {
+		for end >= 0 && c.buf[end] == ',' {
+			start := end + 1
+			if end >= min(itemRun, c.listCut) && (!anchored || end >= maxRun) {
 				c.emit(c.cutRun(end, form.closing))
 				c.skip(len(","))
 				c.opening, c.list.keys = form.opening, keys
 				start, anchored = 0, false
 			}
+			next, hasAnchor := c.flowItem(start)
+			end, anchored = next, anchored || hasAnchor
 		}
 		c.n, c.content, c.flow = 0, true, true
 		return
@@ -62,45 +63,29 @@ func (c *yamlCut) endFlow() {
 	if _, err := tail.envelope(); err == nil {
 		c.emit(tail)
 	}
-	c.endList(tail)
+	c.endWith(tail)
 }
 
-// flowItem returns the index of the comma or bracket that ends the item at
-// buf[i]. It is negative if the document ends first, or the item is too large.
-func (s *splitter) flowItem(i int) int {
-	var (
-		depth int
-		until byte        // what ends the string or comment that i is in
-		last  = byte(',') // outside those, and not white space
-	)
-	for limit := i + maxSize; i < limit && s.has(i); i++ {
+// flowItem returns the index of the comma or bracket that ends the item at buf[i], and whether
+// the item has an anchor. The index is negative if the document ends first, or the item is too large.
+func (s *splitter) flowItem(i int) (end int, anchored bool) {
+	l := lexer{depth: 1}
+	for limit := i + maxSize; i < limit && s.has(i); {
 		c := s.buf[i]
 		if c == '\n' && s.has(i+3) && mayEndDocument(s.buf[i+1:]) {
-			return -1
+			break
 		}
-		switch {
-		case until == '"' && c == '\\' && !s.is(i+1, '\n'), until == '\'' && c == until && s.is(i+1, until):
-			i++
-		case until != 0:
-			if c == until {
-				until = 0
-			}
-		case c <= ' ':
-		case c == '#' && (i == 0 || s.buf[i-1] <= ' '):
-			until = '\n'
-		case (c == '"' || c == '\'') && strings.IndexByte("[{,:", last) >= 0:
-			until, last = c, c
-		case depth == 0 && (c == ',' || c == ']'):
-			return i
-		case c == '[' || c == '{':
-			depth++
-			last = c
-		case c == ']' || c == '}':
-			depth--
-			last = c
-		default:
-			last = c
+		if l.quote == 0 && l.depth == 1 && (c == ',' || c == ']') {
+			return i, l.anchored
+		}
+		after, read := l, len(s.buf)
+		next := after.token(s.buf, i)
+		if next+1 >= read && next < limit {
+			s.readTo(read + next - i) // the token may go on
+		}
+		if len(s.buf) == read {
+			l, i = after, next
 		}
 	}
-	return -1
+	return -1, false
 }

@@ -87,8 +87,9 @@ func (s *splitter) cutItems(open, items int) bool {
 	if end < 0 {
 		return false
 	}
-	head, err := (&piece{text: slices.Concat(s.buf[open:items], []byte("[]}")), form: jsonText}).envelope()
-	if err != nil || !s.beginList(head, decode.TypeMeta(s.buf[first:end])) {
+	p := &piece{text: slices.Concat(s.buf[open:items], []byte("[]}")), form: jsonText}
+	head, err := p.envelope()
+	if err != nil || !s.beginList(p, head, decode.TypeMeta(s.buf[first:end])) {
 		return false
 	}
 
@@ -116,12 +117,15 @@ func (s *splitter) cutItems(open, items int) bool {
 	}
 	tail := s.cut(end, jsonText)
 	tail.text = slices.Concat([]byte(`{"":[`), tail.text)
-	s.endList(tail)
-	return true
+	_, isList := s.endList(tail)
+	return isList
 }
 
 func (s *splitter) abandonItems(err error) bool {
 	switch {
+	case s.list.text != nil && !errors.Is(err, errCutShort) && s.has(0):
+		s.rewind()
+		return false
 	case !s.has(0):
 		err = errCutShort
 	case errors.Is(err, errCutShort) && len(s.buf) >= maxSize:

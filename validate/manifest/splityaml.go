@@ -10,21 +10,20 @@ const itemRun = 32 << 10
 
 var (
 	itemsKey = regexp.MustCompile(`^["']?items["']? *:\s*(\s#.*\s*)?$`)
-	anchor   = regexp.MustCompile(`(^\s*|[:-]\s+|[\[{,]\s*)&[\w-]+(\s|$)`)
 	bom      = []byte("\uFEFF")
 )
 
 // A yamlCut is the state of cutting one YAML document.
 type yamlCut struct {
 	*splitter
-	n        int    // bytes of buf that belong to the current piece
-	content  bool   // there has been more than comments
-	source   string // from Helm's comment
-	inItems  bool   // within the value of the top-level key "items"
-	indent   int    // of the items' dashes; negative before the first
-	anchored bool   // later items may refer to the current piece
-	flow     bool   // the list is in flow style
-	opening  string // what makes a list of its current piece
+	lexer   lexer
+	n       int    // bytes of buf that belong to the current piece
+	content bool   // there has been more than comments
+	source  string // from Helm's comment
+	inItems bool   // within the value of the top-level key "items"
+	indent  int    // of the items' dashes; negative before the first
+	flow    bool   // the list is in flow style
+	opening string // what makes a list of its current piece
 }
 
 // cutYAML cuts one YAML document: whole, or in runs of items if it is a long
@@ -90,8 +89,6 @@ func isMarker(line []byte) bool {
 // mayEndDocument reports whether a line starts with a marker, or as another file does.
 func mayEndDocument(line []byte) bool { return isMarker(line) || bytes.HasPrefix(line, bom) }
 
-func hasAnchor(text []byte) bool { return bytes.IndexByte(text, '&') >= 0 && anchor.Match(text) }
-
 // documentMarker reports whether a line starts or ends a document, and whether
 // that is all it does.
 func documentMarker(line []byte) (marker, bare bool) {
@@ -109,7 +106,18 @@ func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, 
 
 // read takes note of a line, and cuts before it if a long list allows.
 func (c *yamlCut) read(line []byte) {
+	if c.lexer.isOpen() && c.n > maxRun {
+		c.lexer = lexer{} // it was left open by mistake, which the parser will tell
+	}
 	indent := indentation(line)
+	if !c.lexer.isOpen() {
+		c.readStructure(line, indent)
+	}
+	c.lexer.line(line, indent)
+}
+
+// readStructure is for a line that starts outside quotes and brackets.
+func (c *yamlCut) readStructure(line []byte, indent int) {
 	text := bytes.TrimSpace(line[indent:])
 	if len(text) == 0 || text[0] == '#' {
 		if source, ok := bytes.CutPrefix(text, []byte("# Source: ")); ok && !c.content {
@@ -130,20 +138,19 @@ func (c *yamlCut) read(line []byte) {
 	case indent == 0 && c.list == nil && bytes.Contains(text, []byte("items")) && itemsKey.Match(line):
 		c.inItems, c.indent = true, -1
 	}
-	c.anchored = c.anchored || hasAnchor(text)
 }
 
 // beforeItem cuts off the items so far, if there are enough of them.
 func (c *yamlCut) beforeItem() {
 	switch {
-	case c.anchored && c.n < anchorReach:
+	case c.lexer.anchored && c.n < maxRun: // later items may refer to these
 	case c.list != nil && c.n >= min(itemRun, c.listCut):
 		c.flush(yamlItems)
 	case c.list == nil && c.n >= c.listCut:
 		// A fault in this piece is reported when it is parsed for its items.
 		p := c.peek(c.n, yamlHead)
 		head, _ := p.envelope()
-		c.inItems = c.beginList(head, p.firstItem(head))
+		c.inItems = c.beginList(p, head, p.firstItem(head))
 		if c.inItems {
 			c.flush(yamlHead)
 		}
@@ -163,7 +170,7 @@ func (c *yamlCut) end() {
 	case c.flow:
 		c.endFlow()
 	case c.list != nil:
-		c.endList(c.cut(c.n, yamlText))
+		c.endWith(c.cut(c.n, yamlText))
 	case c.content || bytes.ContainsAny(c.buf[:c.n], "\r\u0085\u2028\u2029"): // these end a comment too
 		c.flush(yamlText)
 	default:
@@ -171,9 +178,17 @@ func (c *yamlCut) end() {
 	}
 }
 
+// endWith ends a long list with its tail, or cuts it whole if it was no list.
+func (c *yamlCut) endWith(tail *piece) {
+	if n, isList := c.endList(tail); !isList {
+		c.n = n
+		c.flush(yamlText)
+	}
+}
+
 func (c *yamlCut) flush(form form) {
 	p := c.cut(c.n, form)
-	p.source, p.anchors = c.source, c.anchored
+	p.source, p.irregular = c.source, c.lexer.anchored || c.lexer.outdented
 	c.emit(p)
-	c.n, c.anchored = 0, false
+	c.n, c.lexer = 0, lexer{}
 }

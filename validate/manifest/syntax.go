@@ -33,9 +33,9 @@ func (p *piece) syntaxFault(text []byte, err error) *fault {
 	switch name := badAlias.FindStringSubmatch(problem); {
 	case name != nil:
 		at = at.after(text[:max(bytes.Index(text, []byte("*"+name[1])), 0)])
+		problem = "unknown anchor; if a value starts with *, put it in quotes" // its name may be a password
 		if p.form != yamlText {
-			problem += fmt.Sprintf("; items that share anchors must lie within about %d MiB of each other",
-				anchorReach>>20)
+			problem += fmt.Sprintf("; items that share anchors must lie within about %d MiB of each other", maxRun>>20)
 		}
 	case strings.HasPrefix(problem, "exceeded max depth"):
 		return &fault{p.start.plus(at), errTooDeep}

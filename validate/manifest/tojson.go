@@ -100,7 +100,7 @@ func (w *jsonWriter) value(n *yaml.Node, depth int) *fault {
 func (w *jsonWriter) appendScalar(out []byte, n *yaml.Node) ([]byte, *fault) {
 	switch {
 	case w.notUTF8 && strings.ContainsRune(n.Value, utf8.RuneError):
-		return out, w.faultf(n, "%q is not valid UTF-8; save the file as UTF-8", n.Value)
+		return out, w.faultf(n, "the text here is not valid UTF-8; save the file as UTF-8")
 	case isString(n):
 		return decode.AppendString(out, n.Value), nil
 	case n.Tag == jsonLiteral && n.Style == 0, n.Style == 0 && isDecimal(n.Value):
@@ -117,7 +117,7 @@ func (w *jsonWriter) appendScalar(out []byte, n *yaml.Node) ([]byte, *fault) {
 	}
 	data, err := kubeyaml.YAMLToJSON([]byte(text))
 	if err != nil {
-		return out, w.faultf(n, "JSON cannot express the value %s; if it is meant as text, put it in quotes", n.Value)
+		return out, w.faultf(n, "JSON cannot express this value; if it is meant as text, put it in quotes")
 	}
 	return append(out, data...), nil
 }

@@ -27,6 +27,11 @@ func checkUnknownFields(c *Context) {
 	for _, u := range c.Object.Faults.Unknown {
 		path := u.Path.String()
 		parent := strings.TrimSuffix(strings.TrimSuffix(path, u.Name), ".")
+		if u.Name == decode.Hidden {
+			c.report(parent, parent+" has an unknown field, which is not shown as it may be part of a variable's value",
+				"put a space after each colon, and the value in quotes")
+			continue
+		}
 		message := u.Name + " is not a field of " + cmp.Or(parent, "a "+c.Object.Kind.Kind)
 		c.report(path, message, c.fieldFix(u.Name, scope{parent, u.In}))
 	}
