@@ -2,7 +2,6 @@ package main
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -61,7 +60,11 @@ func TestExamples(t *testing.T) {
 // TestSnapshotKeepsWhatOtherPackagesRead ties package manifest, which imports
 // none of them, to the lists that they publish.
 func TestSnapshotKeepsWhatOtherPackagesRead(t *testing.T) {
-	for _, kind := range slices.Concat(profile.Kinds(), workload.ReferenceKinds()) {
+	for _, kind := range workload.ReferenceKinds() { // package workload tests which of their fields
+		object := "{apiVersion: " + kind.Group + "/v1, kind: " + kind.Kind + ", metadata: {name: kept}}"
+		contains(t, hwfit(t, exitOK, object, "snapshot", "--stable", "-").stdout, "name: kept")
+	}
+	for _, kind := range profile.Kinds() {
 		object := "{apiVersion: " + kind.Group + "/v1, kind: " + kind.Kind + ", spec: {a: kept}}"
 		contains(t, hwfit(t, exitOK, object, "snapshot", "--stable", "-").stdout, "a: kept")
 	}

@@ -172,8 +172,8 @@ func TestLimits(t *testing.T) {
 		},
 		{
 			"anchor out of reach", "snapshot -",
-			"apiVersion: v1\nkind: List\nitems:\n- &a " + strings.Repeat(configMap("a: "+big)+"- ", 4) + "*a\n",
-			exitCouldNot, "within about 2 MiB",
+			"apiVersion: v1\nkind: List\nitems:\n- &a " + strings.Repeat(configMap("a: "+big)+"- ", 8) + "*a\n",
+			exitCouldNot, "within about 6 MiB",
 		},
 		{
 			"long quantity", check,

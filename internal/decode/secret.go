@@ -14,7 +14,7 @@ import (
 const Hidden = "(hidden)"
 
 var (
-	envPath     = regexp.MustCompile(`(^|\.)env($|\[\d+\])`)
+	envPath     = regexp.MustCompile(`(^|\.)env(From)?($|\[\d+\])`)
 	plainName   = regexp.MustCompile(`^[\w./-]+$`)
 	quotedInput = regexp.MustCompile("^(invalid (?:character|escape sequence|surrogate pair)) ('.+?'|`.*`|\".*\") ")
 )

@@ -43,7 +43,7 @@ func (f *Fields) Select(object map[string]any, more ...string) (*unstructured.Un
 		}
 	}
 	annotations := (&unstructured.Unstructured{Object: object}).GetAnnotations()
-	KeepPrefixed(annotations, f.Annotations)
+	keepPrefixed(annotations, f.Annotations)
 	if len(annotations) > 0 {
 		kept.SetAnnotations(annotations)
 	}
@@ -66,8 +66,8 @@ func put(object map[string]any, steps []string, value any) {
 	object[steps[0]] = value
 }
 
-// KeepPrefixed deletes the annotations whose keys have none of the prefixes.
-func KeepPrefixed[V any](annotations map[string]V, prefixes []string) {
+// keepPrefixed deletes the annotations whose keys have none of the prefixes.
+func keepPrefixed[V any](annotations map[string]V, prefixes []string) {
 	maps.DeleteFunc(annotations, func(key string, _ V) bool {
 		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	})

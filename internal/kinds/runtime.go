@@ -1,3 +1,132 @@
 package kinds
 
-var runtimeFields = paths("spec", "metadata.creationTimestamp")
+import (
+	"encoding/json"
+	"reflect"
+	"regexp"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hwfit/hwfit/internal/decode"
+)
+
+// Runtimes say what a container runs and where its data comes from, and so may hold a
+// credential in any field. These are the fields that are read; a test in package
+// workload holds them to its types.
+var runtimeFields = &Fields{Paths: []string{"metadata.creationTimestamp"}, Derive: keepRuntime}
+
+var runtimeSpecs = map[string]shape{
+	"ServingRuntime": servingRuntime, "ClusterServingRuntime": servingRuntime,
+	"LLMInferenceServiceConfig": llmConfig,
+	"RuntimeBase":               odinTemplate,
+	"InferenceServiceTemplate":  odinTemplate, "ClusterInferenceServiceTemplate": odinTemplate,
+	"TrainingRuntime": trainingRuntime, "ClusterTrainingRuntime": trainingRuntime,
+}
+
+func keepRuntime(object map[string]any, kept *unstructured.Unstructured) error {
+	if spec := object["spec"]; spec != nil {
+		kept.Object["spec"] = runtimeSpecs[kept.GetKind()].keep(spec)
+	}
+	return nil
+}
+
+var (
+	servingRuntime = podSpec.and("labels disabled multiModel protocolVersions").with(shape{
+		"annotations":           annotations,
+		"supportedModelFormats": only("name version autoSelect priority"),
+		"workerSpec":            podSpec.and("labels tensorParallelSize pipelineParallelSize"),
+	})
+
+	parallelism = only("data dataLocal pipeline")
+	llmWorkload = only("replicas labels").with(shape{
+		"scaling": only("minReplicas"), "parallelism": parallelism, "template": podSpec, "worker": podSpec,
+	})
+	llmConfig = llmWorkload.with(shape{
+		"prefill": llmWorkload,
+		"model":   shape{"uri": rewrite(schemeOnly)},
+		"router": shape{"scheduler": only("replicas").with(shape{
+			"template":  podSpec,
+			"config":    rewrite(tokenizerPlugins),
+			"pool":      shape{"ref": only("name")},
+			"tokenizer": shape{"template": podSpec},
+		})},
+	})
+
+	odinTemplate = shape{
+		"parallelism": parallelism, "template": podTemplate, "workerTemplate": podTemplate,
+		"runtimeBaseRef": only("name"),
+	}
+
+	job = only("parallelism completions completionMode manualSelector").with(shape{"template": podTemplate})
+
+	trainingRuntime = shape{
+		"mlPolicy": only("numNodes").with(shape{"mpi": only("runLauncherAsNode")}),
+		"template": templateOf(shape{"replicatedJobs": only("name groupName replicas").with(shape{
+			"dependsOn": only("name status"), "template": templateOf(job),
+		})}),
+	}
+)
+
+// What admission, Pod Security included, and the scheduler read of a pod.
+var (
+	podTemplate = templateOf(podSpec)
+
+	podSpec = only(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName schedulingGates
+		priority priorityClassName preemptionPolicy runtimeClassName overhead resources resourceClaims
+		restartPolicy activeDeadlineSeconds os hostNetwork hostPID hostIPC hostUsers`).with(shape{
+		"containers": container, "initContainers": container, "volumes": volume(), "securityContext": securityContext,
+	})
+
+	container = only("name image resources ports restartPolicy").with(shape{
+		"securityContext": securityContext,
+		"volumeMounts":    only("name mountPath readOnly"), "volumeDevices": only("name devicePath"),
+	})
+
+	securityContext = only(`privileged allowPrivilegeEscalation capabilities procMount runAsUser runAsNonRoot
+		seLinuxOptions seccompProfile appArmorProfile`).with(shape{
+		"sysctls": only("name"), "windowsOptions": only("hostProcess"),
+	})
+
+	annotations = prefixed{
+		"kubectl.kubernetes.io/default-container", "alpha.jobset.sigs.k8s.io/", "leaderworkerset.sigs.k8s.io/",
+		"kueue.x-k8s.io/", "multinode/", corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix,
+	}
+)
+
+func templateOf(spec shape) shape {
+	return shape{"metadata": only("name labels").with(shape{"annotations": annotations}), "spec": spec}
+}
+
+// volume keeps of most sources only which one it is.
+func volume() shape {
+	sources := shape{}
+	for name := range decode.Fields(reflect.TypeFor[corev1.VolumeSource]()) {
+		sources[name] = shape{}
+	}
+	return sources.and("name persistentVolumeClaim emptyDir hostPath").with(shape{
+		"csi": only("driver"), "ephemeral": shape{"volumeClaimTemplate": only("spec")},
+	})
+}
+
+var scheme = regexp.MustCompile(`^[\w+.-]+://`)
+
+// schemeOnly keeps what says whether a model is downloaded. The rest may be a signed link.
+func schemeOnly(value any) any {
+	if uri, ok := value.(string); ok && uri != "" {
+		return scheme.FindString(uri) + "redacted"
+	}
+	return shape{}.keep(value)
+}
+
+var needsTokenizer = regexp.MustCompile(`token-producer|precise-prefix-cache`)
+
+// tokenizerPlugins keeps of a router's config what says whether it needs a tokenizer.
+func tokenizerPlugins(config any) any {
+	text, _ := json.Marshal(config) // what is not JSON names no plugin
+	plugin := needsTokenizer.Find(text)
+	if plugin == nil {
+		return map[string]any{}
+	}
+	return map[string]any{"inline": map[string]any{"plugins": []any{map[string]any{"type": string(plugin)}}}}
+}

@@ -26,6 +26,9 @@ var (
 // A node's allocatable resources default to its capacity, and pods to 110. A
 // node with [CountAnnotation] comes as that many nodes.
 //
+// An empty list comes as skipped, with its JSON: a checker that is given an empty
+// PodList knows that there are no pods. A snapshot of a later format gives an error.
+//
 // Keeping the documents of a large dump costs far more than keeping a cluster,
 // so use each one and let it go. To that end, the nodes and pods of a long list
 // do not keep their text, and Locate returns where they start.
@@ -65,6 +68,10 @@ func (p *piece) decodeAll() []Document {
 		case d.Err != nil || d.Skipped != "":
 		case d.TypeMeta == podType || d.TypeMeta == nodeType:
 			documents[i] = p.decoded(d)
+		case isRecord(d):
+			if _, err := contentsOf(d); err != nil {
+				documents[i] = d.refused(err)
+			}
 		default:
 			if err := misspelt(d.TypeMeta); err != nil {
 				documents[i] = d.refused(err)

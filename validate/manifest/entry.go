@@ -17,6 +17,7 @@ import (
 
 const (
 	notKubernetes = "not a Kubernetes object"
+	anEmptyList   = "an empty list"
 	entryCost     = 64 // of a list item against the budget for aliases
 )
 
@@ -58,6 +59,7 @@ func (s *sorter) refuse(f *fault) { s.entries = append(s.entries, entry{fault: f
 
 func (s *sorter) root(n *yaml.Node) {
 	switch s.piece.form {
+	case emptyFile:
 	case yamlHead:
 		fields, err := s.fields(n, 0)
 		if err != nil {
@@ -118,14 +120,21 @@ func (s *sorter) object(n *yaml.Node, list *metav1.TypeMeta, depth int) {
 		at := cmp.Or(fields.get("kind"), n)
 		e.fault = s.faultf(at, "the kind %q must consist of the letters A to Z, digits and dashes", e.Kind)
 	case strings.HasSuffix(e.Kind, "List") && fields.get("items") != nil:
-		s.items(fields.get("items"), e.TypeMeta, depth)
-		return
+		if items := fields.get("items"); !isEmpty(items) {
+			s.items(items, e.TypeMeta, depth)
+			return
+		}
+		e.skipped = anEmptyList
 	case e.Kind == "List":
 		e.fault = s.missing(n, fields, "items")
 	case configuresKustomize(e.TypeMeta):
 		e.skipped = aKustomization
 	}
 	s.entries = append(s.entries, e)
+}
+
+func isEmpty(items *yaml.Node) bool {
+	return isNull(items) || items.Kind == yaml.SequenceNode && len(items.Content) == 0
 }
 
 // resemblesObject tells a broken manifest from another tool's YAML, which may

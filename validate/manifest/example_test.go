@@ -108,6 +108,15 @@ spec:
 	// Output:
 	// # hwfit snapshot, format 2
 	// ---
+	// apiVersion: hwfit.io/v1alpha1
+	// kind: Snapshot
+	// metadata:
+	//   name: contents
+	// spec:
+	//   format: 2
+	//   supplied:
+	//   - Pod
+	// ---
 	// apiVersion: v1
 	// kind: Pod
 	// metadata:

@@ -1,8 +1,6 @@
 package manifest
 
 import (
-	"regexp"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +15,7 @@ import (
 func keep(d Document, stable bool) (metav1.Object, error) {
 	kind := kinds.Named(d.GroupVersionKind().GroupKind())
 	switch {
-	case kind == nil || kind.Volatile && stable:
+	case kind == nil || kind.Role == kinds.Record || kind.Volatile && stable:
 		return nil, nil
 	case kind.Fields != nil:
 		return keepFields(d, kind, stable)
@@ -43,11 +41,11 @@ func keep(d Document, stable bool) (metav1.Object, error) {
 // stabilize reports whether a pod runs on its node for as long as the node is
 // there, and takes from it what a restart or a rollout would change.
 func stabilize(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil || owner.Kind != "DaemonSet" && owner.Kind != "Node" || pod.Spec.NodeName == "" ||
-		pod.DeletionTimestamp != nil || resources.IsFinished(pod) {
+	isRunning := pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !resources.IsFinished(pod)
+	if !isRunning || !kinds.BelongsToNode(pod) {
 		return false
 	}
+	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner.Kind == "DaemonSet" {
 		pod.Name = owner.Name + "-" + pod.Spec.NodeName
 	}
@@ -73,52 +71,9 @@ func keepFields(d Document, kind *kinds.Kind, stable bool) (metav1.Object, error
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case kind.Role == kinds.Runtime:
-		scrub(kept.Object)
-	case kind.Volatile: // written in the order of its type, like nodes and pods
+	if kind.Volatile { // written in the order of its type, like nodes and pods
 		typed, _, _ := kind.Typed(kept)
 		return typed.(metav1.Object), nil
 	}
 	return kept, nil
-}
-
-// runtimeAnnotations are the prefixes of those inside a runtime that shape its pods.
-var runtimeAnnotations = []string{
-	"kubectl.kubernetes.io/default-container", "alpha.jobset.sigs.k8s.io/", "leaderworkerset.sigs.k8s.io/",
-	"kueue.x-k8s.io/", "multinode/",
-}
-
-var scheme = regexp.MustCompile(`^[\w+.-]+://`)
-
-// scrub removes from a runtime, at any depth, what tells a container what to do
-// and where to get its data.
-func scrub(value any) {
-	switch v := value.(type) {
-	case []any:
-		for _, item := range v {
-			scrub(item)
-		}
-	case map[string]any:
-		for key, field := range v {
-			switch key {
-			case "labels", "matchLabels", "nodeSelector", "requests", "limits":
-				// Their keys are the user's own, and "env" is a common one.
-			case "annotations":
-				// Agents that inject secrets or scrape metrics take commands and passwords from these.
-				annotations, _ := field.(map[string]any)
-				kinds.KeepPrefixed(annotations, runtimeAnnotations)
-			case "env", "envFrom", "args", "command", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe",
-				"imagePullSecrets", "volumeAttributes", "flexVolume", "gitRepo", "route", "parameters":
-				delete(v, key)
-			case "uri", "storageUri":
-				// The scheme says whether the model is downloaded. The rest may be a signed link.
-				if uri, ok := field.(string); ok && uri != "" {
-					v[key] = scheme.FindString(uri) + "redacted"
-				}
-			default:
-				scrub(field)
-			}
-		}
-	}
 }

@@ -23,6 +23,7 @@ const (
 	yamlItems             // further items, as a sequence
 	jsonText              // a whole object
 	jsonItem              // one item of a long list
+	emptyFile             // no text, and no document
 )
 
 func (f form) isJSON() bool { return f == jsonText || f == jsonItem }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -72,11 +73,31 @@ func Stream(name string, r io.Reader) Input {
 	}}
 }
 
+// NotEmpty returns the input with an error for each file that has nothing in it, not even
+// a comment. A kubectl that fails leaves one, which must not pass for a cluster without pods.
+func (in Input) NotEmpty() Input {
+	if in.pieces == nil {
+		return in
+	}
+	return Input{func(yield func(*piece) bool) {
+		for p := range in.pieces {
+			if p.form == emptyFile {
+				p = unreadable(p.file, errors.New("the file is empty, as if the command that wrote it had failed"))
+			}
+			if !yield(p) {
+				return
+			}
+		}
+	}}
+}
+
 // Read returns the documents of the inputs in order, each list replaced by its
 // items. A malformed document does not stop it. It parses on all processors,
 // but reads only on the caller's goroutine.
 func Read(inputs ...Input) iter.Seq[Document] {
-	return inParallel(inputs, (*piece).documents)
+	return inParallel(inputs, func(p *piece) []Document {
+		return slices.DeleteFunc(p.documents(), func(d Document) bool { return d.Skipped == anEmptyList })
+	})
 }
 
 // ReadAll returns the documents of the inputs as a checker's CheckAll takes them.
@@ -94,6 +115,7 @@ func ReadAll(inputs ...Input) []Content {
 
 // Objects collects the objects among documents, for a caller that needs no
 // positions. Those that are not decoded yet come as *unstructured.Unstructured.
+// It leaves out a snapshot's record, which is no object of a cluster.
 // It stops at the first malformed document, with an error that gives its place.
 func Objects(documents iter.Seq[Document]) ([]runtime.Object, error) {
 	if documents == nil {
@@ -101,7 +123,7 @@ func Objects(documents iter.Seq[Document]) ([]runtime.Object, error) {
 	}
 	var objects []runtime.Object
 	for d := range documents {
-		if d.Skipped != "" {
+		if d.Skipped != "" || d.Err == nil && isRecord(d) {
 			continue
 		}
 		if d.Err == nil && d.Object == nil {

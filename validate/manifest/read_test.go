@@ -267,7 +267,7 @@ var faultyFiles = []readCase{
 	},
 	{"open quote", pod("a") + "a: \"x\nb: 1\n", []string{"4 error: invalid YAML: found unexpected end"}},
 	{"indented too far at first", "  a: 1\n" + pod("a"), []string{"2 error: invalid YAML"}},
-	{"unknown anchor", pod("a") + "a: 1\nb: *c\n", []string{"5 error: invalid YAML: unknown anchor; if a value"}},
+	{"unknown anchor", pod("a") + "a: 1\nb: *c\n", []string{"5 error: invalid YAML: unknown anchor 'c'"}},
 	{
 		"anchors end with their document",
 		pod("&n a") + "---\n" + pod("*n "),

@@ -4,15 +4,16 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
 )
 
-// snapshotHeader names the format of a snapshot in YAML. Reading one does not
-// depend on it: in either form it is plain objects, each with its own version.
-const snapshotHeader = "# hwfit snapshot, format 2\n"
+// snapshotHeader names the format of a snapshot in YAML, for people. Programs go by its record.
+var snapshotHeader = fmt.Sprintf("# hwfit snapshot, format %d\n", kinds.SnapshotFormat)
 
 // SnapshotOptions say what a snapshot holds and how it is written. The zero
 // value keeps all that hwfit reads, as YAML.
@@ -28,34 +29,46 @@ type SnapshotOptions struct {
 	JSON bool
 }
 
-// A record is one object of a snapshot, ready to be written.
-type record struct {
+// An extract is what a snapshot takes from one document.
+type extract struct {
 	kind, namespace, name string
-	text                  []byte
+	text                  []byte   // ready to be written; nil if nothing is kept
+	supplied              []string // kinds
 	err                   error
 }
 
 // WriteSnapshot cuts the cluster in the inputs down to plain Kubernetes objects
 // with only the fields that hwfit reads. Checks against the snapshot find what
 // they would against the inputs, and it holds no Secret, ConfigMap, environment
-// value or command. Objects are sorted by kind, namespace and name.
+// value or command. The first object, a Snapshot.hwfit.io, records the format and
+// the kinds that were supplied. The others are sorted by kind, namespace and name.
 //
 // It writes nothing if a document is malformed, or if there is nothing to keep.
 func WriteSnapshot(w io.Writer, options SnapshotOptions, inputs ...Input) error {
 	if w == nil {
 		return errors.New("the writer is nil")
 	}
-	var records []record
-	for r := range inParallel(inputs, options.records) {
-		if r.err != nil {
-			return r.err
+	var extracts []extract
+	supplied := map[string]bool{}
+	for e := range inParallel(inputs, options.extracts) {
+		if e.err != nil {
+			return e.err
 		}
-		records = append(records, r)
+		for _, kind := range e.supplied {
+			supplied[kind] = true
+		}
+		if e.text != nil {
+			extracts = append(extracts, e)
+		}
 	}
-	if len(records) == 0 {
+	if len(extracts) == 0 {
 		return errors.New("the input holds no node, pod or other object that hwfit reads")
 	}
-	slices.SortStableFunc(records, func(a, b record) int {
+	record, err := options.record(supplied)
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(extracts, func(a, b extract) int {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
 	})
 
@@ -64,42 +77,48 @@ func WriteSnapshot(w io.Writer, options SnapshotOptions, inputs ...Input) error 
 		before, between, after = `{"apiVersion":"v1","kind":"List","items":[`+"\n", ",\n", "\n]}\n"
 	}
 	out := bufio.NewWriter(w) // it keeps the first error for Flush
-	for _, r := range records {
-		_, _ = out.WriteString(before)
-		_, _ = out.Write(r.text)
-		before = between
+	_, _ = out.WriteString(before)
+	_, _ = out.Write(record)
+	for _, e := range extracts {
+		_, _ = out.WriteString(between)
+		_, _ = out.Write(e.text)
 	}
 	_, _ = out.WriteString(after)
 	return out.Flush()
 }
 
-func (o SnapshotOptions) records(p *piece) (records []record) {
+func (o SnapshotOptions) extracts(p *piece) (extracts []extract) {
 	for _, d := range p.clusterDocuments() {
 		if d.Err != nil {
-			return []record{{err: d.placedErr()}}
+			return []extract{{err: d.placedErr()}}
 		}
-		if d.Skipped != "" {
-			continue
+		e, err := o.extract(d)
+		if err != nil {
+			return []extract{{err: d.refused(err).placedErr()}}
 		}
-		switch r := o.record(d); {
-		case r.err != nil:
-			return []record{{err: d.refused(r.err).placedErr()}}
-		case r.text != nil:
-			records = append(records, r)
-		}
+		extracts = append(extracts, e)
 	}
-	return records
+	return extracts
 }
 
-// record returns what is kept of an object: no text if that is nothing.
-func (o SnapshotOptions) record(d Document) record {
+func (o SnapshotOptions) extract(d Document) (extract, error) {
+	e := extract{kind: d.Kind, supplied: suppliedBy(d)}
+	if d.Skipped != "" {
+		return e, nil
+	}
 	object, err := keep(d, o.Stable)
 	if object == nil || err != nil {
-		return record{err: err}
+		return e, err
 	}
+	e.namespace, e.name = object.GetNamespace(), object.GetName()
+	e.text, err = o.encode(object)
+	return e, err
+}
+
+func (o SnapshotOptions) encode(object any) ([]byte, error) {
 	text, err := decode.Sparse(object)
-	if err == nil && !o.JSON {
-		text, err = decode.YAML(text)
+	if err != nil || o.JSON {
+		return text, err
 	}
-	return record{d.Kind, object.GetNamespace(), object.GetName(), text, err}
+	return decode.YAML(text)
 }

@@ -56,7 +56,11 @@ func TestSnapshotsOfFormat1OpenWhole(t *testing.T) {
 		"snapshot-1-stable.yaml": {Stable: true},
 	} {
 		frozen := readTestdata(t, name)
-		if diff := cmp.Diff(objectsIn(t, frozen), objectsIn(t, snapshot(t, options, text(frozen)))); diff != "" {
+		stored := objectsIn(t, frozen)
+		for i := range stored {
+			stored[i] = strings.Replace(stored[i], `"model":{"name":"model",`, `"model":{`, 1) // it was never read
+		}
+		if diff := cmp.Diff(stored, objectsIn(t, snapshot(t, options, text(frozen)))); diff != "" {
 			t.Errorf("%s (-stored +read):\n%s", name, diff)
 		}
 	}

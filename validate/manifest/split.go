@@ -46,6 +46,9 @@ func newSplitter(file string, r io.Reader, inFolder bool, yield func(*piece) boo
 
 // run yields the pieces of the file, and reports whether yield wants more.
 func (s *splitter) run() bool {
+	if !s.has(s.space(0)) && errors.Is(s.err, io.EOF) {
+		s.emit(&piece{file: s.file, form: emptyFile})
+	}
 	for !s.stopped && s.has(0) {
 		if !s.cutJSON() {
 			s.cutYAML()

@@ -13,11 +13,12 @@ import (
 )
 
 var (
-	yamlError    = regexp.MustCompile(`(?s)^(?:yaml: (?:line (\d+): )?)?(.*)`) // matches any text
-	badAlias     = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	badGrammar   = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
-	badSeparator = regexp.MustCompile(`^(\s+---|--|-{4,}|[^#]*[^-\s]---)\s*$`)
-	jsonStart    = regexp.MustCompile(`^\s*\{\s*"`)
+	yamlError      = regexp.MustCompile(`(?s)^(?:yaml: (?:line (\d+): )?)?(.*)`) // matches any text
+	badAlias       = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	badGrammar     = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
+	badSeparator   = regexp.MustCompile(`^(\s+---|--|-{4,}|[^#]*[^-\s]---)\s*$`)
+	mayHoldSecrets = regexp.MustCompile(`(?i)secret|stringData|\bdata\b|env`)
+	jsonStart      = regexp.MustCompile(`^\s*\{\s*"`)
 )
 
 // syntaxFault finds the line that a YAML error is about, which the parser gives
@@ -33,7 +34,9 @@ func (p *piece) syntaxFault(text []byte, err error) *fault {
 	switch name := badAlias.FindStringSubmatch(problem); {
 	case name != nil:
 		at = at.after(text[:max(bytes.Index(text, []byte("*"+name[1])), 0)])
-		problem = "unknown anchor; if a value starts with *, put it in quotes" // its name may be a password
+		if mayHoldSecrets.Match(text) { // the name may be a password that starts with a star
+			problem = "unknown anchor; if a value starts with *, put it in quotes"
+		}
 		if p.form != yamlText {
 			problem += fmt.Sprintf("; items that share anchors must lie within about %d MiB of each other", maxRun>>20)
 		}

@@ -21,14 +21,16 @@ items:
   spec:
     annotations: {vault.hashicorp.com/agent-inject-command-x: SECRET, kubectl.kubernetes.io/last-applied-configuration: SECRET}
     builtInAdapter: {env: [{name: A, value: SECRET}]}
-    containers: [{name: kserve-container, image: x, workingDir: /w}]
-    volumes: [{name: b, secret: {secretName: s}}]
+    containers: [{name: kserve-container, image: x, workingDir: SECRET}]
+    volumes: [{name: b, secret: {secretName: SECRET}}, {name: c, nfs: {server: SECRET}}]
+    securityContext: {windowsOptions: {gmsaCredentialSpec: SECRET}}
     workerSpec: {containers: [{name: w, command: [SECRET]}]}
 - apiVersion: serving.kserve.io/v1alpha1
   kind: LLMInferenceServiceConfig
   metadata: {name: c, namespace: ml}
   spec:
     model: {uri: "hf://SECRET", lora: {adapters: [{uri: "s3://SECRET"}]}}
+    tracing: {exporterEndpoint: "https://u:SECRET@h"}
     router:
       route: {http: {spec: {rules: [{filters: [{requestHeaderModifier: {set: [{name: Authorization, value: SECRET}]}}]}]}}}
       scheduler: {config: {inline: {plugins: [{type: precise-prefix-cache-scorer, parameters: {redisAddr: "redis://u:SECRET@h", huggingFaceToken: SECRET}}]}}}

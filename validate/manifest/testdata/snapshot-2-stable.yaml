@@ -1,5 +1,23 @@
 # hwfit snapshot, format 2
 ---
+apiVersion: hwfit.io/v1alpha1
+kind: Snapshot
+metadata:
+  name: contents
+spec:
+  format: 2
+  stable: true
+  supplied:
+  - ClusterServingRuntime
+  - HardwareProfile
+  - LLMInferenceServiceConfig
+  - LimitRange
+  - Namespace
+  - Node
+  - PriorityClass
+  - ResourceQuota
+  - RuntimeClass
+---
 apiVersion: serving.kserve.io/v1alpha1
 kind: ClusterServingRuntime
 metadata:
@@ -43,7 +61,6 @@ metadata:
   namespace: ml
 spec:
   model:
-    name: model
     uri: https://redacted
 ---
 apiVersion: v1

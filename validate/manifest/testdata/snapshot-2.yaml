@@ -1,5 +1,25 @@
 # hwfit snapshot, format 2
 ---
+apiVersion: hwfit.io/v1alpha1
+kind: Snapshot
+metadata:
+  name: contents
+spec:
+  format: 2
+  supplied:
+  - ClusterServingRuntime
+  - HardwareProfile
+  - LLMInferenceServiceConfig
+  - LimitRange
+  - Namespace
+  - Node
+  - PersistentVolume
+  - Pod
+  - PriorityClass
+  - ResourceQuota
+  - RuntimeClass
+  - StatefulSet
+---
 apiVersion: serving.kserve.io/v1alpha1
 kind: ClusterServingRuntime
 metadata:
@@ -43,7 +63,6 @@ metadata:
   namespace: ml
 spec:
   model:
-    name: model
     uri: https://redacted
 ---
 apiVersion: v1

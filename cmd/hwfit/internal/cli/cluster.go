@@ -45,5 +45,6 @@ func (r *Run) Snapshot(paths []string, stable bool) error {
 	if err != nil {
 		return err
 	}
+	refuseEmpty(inputs)
 	return manifest.WriteSnapshot(r.Stdout, manifest.SnapshotOptions{Stable: stable, JSON: r.Format == JSON}, inputs...)
 }

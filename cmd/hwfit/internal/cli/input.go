@@ -65,6 +65,12 @@ func (r *Run) inputs(paths []string, except ...string) ([]manifest.Input, error)
 	return inputs, nil
 }
 
+func refuseEmpty(inputs []manifest.Input) {
+	for i := range inputs {
+		inputs[i] = inputs[i].NotEmpty()
+	}
+}
+
 // unreadable returns the error of a file that could not be read at all.
 func unreadable(d *manifest.Document) error {
 	if err, ok := errors.AsType[*fs.PathError](d.Err); ok {

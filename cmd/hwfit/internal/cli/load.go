@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hwfit/hwfit/internal/decode"
@@ -13,6 +15,8 @@ import (
 	"github.com/hwfit/hwfit/workload"
 )
 
+const clusterFlag = "--cluster"
+
 // checker returns one that holds the cluster and then the profiles, which thus win.
 // An invalid profile is told with a severity.
 func (r *Run) checker(severity string) (*validate.Checker, error) {
@@ -21,7 +25,7 @@ func (r *Run) checker(severity string) (*validate.Checker, error) {
 		return nil, err
 	}
 	set := func(d *manifest.Document) error { return r.set(checker, d, severity) }
-	if err := r.load("--cluster", r.Cluster, set); err != nil {
+	if err := r.load(clusterFlag, r.Cluster, set); err != nil {
 		return nil, err
 	}
 	return checker, r.load("--profiles", r.Profiles, set)
@@ -50,23 +54,34 @@ func (r *Run) load(flag string, paths []string, use func(*manifest.Document) err
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	objects := 0
+	if flag == clusterFlag {
+		refuseEmpty(inputs)
+	}
+	objects, hasContent := 0, map[string]bool{}
 	var skipped []manifest.Document
 	for d := range r.withProgress(manifest.ReadCluster(inputs...)) {
 		if err := unreadable(&d); err != nil {
 			return err
 		}
-		if d.Skipped != "" {
+		isEmptyList := d.JSON != nil && strings.HasSuffix(d.Kind, "List")
+		switch {
+		case d.Skipped == "":
+			objects++
+		case !isEmptyList:
 			skipped = append(skipped, d)
 			continue
 		}
-		objects++
+		hasContent[d.File] = true
 		if err := use(&d); err != nil {
 			return fmt.Errorf("%s: %w", locate(&d, decode.FirstPath(err)), err)
 		}
 	}
 	if objects == 0 {
 		return fmt.Errorf("%s: %w", flag, noObjects(paths, skipped))
+	}
+	isUseless := func(d manifest.Document) bool { return !hasContent[d.File] && slices.Contains(paths, d.File) }
+	if i := slices.IndexFunc(skipped, isUseless); i >= 0 && flag == clusterFlag {
+		return fmt.Errorf("%s: %w", flag, noObjects([]string{skipped[i].File}, nil)) // such as kubectl's complaint
 	}
 	return nil
 }
