@@ -56,7 +56,7 @@ func (c *Checker) Transform(item any) (any, error) {
 
 // Cluster returns a private copy of the nodes and pods as they are now, to ask
 // what package placement can answer. It takes constant time.
-func (c *Checker) Cluster() *placement.Cluster { return c.store.Cluster.Fork() }
+func (c *Checker) Cluster() *placement.Cluster { return c.store.View().Cluster }
 
 // Nodes returns a copy of each node, by name, with the fields that are read.
 func (c *Checker) Nodes() []*corev1.Node {

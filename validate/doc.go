@@ -18,11 +18,12 @@ package validate
 //	spelling  the word that was meant
 //	podspec   what a pod asks for
 //	fleet     the nodes, as messages see them
+//	live      the workloads that run now, and the pods that wait
 //	state     what is known of the cluster; a view of it for one call
 //	prepare   a document is read, gets its profile, and is admitted
-//	simulate  its pods are placed, and held to the quotas
+//	simulate  its pods are placed or updated, and held to the quotas
 //	fix       edits, and the proof that they work
 //	explain   why pods have no node, and the search for a fix
-//	verdict   fits, busy, never or unknown
+//	verdict   fits, queued, busy, never or unknown
 //	rules     the built-in rules
 //	run       the objects of one call, alone or together

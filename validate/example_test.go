@@ -55,7 +55,9 @@ func ExampleChecker_Check() {
 	// Output:
 	// never-fits spec.nodeSelector[nvidia.com/gpu.product]
 	// use the value that the nodes have and add this toleration, and the pod fits
+	// under spec.nodeSelector:
 	// nvidia.com/gpu.product: NVIDIA-L40S
+	// under spec.tolerations:
 	// - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 }
 

@@ -35,6 +35,7 @@ type Verdict string
 // The verdicts of a pod set.
 const (
 	Fits    Verdict = "fits"    // every pod is placed
+	Queued  Verdict = "queued"  // some pods start, and the rest as those finish
 	Busy    Verdict = "busy"    // the pods would fit if other pods left
 	Never   Verdict = "never"   // the pods are refused, or do not fit even the empty nodes
 	Unknown Verdict = "unknown" // something not evaluated could change the answer

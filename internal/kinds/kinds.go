@@ -5,6 +5,7 @@ package kinds
 
 import (
 	"reflect"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -77,7 +78,9 @@ var All = []*Kind{
 	ResourceQuota,
 	{
 		Kind: "Namespace", ClusterScoped: true, Type: &corev1.Namespace{}, Applies: true,
-		Fields: &Fields{Annotations: []string{"scheduler.alpha.kubernetes.io/", "openshift.io/node-selector"}},
+		Fields: &Fields{Annotations: []string{
+			"scheduler.alpha.kubernetes.io/", "openshift.io/node-selector", "openshift.io/sa.scc.uid-range",
+		}},
 	},
 	{Kind: "LimitRange", Type: &corev1.LimitRange{}, Applies: true, Fields: paths("spec")},
 	{Kind: "Service", Type: &corev1.Service{}, Volatile: true, Fields: paths("spec.selector")},
@@ -197,6 +200,9 @@ func Of(obj runtime.Object) *Kind {
 		if reflect.TypeOf(k.Type) == reflect.TypeOf(obj) {
 			return k
 		}
+	}
+	if t := reflect.TypeOf(obj).String(); strings.HasSuffix(t, ".HorizontalPodAutoscaler") { // of any version
+		return Named(schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"})
 	}
 	return Named(obj.GetObjectKind().GroupVersionKind().GroupKind())
 }

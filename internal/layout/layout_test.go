@@ -82,7 +82,8 @@ func checkDeps(t *testing.T, pkg string, deps []string) {
 
 // stages are the packages of validate/internal. Each may import only those before it.
 var stages = []string{
-	"spelling", "podspec", "fleet", "state", "prepare", "simulate", "fix", "explain", "verdict", "rules", "run",
+	"spelling", "podspec", "fleet", "live", "state", "prepare",
+	"simulate", "fix", "explain", "verdict", "rules", "run",
 }
 
 func TestStagesImportOneWay(t *testing.T) {

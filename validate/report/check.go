@@ -100,7 +100,7 @@ func writePlacement(b *strings.Builder, s Style, p *validate.Placement) {
 	switch p.Verdict {
 	case validate.Fits:
 		verdict = green
-	case validate.Unknown:
+	case validate.Queued, validate.Unknown:
 		verdict = yellow
 	}
 	line := fmt.Sprintf("%s: %d of %s", strings.TrimSpace(p.Object+" "+p.PodSet), p.Placed, text.Count(p.Wanted, "pod"))

@@ -29,9 +29,16 @@ func NoRoomToSurge(view *state.View, o *prepare.Object, surge simulate.Surge, c 
 	if plan, _ := c.Preempt(placement.PodSet{Query: query, Count: 1}); len(plan.Nodes[0]) > 0 {
 		return ""
 	}
+	nextSet := *s
+	nextSet.Pod, nextSet.Query = &next, query
+	return NoRoom(view, o, &nextSet, c, surge.Pods)
+}
+
+// NoRoom says why a cluster that holds some pods of a set takes no other.
+func NoRoom(view *state.View, o *prepare.Object, s *prepare.Set, c *placement.Cluster, placed int) string {
 	d := &diagnosis{
-		view: view, catalog: view.Catalog, object: o, set: s, written: s.Written, pod: &next, query: query,
-		stuck: c, placed: surge.Pods, wanted: surge.Pods + 1,
+		view: view, catalog: view.Catalog, object: o, set: s, written: s.Written, pod: s.Pod, query: s.Query,
+		stuck: c, placed: placed, wanted: placed + 1,
 	}
 	d.findCandidates()
 	d.candidates = d.candidates[:min(len(d.candidates), 1)]

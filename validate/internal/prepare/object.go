@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/internal/state"
 	"github.com/hwfit/hwfit/workload"
@@ -95,6 +96,10 @@ type Object struct {
 	Profile        profile.Result
 	ProfileUnknown bool // it names a profile, and none was supplied
 
+	// Exists says that the cluster has the object, and MayExist that what was supplied does not tell.
+	Exists, MayExist bool
+	Update           Update
+
 	Sets    []*Set // none if the pods of any are invalid
 	Invalid []*Set // all the sets, in that case
 	refused bool   // no pod is created
@@ -107,6 +112,7 @@ func Read(view *state.View, in *Input) *Object {
 		return o
 	}
 	o.Name = in.ID.String()
+	o.findLive(view)
 	if !in.Repeated {
 		o.readWorkload(view)
 	}
@@ -121,8 +127,14 @@ func Read(view *state.View, in *Input) *Object {
 	o.applyProfile(view)
 	o.validateNames()
 	o.Faults.Errors = append(o.Faults.Errors, o.Workload.Refusals...)
-	o.refused = o.refused || len(o.Faults.Errors)+len(o.Faults.Unknown) > 0
+	if len(o.Faults.Errors) == 0 {
+		o.Faults.add(o.meetLive(view))
+	}
 	o.makeSets(view)
+	if o.IsUpdate() && in.ID.Row == kinds.Pod && o.Sets != nil && o.IsComplete() {
+		o.findNewDevices(view)
+	}
+	o.refused = o.refused || len(o.Faults.Errors)+len(o.Faults.Unknown)+len(o.Update.Immutable) > 0
 	return o
 }
 
@@ -167,12 +179,7 @@ func (o *Object) applyProfile(view *state.View) {
 		o.refused = slices.ContainsFunc(o.Profile.Errors, isRefusal) && !o.ProfileUnknown
 		return
 	}
-	w, err := view.Reader.Read(o.Profile.Object, view.Namespace)
-	if err != nil {
-		o.Faults.add(err)
-		return
-	}
-	o.Workload, o.Meta = w, &w.Meta
+	o.Faults.add(o.reread(view, o.Profile.Object))
 }
 
 // validateNames refuses a workload that has no name, or a namespace that cannot
@@ -196,6 +203,9 @@ func (o *Object) Err() error {
 	errs := slices.Concat(o.Faults.Errors, o.Profile.Errors)
 	for _, u := range o.Faults.Unknown {
 		errs = append(errs, field.Forbidden(u.Path, "unknown field"))
+	}
+	for _, change := range o.Update.Immutable {
+		errs = append(errs, field.Forbidden(field.NewPath(change.Path), "field is immutable"))
 	}
 	switch {
 	case o.Input.Err != nil:

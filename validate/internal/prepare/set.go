@@ -11,6 +11,7 @@ import (
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/state"
 	"github.com/hwfit/hwfit/workload"
@@ -27,6 +28,9 @@ type Set struct {
 	Admission admission.Result
 	Query     *placement.Query // nil if the pod is refused
 	Request   podspec.Request
+
+	countField string                // if it is another object's
+	handedOut  []corev1.ResourceName // by a scheduler that keeps their count, so no node need offer them
 }
 
 func (o *Object) makeSets(view *state.View) {
@@ -39,7 +43,13 @@ func (o *Object) makeSets(view *state.View) {
 		if pod.Name == "" {
 			pod.Name = o.Name // by which messages know the pods once they are planned
 		}
-		sets[i] = &Set{Index: i, Source: source, Count: source.Count, Written: pod, Pod: pod}
+		if source.PerNode {
+			pod.OwnerReferences = live.OwnedByDaemonSet(o.Meta.Name)
+		}
+		sets[i] = &Set{Index: i, Source: source, Count: o.Update.limit(source.Count), Written: pod, Pod: pod}
+		if o.Update.IsRaised {
+			sets[i].countField = o.Update.Autoscaler.MinField + " of " + o.Update.Autoscaler.String()
+		}
 		if w.Suspended && w.Queue == "" {
 			sets[i].Count = 0
 		}
@@ -69,6 +79,7 @@ func (o *Object) admit(view *state.View, s *Set) {
 	if s.Request.Device == "" && len(s.Admission.Changes) > 0 {
 		s.Request = view.Catalog.Request(s.Pod)
 	}
+	s.handedOut = view.Catalog.HandedOut(s.Pod, view.Fleet.HasExtender, view.Fleet.Offers)
 	query, err := o.Compile(s, s.Pod)
 	if err != nil {
 		o.Faults.addFromPod(s.Source, fieldErrors(fmt.Errorf("the pod cannot be scheduled: %w", err)))
@@ -79,8 +90,11 @@ func (o *Object) admit(view *state.View, s *Set) {
 
 // Admit does to a pod of the set what the cluster's admission would.
 func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
-	options := admission.Options{ExtendedResourceTolerations: view.AddsTolerations(), DaemonSet: s.Source.PerNode}
-	result := view.Policies.Admit(pod, options)
+	result := view.Policies.Admit(pod, admission.Options{
+		DaemonSet:                   s.Source.PerNode,
+		ExtendedResourceTolerations: view.AddsTolerations(),
+		CriticalNeedsQuota:          view.Platform == "gke",
+	})
 	// A class among the checked objects says nothing of those in the cluster.
 	result.Refusals = slices.DeleteFunc(result.Refusals, func(r admission.Refusal) bool {
 		unknown := IsMissingClass(r) && !view.HasAny(r.Source.Kind)
@@ -94,12 +108,14 @@ func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
 
 // IsMissingClass reports whether a pod was refused for naming a class that does not exist.
 func IsMissingClass(r admission.Refusal) bool {
-	return r.Field == "spec.runtimeClassName" || r.Field == "spec.priorityClassName"
+	namesClass := r.Field == "spec.runtimeClassName" || r.Field == "spec.priorityClassName"
+	return namesClass && r.Source.Kind != "ResourceQuota"
 }
 
 // Compile compiles a pod of a set. The scheduler spreads a controller's
 // replicas, which means nothing for groups that each keep to their own domain.
 func (o *Object) Compile(s *Set, pod *corev1.Pod) (*placement.Query, error) {
+	pod = podspec.Without(pod, s.handedOut...)
 	isExclusive := func(g workload.Group) bool { return g.Topology != "" || len(g.Subgroups) > 0 }
 	if s.Source.Controller == nil || slices.ContainsFunc(o.Workload.Groups, isExclusive) {
 		return placement.Compile(pod)
@@ -147,6 +163,9 @@ func (o *Object) ThePod(s *Set) string {
 
 // HowMany says how many pods of a set can be placed, or created.
 func (o *Object) HowMany(s *Set, n, wanted int, done string) string {
+	if s.countField != "" {
+		done += " (" + s.countField + " asks for them)"
+	}
 	switch {
 	case wanted == 1:
 		return o.ThePod(s) + " cannot be " + done
@@ -168,4 +187,9 @@ func (o *Object) PodName(pod placement.Pod) string {
 }
 
 // CountField names the field that decides the set's count.
-func (s *Set) CountField() string { return s.Source.CountPath.String() }
+func (s *Set) CountField() string {
+	if s.countField != "" {
+		return s.countField
+	}
+	return s.Source.CountPath.String()
+}

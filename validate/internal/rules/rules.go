@@ -46,6 +46,15 @@ func eachCompleteSet(check func(*Context, *prepare.Set)) func(*Context) {
 	})
 }
 
+// ifPodsAreMade is for a check of what happens when a pod is created.
+func ifPodsAreMade(check func(*Context)) func(*Context) {
+	return func(c *Context) {
+		if !c.Trial.MakesNoPod {
+			check(c)
+		}
+	}
+}
+
 // All are the rules, in the order in which they run.
 var All = []Rule{
 	fails(Malformed, checkMalformed, "A document that cannot be read cannot be applied, or checked."),
@@ -61,6 +70,8 @@ var All = []Rule{
 			"and a request above its limit."),
 	fails("invalid-value", checkValues,
 		"The API server or a controller refuses a value, such as a bad toleration, affinity or spread constraint."),
+	fails("immutable-field", checkImmutable,
+		"The API server refuses an update that changes a selector, or another field that is fixed at creation."),
 
 	fails("profile-unavailable", checkProfileAvailable,
 		"The hardware profile that the object names is missing, disabled or invalid."),
@@ -69,9 +80,9 @@ var All = []Rule{
 	warns("profile-partly-applied", checkProfileWarnings,
 		"The hardware profile does not reach the object's pods, overrides something that it set, "+
 			"or has a field that is ignored or unlikely."),
-	fails("missing-class", eachSet(checkClasses),
+	fails("missing-class", ifPodsAreMade(eachSet(checkClasses)),
 		"A pod that names a RuntimeClass or PriorityClass which does not exist is never created."),
-	fails("policy-violation", eachSet(checkPolicies),
+	fails("policy-violation", ifPodsAreMade(eachSet(checkPolicies)),
 		"A LimitRange, a quota's required fields, a class or the namespace refuses the pod."),
 	fails("quota-exceeded", checkQuota, "Pods past a ResourceQuota are never created, even with GPUs free."),
 
@@ -80,6 +91,13 @@ var All = []Rule{
 	warns("not-evaluated", checkUnknown,
 		"Something that was not supplied, or is not modelled, could change the answer."),
 	warns("preempts-pods", checkPreemption, "The pods fit only by evicting pods of lower priority."),
+	fails("update-stalls", checkStalls,
+		"This update stops for good, though its pods would fit once the old ones were gone."),
+	warns("next-pod-blocked", checkNextPod,
+		"The workload runs as it is written, but a pod that is deleted would not come back."),
+	warns("runs-in-waves", checkWaves, "Not all pods of a Job fit at once, so it takes longer than it was meant to."),
+	warns("autoscaler-maximum", checkAutoscaler,
+		"An autoscaler may ask for more replicas than the nodes or the quotas could ever hold."),
 	late("rollout-stalls", checkRollout,
 		"A rolling update that stops no pod until a new one runs waits for ever when there is no room for one."),
 	warns("daemonset-skips-nodes", eachSet(checkDaemonSet),

@@ -3,11 +3,14 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/explain"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
+	"github.com/hwfit/hwfit/validate/internal/verdict"
 )
 
 func checkPreemption(c *Context) {
@@ -21,6 +24,147 @@ func checkPreemption(c *Context) {
 	headline := "there is room only after evicting " + text.Count(len(victims), "pod") + " of lower priority"
 	message := text.Lines(headline, text.Few(slices.Compact(who), 6))
 	c.report(c.Object.Sets[0].Path("spec.priorityClassName"), message, "")
+}
+
+func checkImmutable(c *Context) {
+	for _, change := range c.Object.Update.Immutable {
+		headline := change.Path + " is immutable, so the API server refuses this update"
+		advice := "keep the cluster's value, or delete the " + c.Object.Kind.Kind + " first, or give this one a new name"
+		c.report(change.Path, text.Lines(headline, change.Evidence), advice)
+	}
+}
+
+func checkStalls(c *Context) {
+	for _, stall := range c.Trial.Stalls {
+		s := c.Object.Sets[stall.Set]
+		switch {
+		case c.outcome(s).Verdict == verdict.Unknown:
+		case s.Source.PerNode:
+			c.reportDaemonStall(stall)
+		case s.Source.Rollout != nil:
+			c.reportRolloutStall(s, stall)
+		default:
+			c.reportOrderedStall(s, stall)
+		}
+	}
+}
+
+func (c *Context) reportDaemonStall(stall simulate.Stall) {
+	nodes := text.Each(stall.Old, func(pod placement.Pod) string { return pod.Node })
+	c.report("spec.updateStrategy",
+		text.Lines("the update stalls, as maxSurge starts a node's new pod beside its old one",
+			"there is no room for both on "+text.Few(nodes, 6)),
+		text.Lines("stop the old pod first", "rollingUpdate: {maxSurge: 0, maxUnavailable: 1}"))
+}
+
+func (c *Context) reportRolloutStall(s *prepare.Set, stall simulate.Stall) {
+	limits := *s.Source.Rollout
+	updated, wanted := len(c.Trial.Placed(s)), c.Trial.Wanted(s)
+	message := text.Lines(
+		fmt.Sprintf("the rolling update stalls with %d of %d pods updated", updated, wanted),
+		fmt.Sprintf("maxUnavailable comes to %d, so %s until another new pod runs",
+			limits.MaxUnavailable, text.Count(len(stall.Old), "old pod")+text.Pick(len(stall.Old), " stays", " stay")),
+		c.obstacle(s, stall))
+
+	advice := text.Lines("stop the old pods first, and the new ones fit", "strategy: {type: Recreate}")
+	limits.MaxSurge = 0
+	limits.MaxUnavailable = 1 + sort.Search(wanted, func(n int) bool {
+		limits.MaxUnavailable = n + 1
+		return c.Trial.Completes(stall, limits)
+	})
+	if limits.MaxUnavailable <= wanted {
+		advice = text.Lines("let old pods stop first, and the update goes through",
+			fmt.Sprintf("rollingUpdate: {maxSurge: 0, maxUnavailable: %d}", limits.MaxUnavailable))
+	}
+	c.report(prepare.PathOr(limits.Path, s.Path("spec")), message, advice)
+}
+
+// obstacle says what keeps the next new pod from running beside the old ones.
+func (c *Context) obstacle(s *prepare.Set, stall simulate.Stall) string {
+	if len(stall.Quota) > 0 {
+		return stall.Quota[0].String()
+	}
+	return explain.NoRoom(c.View, c.Object, s, stall.World.Cluster, len(c.Trial.Placed(s)))
+}
+
+func (c *Context) reportOrderedStall(s *prepare.Set, stall simulate.Stall) {
+	var waiting, running []string
+	for _, pod := range stall.Old {
+		if pod.Node == "" {
+			waiting = append(waiting, pod.Name)
+		} else {
+			running = append(running, pod.Name)
+		}
+	}
+	if len(waiting) > 0 {
+		message := text.Lines("the update does not start, as "+text.Names(waiting)+" of the old template is Pending",
+			"a StatefulSet waits for such a pod to run before it replaces any")
+		c.report(s.Path("spec"), message, "after applying this, delete the pod "+text.Names(waiting))
+		return
+	}
+	message := text.Lines("the update stalls, as a StatefulSet replaces no old pod while a new one waits",
+		c.obstacle(s, stall))
+	c.report(s.Path("spec"), message, "after applying this, delete the old pods: "+text.Few(running, 6))
+}
+
+func checkNextPod(c *Context) {
+	if !c.Trial.MakesNoPod || !c.Object.IsComplete() || c.Object.Workload.Finite {
+		return
+	}
+	const headline = "the pods that run stay, but one that is deleted would not come back"
+	for _, s := range c.Object.Sets {
+		for _, r := range s.Admission.Refusals {
+			c.report(s.Path(r.Field), text.Lines(headline, r.Message), r.Fix)
+		}
+	}
+	anew := c.Trial.Anew()
+	if anew == nil || len(c.Reports) > 0 {
+		return
+	}
+	for i, quota := range anew.Quota {
+		if len(quota.Shortfalls) > 0 {
+			c.report(c.Object.Sets[i].CountPath(), text.Lines(headline, quota.Shortfalls[0].String()), "")
+		}
+	}
+	explainer := explain.New(anew)
+	for i, v := range verdict.Judge(anew, explainer).Failures {
+		if v != verdict.Unknown {
+			why := explainer.Explain(anew.Failures[i])
+			c.report(why.Path, text.Lines(headline, why.Evidence), why.Fix)
+		}
+	}
+}
+
+func checkWaves(c *Context) {
+	waves := c.Trial.Waves
+	if waves == nil {
+		return
+	}
+	s := c.Object.Sets[0]
+	headline := fmt.Sprintf("%d of %d pods run at once, and the rest as those finish", waves.Size, c.Trial.Wanted(s))
+	_, limit := c.Trial.Capacity(s)
+	if limit != "" {
+		limit = "they are limited by " + limit
+	}
+	c.report(s.CountPath(), text.Lines(headline, limit, "if the pods must all run together, the Job hangs"),
+		fmt.Sprintf("set %s to %d, and no pod waits", s.CountField(), waves.Size))
+}
+
+func checkAutoscaler(c *Context) {
+	a := c.Object.Update.Autoscaler
+	if a == nil || len(c.Object.Sets) != 1 || !c.View.HasNodes() || c.View.HasKarpenter() {
+		return
+	}
+	s := c.Object.Sets[0]
+	if c.outcome(s).Verdict != verdict.Fits || s.Query == nil || !c.Trial.Ran() || a.Max <= c.Trial.Wanted(s) {
+		return
+	}
+	if most, limit := c.Trial.CapacityAlone(s); most < a.Max {
+		message := text.Lines(
+			fmt.Sprintf("%s of %s is %d, and at most %s could ever run", a.MaxField, a, a.Max, text.Count(most, "pod")),
+			"they are limited by "+limit)
+		c.report(s.CountPath(), message, fmt.Sprintf("lower %s to %d, or add %s", a.MaxField, most, limit))
+	}
 }
 
 func checkRollout(c *Context) {

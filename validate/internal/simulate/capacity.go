@@ -38,6 +38,13 @@ func (t *Trial) Capacity(s *prepare.Set) (pods int, limitedBy string) {
 	return max(units*unit.Members[own].Count, len(t.Placed(s))), limitedBy // preemption may have placed more
 }
 
+// CapacityAlone is [Trial.Capacity] on nodes that are all in service, and hold only the DaemonSets' pods.
+func (t *Trial) CapacityAlone(s *prepare.Set) (pods int, limitedBy string) {
+	alone := *t
+	alone.Before.Cluster = t.inService().Bare()
+	return alone.Capacity(s)
+}
+
 // roomFor returns how many of a unit of pods the nodes take.
 func (t *Trial) roomFor(unit workload.Group) (units int, limitedBy string) {
 	d := t.DraftOf(t.Before.Cluster, t.Plan, setsOf(unit)...)

@@ -10,7 +10,10 @@ import (
 
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
+	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/state"
 )
 
 // placeDaemon places the pods of a DaemonSet, which need no choosing.
@@ -65,16 +68,89 @@ func IsSelection(kind placement.Kind) bool {
 	return kind == placement.NodeName || kind == placement.NodeSelector || kind == placement.NodeAffinity
 }
 
-// WithCopies returns a fork of c with n more nodes.
+// startDaemons gives the DaemonSets' pods to the nodes that were supplied without them.
+func (w *World) startDaemons(view *state.View) {
+	for _, daemon := range w.daemons {
+		if daemon.HasNoPods {
+			_ = w.Cluster.Assume(daemon.Query, w.Cluster.Feasible(daemon.Query).Names()...) // they are its nodes
+		} else {
+			startDaemon(w.Cluster, daemon, view.Fleet.Written)
+		}
+	}
+}
+
+func startDaemon(c *placement.Cluster, daemon *live.Daemon, nodes []*fleet.Node) {
+	if len(nodes) == 0 {
+		return
+	}
+	feasible := c.Feasible(daemon.Query)
+	var names []string
+	for _, n := range nodes {
+		if feasible.Has(n.Name) {
+			names = append(names, n.Name)
+		}
+	}
+	_ = c.Assume(daemon.Query, names...) // they are its nodes
+}
+
+// withoutDaemon returns the world without the pods that it has assumed for the object's running version.
+func (w World) withoutDaemon(o *prepare.Object) World {
+	i := slices.IndexFunc(w.daemons, func(daemon *live.Daemon) bool { return daemon.Key == o.Key() })
+	if i < 0 {
+		return w
+	}
+	w = w.fork()
+	w.Cluster.Forget(w.daemons[i].Query)
+	w.daemons = slices.Delete(slices.Clone(w.daemons), i, i+1)
+	return w
+}
+
+// addDaemon has the nodes that a fix adds get the pods of an object, if it is a DaemonSet.
+func (w *World) addDaemon(o *prepare.Object) {
+	if len(o.Sets) == 1 && o.Sets[0].Source.PerNode && o.Sets[0].Query != nil {
+		w.daemons = append(slices.Clip(w.daemons), &live.Daemon{Key: o.Key(), Query: o.Sets[0].Query})
+	}
+}
+
+// stallOfDaemon finds the old pods that wait for a new one beside them, for which their node has no room.
+func (c *course) stallOfDaemon() []Stall {
+	controller, query := c.trial.Object.Update.New, c.set.Query
+	if controller == nil || !controller.Surges() || controller.IsOnDelete() || query == nil {
+		return nil
+	}
+	alone, beside := c.trial.Before.Cluster.Feasible(query), c.world.Cluster.Feasible(query)
+	stuck := slices.DeleteFunc(slices.Clone(c.old), func(old placement.Pod) bool {
+		if !alone.Has(old.Node) || beside.Has(old.Node) {
+			return true
+		}
+		next, err := placement.Compile(pinned(c.set.Pod, old.Node))
+		if err != nil {
+			return true
+		}
+		plan, _ := c.world.Cluster.Preempt(placement.PodSet{Query: next, Count: 1})
+		return len(plan.Nodes[0]) > 0
+	})
+	if len(stuck) == 0 {
+		return nil
+	}
+	return []Stall{{Set: c.set.Index, Old: stuck, World: *c.world}}
+}
+
+// WithCopies returns a fork of c with n more nodes, each with the pods of the DaemonSets.
 func (t *Trial) WithCopies(c *placement.Cluster, like *fleet.Node, n int) *placement.Cluster {
 	c = c.Fork()
+	added := make([]*fleet.Node, n)
 	for i := range n {
 		fresh := like.DeepCopy()
+		added[i] = &fleet.Node{Node: fresh}
 		fresh.Name = "new-" + strconv.Itoa(i) + "." + like.Name
 		if like.HasLabel(corev1.LabelHostname) {
 			fresh.Labels[corev1.LabelHostname] = "hwfit-new-" + strconv.Itoa(i)
 		}
 		_ = c.Set(fresh) // a node that is refused leaves the pods unplaced
+	}
+	for _, daemon := range t.Before.daemons {
+		startDaemon(c, daemon, added)
 	}
 	return c
 }

@@ -68,8 +68,8 @@ func (t *Trial) CouldMend(f *Failure, l Leeway) bool {
 	if !l.Outrank {
 		return false
 	}
-	_, ok := t.preempt(d)
-	return ok
+	plan = t.preempt(d)
+	return len(plan.Victims) > 0 && plan.IsComplete()
 }
 
 // favoured returns the pod of a set as a leeway would make it at best.

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/workload"
 )
 
@@ -30,10 +31,14 @@ func (t *Trial) draft(c *placement.Cluster, sets ...int) *Draft {
 	d := &Draft{Cluster: c, Parts: make([]Part, len(t.Object.Sets)), Groups: t.Object.Workload.Groups}
 	for i, s := range t.Object.Sets {
 		if len(sets) == 0 || slices.Contains(sets, i) {
-			d.Parts[i] = Part{placement.PodSet{Query: s.Query, Count: t.Wanted(s)}, s.Written, s.Pod}
+			d.Parts[i] = t.part(s)
 		}
 	}
 	return d
+}
+
+func (t *Trial) part(s *prepare.Set) Part {
+	return Part{placement.PodSet{Query: s.Query, Count: t.Wanted(s)}, s.Written, s.Pod}
 }
 
 // DraftOf returns some sets of the workload, on a cluster that also holds what
@@ -78,7 +83,8 @@ type Plan struct {
 	// HasSpare says that there is room for one pod more than wanted.
 	HasSpare bool
 
-	holds []hold
+	holds    []hold
+	haveLeft bool // the victims are out of the trial's world already
 }
 
 func (p Plan) isShort(set int) bool { return len(p.Nodes[set]) < p.Wanted[set] }
@@ -116,16 +122,16 @@ type planner struct {
 // Place places the pods of a draft, whose cluster is unchanged.
 func (t *Trial) Place(d *Draft) Plan { return (&planner{trial: t, draft: d}).run() }
 
-// preempt returns a plan in which pods of lower priority leave, if that places every pod.
-func (t *Trial) preempt(d *Draft) (Plan, bool) {
+// preempt returns a plan in which pods of lower priority leave.
+func (t *Trial) preempt(d *Draft) Plan {
 	if t.IsBoundless() || d.Cluster.PodCount() == 0 {
-		return Plan{}, false
+		return Plan{}
 	}
 	plan := (&planner{trial: t, draft: d, evict: true}).run()
 	slices.SortStableFunc(plan.Victims, func(a, b placement.Pod) int {
 		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	return plan, len(plan.Victims) > 0 && plan.IsComplete()
+	return plan
 }
 
 // placeWithSpare is Place, which also tries the extra pod that a rollout needs.
@@ -191,19 +197,24 @@ func (pl *planner) placeRest() {
 	var owners []int
 	for i, part := range pl.left {
 		if part.Count > 0 {
-			sets = append(sets, part.PodSet)
-			owners = append(owners, i)
+			for _, run := range pl.trial.PodSets(i, part, len(pl.plan.Nodes[i]), part.Count) {
+				sets = append(sets, run)
+				owners = append(owners, i)
+			}
 		}
 	}
 	if len(sets) == 0 {
 		return
 	}
-	short := false
+	short := map[int]bool{}
 	for j, nodes := range pl.place(sets) {
-		pl.plan.Nodes[owners[j]] = append(pl.plan.Nodes[owners[j]], nodes...)
-		short = short || len(nodes) < sets[j].Count
+		if set := owners[j]; !short[set] {
+			pl.plan.Nodes[set] = append(pl.plan.Nodes[set], nodes...)
+			short[set] = len(nodes) < sets[j].Count
+		}
 	}
-	if short && len(sets) > 1 && !pl.evict && !pl.plan.Reorderable {
+	isShort := slices.ContainsFunc(owners, func(set int) bool { return short[set] })
+	if isShort && len(short) > 1 && !pl.evict && !pl.plan.Reorderable {
 		pl.plan.Reorderable = pl.now.PlaceGroups(placement.Group{Sets: sets, Count: 1}).Rearranged != nil
 	}
 }

@@ -1,13 +1,9 @@
-// Package simulate plays what the scheduler and the quotas do with the pods of
-// a prepared object. It states what happened; package verdict says what that means.
+// Package simulate plays what the controllers, the quotas and the scheduler do with
+// the pods of a prepared object. It states what happened; package verdict says what that means.
 package simulate
 
 import (
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
@@ -16,94 +12,184 @@ import (
 	"github.com/hwfit/hwfit/workload"
 )
 
-// A World is a cluster with some workloads placed. It is never changed: each
-// step returns the next one.
-type World struct {
-	Cluster *placement.Cluster
-	Quota   *admission.Ledger
-	holds   []hold
-}
-
-// Start returns the world in which nothing has been placed yet.
-func Start(view *state.View) World {
-	return World{Cluster: view.Cluster, Quota: view.Policies.Ledger()}
-}
-
 // A Trial is one object, tried in a world.
 type Trial struct {
 	View   *state.View
 	Object *prepare.Object
-	// Before is the world without the workload's running pods, which are replaced
-	// and not counted twice. It is zero, like the rest, if the object is not placeable.
+	// Refusals are the quotas that do not let the object itself be created.
+	Refusals []admission.Shortfall
+
+	// Before is the world without any pod of the workload, in which fixes are
+	// tried. It is zero, like the rest, if the object is not placeable.
 	Before   World
+	Own      []placement.Pod // those that it had
 	Plan     Plan
 	Failures []*Failure
 	Quota    []Quota // by set
-	// Refusals are the quotas that do not let the object itself be created.
-	Refusals []admission.Shortfall
+	Stalls   []Stall
+
+	// MakesNoPod says that the workload runs already as it is written.
+	MakesNoPod bool
+	// Waves, if set, says that a Job's pods do not all run at once, and need not.
+	Waves *Waves
+
+	start   World      // as the trial found it
+	end     *World     // nil until it is asked for, unless an update was played
+	running [][]string // by set, if an update was played
+	isRetry bool
+
+	// What the trial has added to the world at its end:
+	assumed []*placement.Query
+	created []int // by set
 }
 
-// Try places the pods of an object.
+// Try applies an object to a world.
 func Try(view *state.View, o *prepare.Object, world World) *Trial {
 	t := &Trial{View: view, Object: o}
 	world.Quota, t.Refusals = create(view, o, world.Quota)
-	if !o.IsPlaceable() {
-		return t
+	t.start = world
+	if o.IsPlaceable() && len(t.Refusals) == 0 {
+		t.start.Cluster = t.withClaims(world.Cluster)
+		t.run()
 	}
-	world.Cluster = t.withClaims(world.Cluster)
-	t.Before = world.without(OwnPods(view, o, world.Cluster))
-	draft := t.draft(t.Before.Cluster)
-	t.Plan = t.placeWithSpare(draft)
-	if !t.Plan.IsComplete() && view.HasNodes() {
-		if plan, ok := t.preempt(draft); ok {
-			t.Plan = plan
-		} else {
-			t.Failures = t.findFailures()
-		}
-	}
-	t.Quota = t.checkQuota()
 	return t
 }
 
-// OwnPods returns the pods that a workload has running.
-func OwnPods(view *state.View, o *prepare.Object, c *placement.Cluster) []placement.Pod {
-	var pods, own []placement.Pod
-	switch {
-	case view.Cluster.PodCount() == 0 || o.Input.ID.Generated:
-	case o.Kind == schema.GroupKind{Kind: "Pod"}:
-		pods = []placement.Pod{{Namespace: o.Meta.Namespace, Name: o.Meta.Name}}
-	case o.Workload.Selector != nil:
-		pods, _ = c.Pods(o.Meta.Namespace, o.Workload.Selector) // a bad selector has been reported, and selects none
-	default:
-		pods = view.PodsIn(o.Meta.Namespace)
+// Again takes the workload's new pods out of a later world, and tries once more.
+// It goes on from where an update stopped.
+func (t *Trial) Again(world World) *Trial {
+	again := &Trial{View: t.View, Object: t.Object, start: t.withdraw(world), isRetry: true}
+	again.run()
+	again.Plan.Victims = slices.Concat(t.Plan.Victims, again.Plan.Victims)
+	return again
+}
+
+func (t *Trial) run() {
+	t.created = make([]int, len(t.Object.Sets))
+	t.Own = OwnPods(t.View, t.Object, t.start)
+	t.Before = t.start.without(t.Own).withoutDaemon(t.Object)
+	if !t.update() {
+		t.placeAll()
 	}
-	for _, pod := range pods {
-		if !pod.Assumed && o.Workload.Owns(pod.Namespace, pod.Name, pod.Labels) {
-			own = append(own, pod)
+	t.findWaves()
+}
+
+// placeAll places every pod as a new one.
+func (t *Trial) placeAll() {
+	draft := t.draft(t.Before.Cluster)
+	t.Plan = t.placeWithSpare(draft)
+	if !t.Plan.IsComplete() && t.View.HasNodes() {
+		t.tryPreemption(draft)
+	}
+	t.Quota = t.checkQuota()
+}
+
+// tryPreemption adopts a plan with evictions if that places more. Pods preempt
+// one by one, so victims leave even for a workload that does not fit in the end.
+func (t *Trial) tryPreemption(draft *Draft) {
+	plan := t.preempt(draft)
+	helps := plan.Placed() > t.Plan.Placed() && len(draft.Groups) == 0
+	switch {
+	case len(plan.Victims) > 0 && plan.IsComplete():
+		t.Plan = plan
+		return
+	case len(plan.Victims) > 0 && helps:
+		t.Plan = plan
+		t.Before = t.Before.fork()
+		t.Before.evict(t.View, plan.Victims)
+		t.Plan.haveLeft = true
+	}
+	t.Failures = t.findFailures()
+}
+
+// update plays what becomes of the pods that the workload has. It reports false
+// where they are simply replaced, all at once.
+func (t *Trial) update() bool {
+	// A pod that is on its way out, or whose node is, counts for nothing.
+	var present, leaving []placement.Pod
+	for _, pod := range t.Own {
+		if pod.Terminating || !isPending(pod) && t.View.Fleet.Node(pod.Node) == nil {
+			leaving = append(leaving, pod)
+		} else {
+			present = append(present, pod)
 		}
 	}
-	return own
+	if len(present) == 0 || !t.View.HasNodes() || t.Object.Kind.Kind == "CronJob" {
+		return false
+	}
+	courses, sorted := t.sortOwn(present)
+	world := t.start.fork()
+	world.stop(leaving)
+	for _, c := range courses {
+		c.world = &world
+	}
+	if !sorted || !t.canPlay(courses) {
+		t.replaceAll(courses)
+		return false
+	}
+	for _, c := range courses {
+		c.play()
+	}
+	t.finish(courses, world)
+	return true
 }
 
-// without returns the world after some running pods have given up their room and their quota.
-func (w World) without(pods []placement.Pod) World {
-	if len(pods) == 0 {
-		return w
-	}
-	w.Cluster, w.Quota = w.Cluster.Fork(), w.Quota.Clone()
-	Remove(w.Cluster, pods...)
-	for _, pod := range pods {
-		w.Quota.Release(pod.Namespace, pod.Name)
-	}
-	return w
+// canPlay reports whether the sets can be taken through an update one by one.
+func (t *Trial) canPlay(courses []*course) bool {
+	w := t.Object.Workload
+	needsPlan := len(w.Groups) > 0 || len(w.Stages) > 1 || t.Object.Sets[0].Source.PerNode
+	return !needsPlan || !slices.ContainsFunc(courses, func(c *course) bool { return !c.runsAsItIs() })
 }
 
-// Remove takes pods out of a cluster.
-func Remove(c *placement.Cluster, pods ...placement.Pod) {
-	for _, pod := range pods {
-		name := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}
-		_ = c.Delete(&corev1.Pod{ObjectMeta: name}) // a pod is always accepted
+// replaceAll lets the pods that wait have the room of old ones, before the new ones come.
+func (t *Trial) replaceAll(courses []*course) {
+	hasOld := slices.ContainsFunc(courses, func(c *course) bool { return len(c.old) > 0 })
+	if !hasOld || t.Object.Workload.Finite {
+		return
 	}
+	t.Before = t.Before.fork()
+	t.Before.schedule()
+	if c := courses[0]; c.set.Source.PerNode {
+		t.Stalls = c.stallOfDaemon()
+	}
+}
+
+// finish records the courses, and explains one that is short by placing all pods anew.
+func (t *Trial) finish(courses []*course, end World) {
+	t.end, t.MakesNoPod = &end, true
+	played := Plan{Unknown: t.Plan.Unknown, Victims: t.Plan.Victims, haveLeft: true}
+	for _, c := range courses {
+		t.running = append(t.running, c.nodes)
+		t.created[c.set.Index] = c.created
+		t.MakesNoPod = t.MakesNoPod && c.created == 0 && c.isComplete()
+		t.Quota = append(t.Quota, Quota{Admitted: c.wanted()})
+		t.leaveWaiting(t.end, c.set, c.waiting)
+		played.Wanted = append(played.Wanted, c.wanted())
+	}
+	played.Nodes = t.running
+	t.Plan = played
+	if played.IsComplete() {
+		return
+	}
+
+	t.Before = t.withdraw(end)
+	t.Before = t.Before.without(OwnPods(t.View, t.Object, t.Before))
+	t.Quota = t.checkQuota()
+	anew := t.Place(t.draft(t.Before.Cluster))
+	for i, c := range courses {
+		isBlocked := anew.isShort(i) || len(t.Quota[i].Shortfalls) > 0 || c.set.Query == nil
+		switch {
+		case c.isComplete():
+		case len(c.old) > 0 && !isBlocked:
+			t.Stalls = append(t.Stalls, Stall{Set: i, Old: c.old, Quota: c.short, World: end})
+			fallthrough
+		case len(c.old) > 0 || c.waiting == 0:
+			t.Plan.Nodes = slices.Replace(slices.Clone(t.Plan.Nodes), i, i+1, anew.Nodes[i])
+			t.Plan.Wanted[i] = anew.Wanted[i]
+		}
+	}
+	t.Plan.Unknown = append(t.Plan.Unknown, anew.Unknown...)
+	t.Failures = t.findFailures()
 }
 
 // Ran reports whether the object had pods to place.
@@ -111,32 +197,87 @@ func (t *Trial) Ran() bool { return t.Before.Cluster != nil }
 
 // Wanted returns how many pods of a set are to run. For a DaemonSet it takes the plan to tell.
 func (t *Trial) Wanted(s *prepare.Set) int {
-	if t.Plan.Wanted == nil || s.Query == nil {
+	if t.Plan.Wanted == nil || s.Query == nil && !t.MakesNoPod {
 		return s.Count
 	}
 	return t.Plan.Wanted[s.Index]
 }
 
-// Placed returns the node of each pod of a set that has both a node and quota.
+// Placed returns the node of each pod of a set that runs in the end.
 func (t *Trial) Placed(s *prepare.Set) []string {
-	if !t.Ran() {
+	switch {
+	case !t.Ran():
 		return nil
+	case t.running != nil:
+		return t.running[s.Index]
 	}
 	nodes := t.Plan.Nodes[s.Index]
 	return nodes[:min(len(nodes), t.Quota[s.Index].Admitted)]
 }
 
-// After returns the world in which the placed pods hold their room and their quota.
+// After returns the world with the object applied. The pods of a job end, and so leave no trace.
 func (t *Trial) After() World {
-	w := World{t.Before.Cluster.Fork(), t.Before.Quota.Clone(), t.Before.holds}
-	Remove(w.Cluster, t.Plan.Victims...)
+	switch {
+	case !t.Ran() || t.Object.Workload.Finite:
+		return t.start
+	case t.end != nil:
+		return *t.end
+	}
+	w := t.Before.fork()
+	if !t.Plan.haveLeft {
+		w.evict(t.View, t.Plan.Victims)
+	}
 	for _, s := range t.Object.Sets {
-		if nodes := t.Placed(s); len(nodes) > 0 {
-			_ = w.Cluster.Assume(s.Query, nodes...) // the nodes came from this cluster
-			w.Quota.Charge(s.Pod, len(nodes))
+		nodes := t.Placed(s)
+		rest := nodes
+		for _, pods := range t.PodSets(s.Index, t.part(s), 0, len(nodes)) {
+			t.assume(&w, pods.Query, rest[:pods.Count])
+			rest = rest[pods.Count:]
 		}
+		t.created[s.Index] = t.Quota[s.Index].Admitted
+		if t.Object.Workload.Ordered {
+			t.created[s.Index] = min(t.created[s.Index], len(nodes)+1)
+		}
+		w.Quota.Charge(s.Pod, t.created[s.Index])
+		t.leaveWaiting(&w, s, t.created[s.Index]-len(nodes))
+	}
+	if len(t.Plan.Victims) > 0 {
+		w.schedule()
 	}
 	w.holds = append(slices.Clip(w.holds), t.Plan.holds...)
+	w.addDaemon(t.Object)
+	t.end = &w
+	return w
+}
+
+func (t *Trial) assume(w *World, q *placement.Query, nodes []string) {
+	if len(nodes) > 0 {
+		_ = w.Cluster.Assume(q, nodes...) // the nodes came from this cluster
+		t.assumed = append(t.assumed, q)
+	}
+}
+
+// leaveWaiting has the replicas that found no node compete for the room that later objects free.
+func (t *Trial) leaveWaiting(w *World, s *prepare.Set, pods int) {
+	isReplica := !s.Source.PerNode && t.groupOf(s.Index) == nil && t.Object.Kind != statefulSet
+	if pods > 0 && isReplica && t.View.Cluster.PodCount() > 0 {
+		w.planned = append(slices.Clip(w.planned), placement.PodSet{Query: s.Query, Count: pods})
+		t.assumed = append(t.assumed, s.Query)
+	}
+}
+
+// withdraw returns a world without the pods that the trial has created.
+func (t *Trial) withdraw(w World) World {
+	w = w.fork()
+	for _, q := range slices.Compact(t.assumed) {
+		w.Cluster.Forget(q)
+	}
+	for _, s := range t.Object.Sets {
+		w.Quota.Refund(s.Pod, t.created[s.Index])
+	}
+	isOwn := func(set placement.PodSet) bool { return slices.Contains(t.assumed, set.Query) }
+	w.planned = slices.DeleteFunc(slices.Clone(w.planned), isOwn)
+	w.holds = slices.DeleteFunc(slices.Clone(w.holds), func(h hold) bool { return h.by == t.Object.Name })
 	return w
 }
 
@@ -156,18 +297,4 @@ func setsOf(g workload.Group) (sets []int) {
 		sets = append(sets, m.Set)
 	}
 	return sets
-}
-
-// A Surge is a placed pod set whose rollout stops no pod until a new one runs,
-// and so needs room for one more. It holds little, as a run keeps it to the end.
-type Surge struct {
-	Set   int
-	Query *placement.Query
-	Pods  int
-}
-
-// Surges reports whether a set is to be a [Surge] once it is placed.
-func (t *Trial) Surges(s *prepare.Set) bool {
-	rollout := s.Source.Rollout
-	return rollout != nil && rollout.MaxUnavailable == 0 && t.Wanted(s) > 0
 }

@@ -1,9 +1,17 @@
 package state
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
-// addClaim takes a claim from among the checked objects. As manifests write
-// it, it must not hide the volume that the cluster has bound it to.
-func (v *View) addClaim(claim *corev1.PersistentVolumeClaim) error {
-	return v.Cluster.Apply(claim)
+// isStorage reports whether an object is of a kind that, as manifests write it,
+// must not hide what the cluster has bound it to.
+func isStorage(obj runtime.Object) bool {
+	switch obj.(type) {
+	case *corev1.PersistentVolumeClaim, *corev1.PersistentVolume, *storagev1.StorageClass:
+		return true
+	}
+	return false
 }

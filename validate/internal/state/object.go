@@ -18,6 +18,7 @@ import (
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/nilness"
 	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/internal/live"
 )
 
 // A Document is an object and its place. It is the same type as validate.Document.
@@ -71,6 +72,11 @@ func (id ID) String() string {
 		return id.Kind.Kind + "/" + id.Name
 	}
 	return id.Kind.Kind + "/" + id.Namespace + "/" + id.Name
+}
+
+// Key names the object among the live ones.
+func (id ID) Key() live.Key {
+	return live.Key{Kind: id.Kind.Kind, Namespace: id.Namespace, Name: id.Name}
 }
 
 // Is reports whether the object's kind has a role in a check.

@@ -17,6 +17,7 @@ import (
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/workload"
 )
@@ -69,6 +70,7 @@ type Store struct {
 	namespace string
 	platform  string
 	catalog   podspec.Catalog
+	live      *live.Index
 
 	mu sync.Mutex
 	nodeStore
@@ -84,6 +86,7 @@ func NewStore(options profile.Options, platform string) (*Store, error) {
 		namespace: cmp.Or(options.Namespace, metav1.NamespaceDefault),
 		platform:  platform,
 		catalog:   podspec.Catalog{Catalog: options.Catalog},
+		live:      live.NewIndex(),
 		nodeStore: newNodeStore(),
 		origins:   map[string]Origin{},
 	}, err
@@ -97,13 +100,15 @@ func (s *Store) Delete(obj runtime.Object) error { return s.update(remove, obj, 
 
 func (s *Store) update(op operation, obj runtime.Object, from Origin) error {
 	if pod, ok := obj.(*corev1.Pod); ok && pod != nil && pod.Namespace != "" {
-		return s.change(op, kinds.Pod, pod) // nearly all of a dump
+		s.supply.notePod(op, pod)
+		return s.updateObject(op, ID{Row: kinds.Pod}, pod) // nearly all of a dump
 	}
 	id, err := Identify(obj, s.namespace)
 	switch {
 	case err != nil:
 		return err
 	case id.isList(obj):
+		s.noteList(op, id)
 		return s.updateList(op, obj, from)
 	case id.Row == nil:
 		return nil
@@ -120,13 +125,31 @@ func (s *Store) update(op operation, obj runtime.Object, from Origin) error {
 	if node, ok := obj.(*corev1.Node); ok {
 		return s.updateNodeOrPool(op, node, from)
 	}
-	if err := s.change(op, id.Row, obj); err != nil {
+	if err := s.updateObject(op, id, obj); err != nil {
 		return err
 	}
 	if id.Row == kinds.ResourceQuota {
 		s.remember(id.String(), from)
 	}
 	s.supply.note(op, id, obj)
+	return nil
+}
+
+// updateObject is for all but nodes.
+func (s *Store) updateObject(op operation, id ID, obj runtime.Object) error {
+	if err := s.change(op, id.Row, obj); err != nil {
+		return err
+	}
+	switch pod, isPod := obj.(*corev1.Pod); {
+	case isPod && op == set:
+		s.live.SetPod(pod)
+	case isPod:
+		s.live.DeletePod(pod)
+	case op == set:
+		return s.live.Set(id.Key(), id.Row.Role, obj)
+	default:
+		s.live.Delete(id.Key())
+	}
 	return nil
 }
 

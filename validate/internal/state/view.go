@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
+	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
 
@@ -23,7 +23,12 @@ type View struct {
 	Namespace string // of the objects that name none
 	Platform  string // "kubernetes" if it is none of the others
 
+	Live    *live.Index // which alone goes on changing
+	Pending []*live.Pending
+	Daemons []*live.Daemon
+
 	store    *Store
+	added    *live.Index // the autoscalers among the checked objects; nil until there is one
 	supplied supplied
 	origins  map[string]Origin // of the added objects; nil until there is one
 	podsIn   sync.Map          // see PodsIn
@@ -35,6 +40,7 @@ func (s *Store) View() *View {
 	defer s.mu.Unlock()
 	v := &View{holders: s.holders, Catalog: s.catalog, Namespace: s.namespace, store: s, supplied: s.supply.now()}
 	v.Fleet, v.Cluster = s.nodesNow()
+	v.Live, v.Pending, v.Daemons = s.live, s.live.Pending(), s.live.Daemons()
 	v.Platform = cmp.Or(s.platform, v.Fleet.Platform, "kubernetes")
 	return v
 }
@@ -55,10 +61,26 @@ func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
 	if err != nil {
 		return unknown, err
 	}
-	if claim, ok := obj.(*corev1.PersistentVolumeClaim); ok {
-		return unknown, v.addClaim(claim)
+	if id.Is(kinds.Autoscaler) {
+		v.added = cmp.Or(v.added, live.NewIndex())
+		return unknown, v.added.Set(id.Key(), id.Row.Role, obj)
+	}
+	if isStorage(obj) {
+		return unknown, v.Cluster.Apply(obj)
 	}
 	return unknown, v.change(set, id.Row, obj)
+}
+
+// Autoscaler returns that of a workload once the checked objects are applied, or nil.
+func (v *View) Autoscaler(target live.Key) *live.Autoscaler {
+	running := v.Live.Autoscaler(target)
+	if v.added == nil {
+		return running
+	}
+	if running != nil && v.added.Has(running.Key) {
+		running = nil // it is replaced, perhaps by one with another target
+	}
+	return cmp.Or(v.added.Autoscaler(target), running)
 }
 
 // Origin returns where a quota, or a node with a fault, was read from.

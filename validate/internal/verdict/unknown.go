@@ -73,6 +73,13 @@ func workloadUnknowns(o *prepare.Object) (unknowns []NotEvaluated) {
 
 func classUnknowns(s *prepare.Set) (unknowns []NotEvaluated) {
 	for _, class := range s.Admission.Unknown {
+		if class.Source.Kind == "ResourceQuota" {
+			unknowns = append(unknowns, NotEvaluated{
+				What: "the quota that GKE asks of a system-critical pod, as the cluster dump has no ResourceQuota",
+				Path: s.Path(class.Field), Fix: "add them to the cluster dump: kubectl get resourcequotas -A -o yaml",
+			})
+			continue
+		}
 		unknowns = append(unknowns, NotEvaluated{
 			What: fmt.Sprintf("%s, as the cluster dump has no %s", class.Source, class.Source.Kind),
 			Path: s.Path(class.Field), leeway: ofClass[class.Source.Kind],
@@ -136,7 +143,7 @@ func handedOutUnknowns(t *simulate.Trial, s *prepare.Set) []NotEvaluated {
 			names[0], s.Pod.Spec.SchedulerName)
 	}
 	path := s.Path(podspec.TopRequester(s.Pod, names[0]).Path() + ".resources")
-	return []NotEvaluated{{What: what, Path: path, leeway: simulate.Leeway{Serve: names}}}
+	return []NotEvaluated{{What: what, Path: path}}
 }
 
 // failureUnknowns are those that could place pods which are not placed.

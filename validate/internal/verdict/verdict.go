@@ -18,6 +18,7 @@ type Verdict string
 // The verdicts.
 const (
 	Fits    Verdict = "fits"
+	Queued  Verdict = "queued"
 	Busy    Verdict = "busy"
 	Never   Verdict = "never"
 	Unknown Verdict = "unknown"
@@ -26,7 +27,9 @@ const (
 // facts are all that a verdict rests on.
 type facts struct {
 	refused  bool // no pod is created
-	idle     bool // none is wanted
+	idle     bool // none is wanted, or all run already
+	stalls   bool // an update stops for lack of room
+	waves    bool // some pods start as others finish
 	noNodes  bool
 	failure  *simulate.Failure
 	unknowns []NotEvaluated
@@ -46,10 +49,12 @@ func decide(f facts) Verdict {
 		return Fits
 	case f.noNodes, mayHelp:
 		return Unknown
-	case f.failure != nil:
+	case f.failure != nil, f.stalls:
 		return Busy
 	case len(f.unknowns) > 0: // they may rule out the nodes that were found
 		return Unknown
+	case f.waves:
+		return Queued
 	}
 	return Fits
 }
@@ -93,7 +98,12 @@ func Judge(t *simulate.Trial, why *explain.Explainer) *Outcome {
 }
 
 func factsOf(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) facts {
-	if !t.Ran() || s.Query == nil {
+	switch {
+	case len(t.Refusals) > 0:
+		return facts{quota: t.Refusals}
+	case t.MakesNoPod && t.Object.IsComplete():
+		return facts{idle: true}
+	case !t.Ran() || s.Query == nil:
 		return facts{refused: true}
 	}
 	if t.Wanted(s) == 0 && !s.Source.PerNode && len(t.Object.Workload.Missing) == 0 {
@@ -103,6 +113,14 @@ func factsOf(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) facts {
 	f.unknowns = slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), schedulingUnknowns(t, s))
 	if f.failure != nil {
 		f.unknowns = slices.Concat(f.unknowns, failureUnknowns(t, why, s, f.failure), omissions(t, s))
+	}
+	f.waves = t.Waves != nil
+	if stall := t.StallOf(s); stall != nil {
+		f.stalls = true
+		if len(stall.Quota) == 0 && t.View.HasKarpenter() && !s.Source.PerNode {
+			const what = "Karpenter, which may add a node for the pod that the update waits for"
+			f.unknowns = append(f.unknowns, NotEvaluated{What: what, Path: s.Path("spec"), mayHelp: true})
+		}
 	}
 	return f
 }

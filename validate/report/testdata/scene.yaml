@@ -58,5 +58,5 @@ profiles:
   - <<: *profile
     metadata: {name: queued}
     spec:
-      identifiers: [{identifier: cpu, minCount: 1, defaultCount: 200}]
+      identifiers: [{identifier: cpu, minCount: 1, defaultCount: 2}]
       scheduling: {type: Queue, kueue: {localQueueName: main}}

@@ -1,0 +1,163 @@
+package simulate
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/resources"
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/live"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/state"
+)
+
+// OwnPods returns the pods that a workload has in a world. Those that wait have no node.
+func OwnPods(view *state.View, o *prepare.Object, w World) []placement.Pod {
+	var pods []placement.Pod
+	switch {
+	case o.Input.ID.Generated:
+		return nil
+	case w.Cluster.PodCount() == 0:
+	case o.Input.ID.Row == kinds.Pod:
+		pods = podNamed(view, w.Cluster, o.Meta.Namespace, o.Meta.Name)
+	case o.Workload.Selector != nil:
+		pods, _ = w.Cluster.Pods(o.Meta.Namespace, o.Workload.Selector) // a bad selector selects none
+	default:
+		pods = view.PodsIn(o.Meta.Namespace)
+	}
+	var own []placement.Pod
+	for _, pod := range pods {
+		if !pod.Assumed && owns(o, pod) {
+			own = append(own, pod)
+		}
+	}
+	for _, p := range w.pending {
+		if owns(o, p.Pod) {
+			own = append(own, p.Pod)
+		}
+	}
+	return own
+}
+
+func podNamed(view *state.View, c *placement.Cluster, namespace, name string) []placement.Pod {
+	key := live.Key{Kind: "Pod", Namespace: namespace, Name: name}
+	if !view.Live.Has(key) {
+		return nil
+	}
+	if nodeName, _ := view.Live.Pod(namespace, name); nodeName != "" {
+		node, _ := c.Node(nodeName)
+		return node.Pods
+	}
+	pods, _ := c.Pods(namespace, &metav1.LabelSelector{}) // it waited, and may have found a node since
+	return pods
+}
+
+// owns goes by a pod's controller. Only the labels of a custom kind's pods name
+// the object, as other controllers stand between the two.
+func owns(o *prepare.Object, pod placement.Pod) bool {
+	if !o.Workload.Owns(pod.Namespace, pod.Name, pod.Labels) {
+		return false
+	}
+	kind, name := o.Kind.Kind, o.Meta.Name
+	switch hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; {
+	case !o.Input.ID.Is(kinds.Controller):
+		return true
+	case kind != "Deployment":
+		return pod.Owner == placement.Owner{} || pod.Owner == placement.Owner{Kind: kind, Name: name} // orphans are adopted
+	case pod.Owner == placement.Owner{}:
+		// A Deployment adopts no pod, but a dump that is written by hand may leave out the owners.
+		suffix, ok := strings.CutPrefix(pod.Name, name+"-")
+		return ok && (hash != "" || strings.Contains(suffix, "-"))
+	case hash != "":
+		return pod.Owner == placement.Owner{Kind: "ReplicaSet", Name: name + "-" + hash}
+	}
+	return pod.Owner.Kind == "ReplicaSet" // without the hash it has no Deployment, so this one adopts it
+}
+
+// isCurrent reports whether a pod of the workload comes from a set's template as it is now.
+func (t *Trial) isCurrent(s *prepare.Set, pod placement.Pod) bool {
+	o, u := t.Object, &t.Object.Update
+	switch kind := o.Kind.Kind; {
+	case o.IsRecreated():
+		return false
+	case o.Input.ID.Row == kinds.Pod, o.Input.ID.Row != nil && (kind == "Job" || strings.HasPrefix(kind, "Replica")):
+		return true // nothing replaces their pods
+	case u.New == nil || o.ProfileUnknown:
+		return t.looksCurrent(s, pod)
+	}
+	replicaSet := t.View.Live.Controller(live.Key{Kind: "ReplicaSet", Namespace: pod.Namespace, Name: pod.Owner.Name})
+	switch {
+	case pod.Owner.Kind == "ReplicaSet" && replicaSet != nil && replicaSet.Template != "":
+		return replicaSet.Template == u.New.Template
+	case u.Live == nil || u.Live.Template == "" || len(u.Pods.Samples) > 1:
+		return t.looksCurrent(s, pod)
+	case u.Live.Template != u.New.Template && u.Live.Status.UpdatedReplicas == 0 && u.Live.Status.Replicas > 0:
+		return t.looksCurrent(s, pod) // the last update reached no pod, and this may take it back
+	}
+	return u.Live.Template == u.New.Template && (u.Live.IsRolledOut() || t.looksCurrent(s, pod))
+}
+
+// looksCurrent goes by what a pod shows, which is not its command or its
+// environment. What admission may have added to it does not count.
+func (t *Trial) looksCurrent(s *prepare.Set, pod placement.Pod) bool {
+	sample := t.View.Live.Sample(pod)
+	if sample == nil {
+		node := t.View.Fleet.Node(pod.Node)
+		return node == nil || s.HasSameDevices(pod) && (s.Query == nil || s.Query.Selects(node.Node))
+	}
+	written, running := &s.Written.Spec, &sample.Spec
+	for _, c := range slices.Concat(written.Containers, written.InitContainers) {
+		if own, ok := podspec.Named(sample, c.Name); !ok || !isSameContainer(podspec.Container{Container: &c}, own) {
+			return false
+		}
+	}
+	tolerates := func(t corev1.Toleration) bool {
+		return slices.ContainsFunc(running.Tolerations, func(own corev1.Toleration) bool {
+			return own.Key == t.Key && own.Value == t.Value && own.Effect == t.Effect
+		})
+	}
+	hasAffinity := s.Source.PerNode || written.Affinity == nil ||
+		equality.Semantic.DeepDerivative(written.Affinity, running.Affinity)
+	return hasAffinity && hasLabels(s, sample.Labels) &&
+		equality.Semantic.DeepDerivative(written.NodeSelector, running.NodeSelector) &&
+		!slices.ContainsFunc(written.Tolerations, func(t corev1.Toleration) bool { return !tolerates(t) })
+}
+
+func isSameContainer(written, running podspec.Container) bool {
+	for name := range written.ResourceNames {
+		if written.Request(name) != running.Request(name) {
+			return false
+		}
+	}
+	for name := range running.ResourceNames {
+		if resources.IsExtended(name) && written.Request(name) != running.Request(name) {
+			return false
+		}
+	}
+	// Admission may send an image to a mirror, or pin its digest.
+	base := func(image string) string {
+		image, _, _ = strings.Cut(image, "@")
+		return image[strings.LastIndex(image, "/")+1:]
+	}
+	return running.Image == "" || written.Image == "" || base(written.Image) == base(running.Image)
+}
+
+// hasLabels reports whether a pod has the labels of a set, but for those whose values are generated.
+func hasLabels(s *prepare.Set, labels map[string]string) bool {
+	for key, value := range s.Written.Labels {
+		isGenerated := slices.ContainsFunc([]string{"hash", "uid", "generation", "revision"}, func(word string) bool {
+			return strings.HasSuffix(key, word)
+		})
+		if labels[key] != value && !isGenerated {
+			return false
+		}
+	}
+	return true
+}

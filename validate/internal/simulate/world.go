@@ -1,0 +1,142 @@
+package simulate
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/live"
+	"github.com/hwfit/hwfit/validate/internal/state"
+)
+
+// A World is a cluster with some workloads applied. One that has been handed on
+// is never changed: the methods that change one are for a fresh fork.
+type World struct {
+	Cluster *placement.Cluster
+	Quota   *admission.Ledger
+
+	pending []*live.Pending    // the cluster's own pods that wait, in order
+	planned []placement.PodSet // those of the call's workloads, which come after them
+	daemons []*live.Daemon
+	holds   []hold
+}
+
+// Start returns the world as it settles if nothing is applied: DaemonSets have
+// their pods on the nodes that lack them, and the pods that wait have what room there is.
+func Start(view *state.View) World {
+	w := World{Cluster: view.Cluster, Quota: view.Policies.Ledger(), pending: view.Pending, daemons: view.Daemons}
+	lacksPods := func(daemon *live.Daemon) bool { return daemon.HasNoPods || len(view.Fleet.Written) > 0 }
+	if view.HasNodes() && (len(w.pending) > 0 || slices.ContainsFunc(w.daemons, lacksPods)) {
+		w = w.fork()
+		w.startDaemons(view)
+		w.schedule()
+	}
+	return w
+}
+
+func (w World) fork() World {
+	w.Cluster, w.Quota = w.Cluster.Fork(), w.Quota.Clone()
+	return w
+}
+
+// without returns the world after some pods have gone, and before any other has taken their room.
+func (w World) without(pods []placement.Pod) World {
+	if len(pods) > 0 {
+		w = w.fork()
+		w.remove(pods)
+	}
+	return w
+}
+
+// remove deletes pods, running or pending, and gives back their quota.
+func (w *World) remove(pods []placement.Pod) {
+	Remove(w.Cluster, pods...)
+	waiting := map[string]bool{}
+	for _, pod := range pods {
+		w.Quota.Release(pod.Namespace, pod.Name)
+		if pod.Node == "" {
+			waiting[pod.Namespace+"/"+pod.Name] = true
+		}
+	}
+	if len(waiting) > 0 {
+		goes := func(p *live.Pending) bool { return waiting[p.Namespace+"/"+p.Name] }
+		w.pending = slices.DeleteFunc(slices.Clone(w.pending), goes)
+	}
+}
+
+// stop removes pods, and lets those that wait have their room.
+func (w *World) stop(pods []placement.Pod) {
+	w.remove(pods)
+	if slices.ContainsFunc(pods, func(pod placement.Pod) bool { return pod.Node != "" }) {
+		w.schedule()
+	}
+}
+
+// evict removes pods that others have preempted. Their controllers make them again.
+func (w *World) evict(view *state.View, victims []placement.Pod) {
+	Remove(w.Cluster, victims...)
+	for _, victim := range victims {
+		sample := view.Live.Sample(victim)
+		if sample == nil || victim.Terminating || victim.Assumed || victim.Owner.Kind == "DaemonSet" {
+			w.Quota.Release(victim.Namespace, victim.Name)
+		} else {
+			w.wait(sample, victim.Name)
+		}
+	}
+}
+
+// wait adds a pending pod that is like a sample.
+func (w *World) wait(sample *corev1.Pod, name string) {
+	pod := *sample
+	pod.Name = name
+	p := live.NewPending(&pod)
+	i, _ := slices.BinarySearchFunc(w.pending, p, (*live.Pending).Compare)
+	w.pending = slices.Insert(slices.Clip(w.pending), i, p)
+}
+
+// schedule gives a node to each waiting pod that fits.
+func (w *World) schedule() {
+	var left []*live.Pending
+	for _, p := range w.pending {
+		// The replicas of one ReplicaSet are alike, and stand together.
+		isStuck := len(left) > 0 && p.Owner.Kind == "ReplicaSet" &&
+			left[len(left)-1].Owner == p.Owner && left[len(left)-1].Namespace == p.Namespace
+		if isStuck || !w.bind(p) {
+			left = append(left, p)
+		}
+	}
+	w.pending = left
+
+	w.planned = slices.Clone(w.planned)
+	for i, set := range w.planned {
+		nodes := w.Cluster.Place(set).Nodes[0]
+		_ = w.Cluster.Assume(set.Query, nodes...) // the nodes came from this cluster
+		w.planned[i].Count -= len(nodes)
+	}
+}
+
+// bind leaves a pod waiting if anything that is not evaluated may be the reason that it does.
+func (w *World) bind(p *live.Pending) bool {
+	if p.Query == nil {
+		return false
+	}
+	node, ok := w.Cluster.Best(p.Query)
+	mayHoldIt := func(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
+	if !ok || slices.ContainsFunc(w.Cluster.NotEvaluated(p.Query), mayHoldIt) {
+		return false
+	}
+	bound := *p.Object
+	bound.Spec.NodeName = node
+	return w.Cluster.Set(&bound) == nil
+}
+
+// Remove takes pods out of a cluster.
+func Remove(c *placement.Cluster, pods ...placement.Pod) {
+	for _, pod := range pods {
+		name := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}
+		_ = c.Delete(&corev1.Pod{ObjectMeta: name}) // a pod is always accepted
+	}
+}
