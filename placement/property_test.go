@@ -88,11 +88,14 @@ func TestNodeScoresMatchReference(t *testing.T) {
 }
 
 func TestPlaceIsBestAgainAndAgain(t *testing.T) {
+	t.Run("any pods", func(t *testing.T) { placeIsBestAgainAndAgain(t, placementtest.Pod) })
+	t.Run("unbound claims", func(t *testing.T) { placeIsBestAgainAndAgain(t, placementtest.PodWithClaims) })
+}
+
+func placeIsBestAgainAndAgain(t *testing.T, pod func(*rapid.T) *corev1.Pod) {
 	rapid.Check(t, func(t *rapid.T) {
-		c := newCluster(placementtest.Cluster(t)...)
-		sets := []placement.PodSet{
-			set(placementtest.Pod(t), 30), set(placementtest.Pod(t), 5), set(placementtest.Pod(t), 30),
-		}
+		c := newCluster(append(placementtest.Cluster(t), placementtest.Storage(t)...)...)
+		sets := []placement.PodSet{set(pod(t), 30), set(pod(t), 5), set(pod(t), 30)}
 		fork, want := c.Fork(), make([][]string, len(sets))
 		for i, s := range sets {
 			for node, ok := fork.Best(s.Query); ok && len(want[i]) < s.Count; node, ok = fork.Best(s.Query) {
@@ -101,6 +104,10 @@ func TestPlaceIsBestAgainAndAgain(t *testing.T) {
 			}
 		}
 		equal(t, "plan", c.Place(sets...).Nodes, want)
+		for _, s := range sets {
+			fork.Forget(s.Query)
+		}
+		equal(t, "plan after Forget", fork.Place(sets...).Nodes, want)
 
 		q := sets[0].Query
 		capacity := c.Capacity(q)
@@ -146,6 +153,7 @@ func TestAnyHistoryEqualsAFreshCluster(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		queries := []*placement.Query{
 			compile(placementtest.Pod(t)), compile(placementtest.Pod(t)), compile(placementtest.Pod(t)),
+			compile(placementtest.PodWithClaims(t)),
 		}
 		branches := []branch{{new(placement.Cluster), map[string]runtime.Object{}}}
 		anyBranch := func(t *rapid.T) branch { return branches[rapid.IntRange(0, len(branches)-1).Draw(t, "branch")] }
@@ -169,6 +177,11 @@ func TestAnyHistoryEqualsAFreshCluster(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"set node":  func(t *rapid.T) { put(t, placementtest.Node(t, anyNode(t))) },
 			"set other": func(t *rapid.T) { put(t, placementtest.Other(t)) },
+			"set storage": func(t *rapid.T) {
+				for _, obj := range placementtest.Storage(t) {
+					put(t, obj)
+				}
+			},
 			"set pods": func(t *rapid.T) {
 				for range 3 {
 					name := fmt.Sprint("p", rapid.IntRange(0, 5).Draw(t, "pod"))
@@ -245,7 +258,10 @@ func TestReadersSeeWholeWrites(t *testing.T) {
 
 func TestClusterKeepsNoPointer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		objects, pod := placementtest.Cluster(t), placementtest.Pod(t)
+		objects, pod := append(placementtest.Cluster(t), placementtest.Storage(t)...), placementtest.Pod(t)
+		if rapid.Bool().Draw(t, "claims") {
+			pod = placementtest.PodWithClaims(t)
+		}
 		before := pod.DeepCopy()
 		c, queries := newCluster(objects...), []*placement.Query{compile(pod)}
 		equal(t, "the compiled pod", pod, before)

@@ -19,8 +19,9 @@ import (
 var mutate = flag.Bool("mutate", false, "break each of placement's filters and scores in turn, with a build for each")
 
 func TestComparisonMissesNoPlugin(t *testing.T) {
+	draw := drawTrial
 	caught := func(t *testing.T, plugins *configv1.Plugins) {
-		k, trials := newKubeScheduler(t, configv1.KubeSchedulerProfile{Plugins: plugins}), rapid.Custom(drawTrial)
+		k, trials := newKubeScheduler(t, configv1.KubeSchedulerProfile{Plugins: plugins}), rapid.Custom(draw)
 		for seed := range *queries / queriesPerCluster {
 			if trials.Example(seed).compare(k, new(coverage)) != nil {
 				return
@@ -43,6 +44,13 @@ func TestComparisonMissesNoPlugin(t *testing.T) {
 	} {
 		t.Run("score/"+name, func(t *testing.T) { caught(t, &configv1.Plugins{Score: without(name)}) })
 	}
+	draw = drawVolumeTrial
+	for _, name := range []string{"VolumeBinding", "VolumeRestrictions"} {
+		t.Run("unbound/filter/"+name, func(t *testing.T) { caught(t, &configv1.Plugins{Filter: without(name)}) })
+	}
+	t.Run("unbound/score/VolumeBinding", func(t *testing.T) {
+		caught(t, &configv1.Plugins{Score: without("VolumeBinding")})
+	})
 }
 
 // The files are named from placement's folder.
@@ -69,6 +77,16 @@ var mutations = []struct{ name, file, right, wrong string }{
 	{"score/spread", "score_spread.go", "math.Round(sum)", "sum"},
 	{"score/default spread", "score_spread.go", "hostSkew, zoneSkew = 3, 5", "hostSkew, zoneSkew = 1, 1"},
 	{"score/pod affinity", "query_podterm.go", "weight: 1}", "weight: 0}"},
+	{"unbound/default class", "index_storage.go", "newest.birth(), c.birth()", "c.birth(), newest.birth()"},
+	{"unbound/size", "binding.go", "v.size < want.size", "v.size <= want.size"},
+	{"unbound/volume mode", "binding.go", "v.block != want.block", "false"},
+	{"unbound/selector", "binding.go", " && p.selector.Matches(v.labels)", ""},
+	{"unbound/taken", "binding.go", " || s.taken.At(v.name) > 0", ""},
+	{"unbound/reserved", "binding.go", "len(reserved) > 0", "false"},
+	{"unbound/one volume for two claims", "filter_volumes.go", "left[v].AndNot(nodes)", ""},
+	{"unbound/topologies", "filter_volumes.go", "e.allowedBy(p.storage.topologies)", "e.allowedBy(nil)"},
+	{"unbound/selected node", "filter_volumes.go", `p.selectedNode != ""`, "false"},
+	{"unbound/shared claim", "plan.go", "count > 1 && s.bindsVolumes(q)", "false"},
 }
 
 func TestComparisonMissesNoMutation(t *testing.T) {
@@ -91,8 +109,12 @@ func TestComparisonMissesNoMutation(t *testing.T) {
 			must(err)
 			must(os.WriteFile(overlay, replace, 0o600))
 
+			comparison := "TestPlacementAgreesWithScheduler"
+			if strings.HasPrefix(m.name, "unbound/") {
+				comparison = "TestVolumesAgreeWithScheduler"
+			}
 			out, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay,
-				"-run", "TestPlacementAgreesWithScheduler", ".",
+				"-run", comparison, ".",
 				"-rapid.shrinktime=1ms", "-rapid.nofailfile").CombinedOutput()
 			if !strings.Contains(string(out), "the scheduler") {
 				t.Errorf("not caught:\n%.2000s", out)

@@ -118,7 +118,7 @@ func firstOf(names []string) string {
 }
 
 // agree compares so many queries, and fails with the smallest trial that differs.
-func agree(t *testing.T, queries int, k *kubeScheduler, options ...placement.Option) {
+func agree(t *testing.T, queries int, draw func(*rapid.T) trial, k *kubeScheduler, options ...placement.Option) {
 	checks := flag.Lookup("rapid.checks").Value
 	old := checks.String()
 	defer func() { must(checks.Set(old)) }()
@@ -126,7 +126,7 @@ func agree(t *testing.T, queries int, k *kubeScheduler, options ...placement.Opt
 
 	var seen coverage
 	rapid.Check(t, func(t *rapid.T) {
-		tr := drawTrial(t)
+		tr := draw(t)
 		if err := tr.compare(k, &seen, options...); err != nil {
 			text, _ := json.Marshal(tr)
 			t.Fatalf("%v\n%s", err, text)
@@ -140,7 +140,7 @@ func agree(t *testing.T, queries int, k *kubeScheduler, options ...placement.Opt
 }
 
 func TestPlacementAgreesWithScheduler(t *testing.T) {
-	agree(t, *queries, newKubeScheduler(t, configv1.KubeSchedulerProfile{}))
+	agree(t, *queries, drawTrial, newKubeScheduler(t, configv1.KubeSchedulerProfile{}))
 }
 
 func TestPackingAgreesWithScheduler(t *testing.T) {
@@ -154,7 +154,7 @@ func TestPackingAgreesWithScheduler(t *testing.T) {
 	k := newKubeScheduler(t, configv1.KubeSchedulerProfile{PluginConfig: []configv1.PluginConfig{{
 		Name: "NodeResourcesFit", Args: runtime.RawExtension{Object: args},
 	}}})
-	agree(t, *queries/5, k, placement.WithPacking(weights))
+	agree(t, *queries/5, drawTrial, k, placement.WithPacking(weights))
 }
 
 // The small trials have few ties and short heaps. This one has many of both.

@@ -9,6 +9,7 @@ import (
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
@@ -141,6 +142,8 @@ func (k *kubeScheduler) storeOf(obj runtime.Object) clientcache.Store {
 		return core.PersistentVolumes().Informer().GetStore()
 	case *corev1.PersistentVolumeClaim:
 		return core.PersistentVolumeClaims().Informer().GetStore()
+	case *storagev1.StorageClass:
+		return k.informers.Storage().V1().StorageClasses().Informer().GetStore()
 	case *appsv1.ReplicaSet:
 		return apps.ReplicaSets().Informer().GetStore()
 	case *appsv1.StatefulSet:
@@ -151,13 +154,15 @@ func (k *kubeScheduler) storeOf(obj runtime.Object) clientcache.Store {
 
 // bind adds a copy of a pod to a node, and returns a function that removes it.
 func (k *kubeScheduler) bind(pod *corev1.Pod, node string) (undo func()) {
-	bound := *pod
-	k.added++
-	bound.UID, bound.Spec.NodeName = types.UID(fmt.Sprint("placed-", k.added)), node
-	must(k.Cache.AddPod(logr.Discard(), &bound))
+	claims := k.createClaims(pod)
+	claims.bindOn(node)
+	bound := claims.pod
+	bound.Spec.NodeName = node
+	must(k.Cache.AddPod(logr.Discard(), bound))
 	k.refresh()
 	return func() {
-		must(k.Cache.RemovePod(logr.Discard(), &bound))
+		claims.undo()
+		must(k.Cache.RemovePod(logr.Discard(), bound))
 		k.refresh()
 	}
 }
@@ -206,6 +211,9 @@ func kubeletAdmits(pod *corev1.Pod, node *framework.NodeInfo) bool {
 
 // answer returns the feasible nodes and those with the top score, both sorted.
 func (k *kubeScheduler) answer(pod *corev1.Pod) (feasible, top []string) {
+	claims := k.createClaims(pod)
+	defer claims.undo()
+	pod = claims.pod
 	state := framework.NewCycleState()
 	nodes := k.filter(state, pod)
 	for _, n := range nodes {
