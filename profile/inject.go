@@ -105,7 +105,7 @@ func (in *injection) nullContainers(w *workload.Workload) (errs field.ErrorList)
 			at := w.PodSets[i].Spec.Child(list)
 			if j := slices.Index(valueAt[[]any](in.obj.Object, at), nil); j >= 0 {
 				path := at.Path(in.obj.Object).Index(j)
-				errs = append(errs, refusal(OriginMalformed, path, field.OmitValueType{}, "must be a container, not null"))
+				errs = append(errs, refusal(OriginMalformed, path, field.OmitValueType{}, "must not be null"))
 			}
 		}
 	}

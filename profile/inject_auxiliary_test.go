@@ -36,7 +36,8 @@ func TestAnAuxiliaryPodIsNoWayRoundTheMaximum(t *testing.T) {
 		wantRefusal(t, set.Apply(obj), profile.OriginBounds, path)
 
 		transformer := obj.Object["spec"].(map[string]any)["transformer"]
-		wantRefusal(t, set.Admit(stored, with(t, stored, transformer, "spec", "transformer")), profile.OriginBounds, path)
+		edited := with(t, stored, transformer, "spec", "transformer")
+		wantRefusal(t, set.Admit(stored, edited), profile.OriginBounds, path)
 	}
 }
 

@@ -64,8 +64,8 @@ func (in *injection) checkAuxiliary(set *workload.PodSet) {
 	p, before := in.profile, len(in.errs)
 	checkAll := func(list string, containers []corev1.Container) {
 		for i := range containers {
-			r := &containers[i].Resources
-			devices := corev1.ResourceRequirements{Requests: p.acceleratorsIn(r.Requests), Limits: p.acceleratorsIn(r.Limits)}
+			devices := containers[i].Resources
+			devices.Requests, devices.Limits = p.acceleratorsIn(devices.Requests), p.acceleratorsIn(devices.Limits)
 			in.refuse(p.check(&devices, false, containerLocator(set, list, i))...)
 		}
 	}

@@ -23,6 +23,10 @@ type Ledger struct {
 	owner             *cow.Owner
 	charged, refunded cow.Map[account, int64]
 	released          cow.Map[podName, bool]
+
+	// Of the objects that are no pods:
+	demands cow.Map[account, demand]
+	created cow.Map[namespacedObject, bool]
 }
 
 // An account is one entry of one quota.
@@ -39,10 +43,13 @@ func (p *Policies) Ledger() *Ledger { return &Ledger{policies: p, owner: new(cow
 // Clone returns, in constant time, a ledger whose later changes are its own.
 // From then on, l must not be changed.
 func (l *Ledger) Clone() *Ledger {
-	return &Ledger{l.policies, new(cow.Owner), l.charged, l.refunded, l.released}
+	clone := *l
+	clone.owner = new(cow.Owner)
+	return &clone
 }
 
-// A Shortfall is an entry of a quota that has no room for all the pods.
+// A Shortfall is an entry of a quota that has no room for all the pods. Of
+// objects that are no pods, PerPod is what they need together.
 type Shortfall struct {
 	Source             Source
 	Resource           corev1.ResourceName // as the quota names it
@@ -78,7 +85,7 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 			if reported, ok := q.Status.Used[entry]; ok {
 				used = capped(reported)
 			} else if !isScoped(q) {
-				used = l.policies.pods().total(namespace, entry)
+				used = l.policies.live().pods.total(namespace, entry)
 			}
 			key := account{quotaSource(q), entry}
 			used = max(quantity.Add(used, l.charged.At(key))-l.refunded.At(key), 0)
@@ -127,7 +134,7 @@ func (l *Ledger) Release(namespace, name string) {
 	if len(quotas) == 0 || l.released.At(key) {
 		return
 	}
-	if held := l.policies.pods().usageOf(key); held != nil {
+	if held := l.policies.live().pods.usageOf(key); held != nil {
 		*l.released.Edit(l.owner, key) = true
 		for _, q := range quotas {
 			if !isScoped(q) || len(q.Status.Used) > 0 { // if the pod may have counted, assume that it did
@@ -149,7 +156,7 @@ func (l *Ledger) Users(namespace string, entry corev1.ResourceName) []string {
 	}
 	namespace = orDefault(namespace)
 	isReleased := func(name string) bool { return l.released.At(podName{namespace, name}) }
-	return l.policies.pods().largest(namespace, entry, isReleased)
+	return l.policies.live().pods.largest(namespace, entry, isReleased)
 }
 
 // book adds the usage of so many pods to the total of each entry of a quota.

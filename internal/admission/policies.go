@@ -26,7 +26,14 @@ type Policies struct {
 	namespaces      map[string]namespace
 	runtimeClasses  map[string]*nodev1.RuntimeClass
 	priorityClasses map[string]*schedulingv1.PriorityClass
-	running         *runningPods
+	cluster         *liveUsage
+	isClone         bool
+}
+
+// liveUsage is what the cluster has that counts against quotas.
+type liveUsage struct {
+	pods    runningPods
+	objects liveObjects
 }
 
 // A namespace holds the policies of one. Its lists are replaced, never changed.
@@ -37,8 +44,8 @@ type namespace struct {
 }
 
 // Set adds or replaces a typed LimitRange, ResourceQuota, Namespace,
-// RuntimeClass or PriorityClass, or a Pod, which counts against quotas. It
-// ignores any other object, and keeps no pointer into obj.
+// RuntimeClass or PriorityClass, or any object of a namespace, which counts
+// against quotas. It keeps no pointer into obj.
 func (p *Policies) Set(obj runtime.Object) error { return p.update(obj, true) }
 
 // Delete forgets an object. For an unknown one nothing happens.
@@ -48,9 +55,17 @@ func (p *Policies) update(obj runtime.Object, keep bool) error {
 	if nilness.IsNil(obj) {
 		return errors.New("the object is nil")
 	}
+	if pod, ok := obj.(*corev1.Pod); ok {
+		return p.live().pods.update(pod, keep)
+	}
+	if !p.isClone {
+		p.live().objects.update(obj, keep)
+	}
+	return p.updatePolicy(obj, keep)
+}
+
+func (p *Policies) updatePolicy(obj runtime.Object, keep bool) error {
 	switch o := obj.(type) {
-	case *corev1.Pod:
-		return p.pods().update(o, keep)
 	case *corev1.Namespace:
 		var rules namespaceRules
 		if keep {
@@ -67,7 +82,9 @@ func (p *Policies) update(obj runtime.Object, keep bool) error {
 		if err := checkQuota(o); keep && err != nil {
 			return fmt.Errorf("ResourceQuota %s: %w", o.Name, err)
 		}
-		p.editNamespace(o.Namespace, func(ns *namespace) { ns.quotas = replace(ns.quotas, o.DeepCopy(), keep) })
+		p.editNamespace(o.Namespace, func(ns *namespace) {
+			ns.quotas = replace(ns.quotas, applied(o, ns.quotas), keep)
+		})
 	case *nodev1.RuntimeClass:
 		if keep && o.Overhead != nil {
 			if err := checkAmounts(o.Overhead.PodFixed, field.NewPath("overhead", "podFixed")); err != nil {
@@ -85,12 +102,12 @@ func (p *Policies) update(obj runtime.Object, keep bool) error {
 	return nil
 }
 
-func put[V any](m *map[string]V, key string, value V, keep bool) {
+func put[K comparable, V any](m *map[K]V, key K, value V, keep bool) {
 	switch {
 	case !keep:
 		delete(*m, key)
 	case *m == nil:
-		*m = map[string]V{key: value}
+		*m = map[K]V{key: value}
 	default:
 		(*m)[key] = value
 	}
@@ -124,26 +141,28 @@ func (p *Policies) namespace(name string) namespace {
 	return p.namespaces[orDefault(name)]
 }
 
-func (p *Policies) pods() *runningPods {
+func (p *Policies) live() *liveUsage {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.running == nil {
-		p.running = new(runningPods)
+	if p.cluster == nil {
+		p.cluster = new(liveUsage)
 	}
-	return p.running
+	return p.cluster
 }
 
-// Clone returns a private copy of the policies. The running pods, which may be
-// very many, are shared with it.
+// Clone returns a private copy of the policies. The cluster's pods and other
+// objects, which may be very many, are shared with it. The policies that it is
+// given are yet to be created, and so do not count among those.
 func (p *Policies) Clone() *Policies {
-	running := p.pods()
+	cluster := p.live()
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	return &Policies{
 		namespaces:      maps.Clone(p.namespaces),
 		runtimeClasses:  maps.Clone(p.runtimeClasses),
 		priorityClasses: maps.Clone(p.priorityClasses),
-		running:         running,
+		cluster:         cluster,
+		isClone:         true,
 	}
 }
 

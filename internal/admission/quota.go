@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -26,6 +27,18 @@ func checkQuota(q *corev1.ResourceQuota) error {
 		}
 	}
 	return nil
+}
+
+// applied returns a copy of a quota. One without a status, as in a manifest, keeps
+// that of the quota which it replaces, provided that it counts the same things.
+func applied(q *corev1.ResourceQuota, present []*corev1.ResourceQuota) *corev1.ResourceQuota {
+	q = q.DeepCopy()
+	for _, old := range present {
+		if old.Name == q.Name && len(q.Status.Used) == 0 && reflect.DeepEqual(scopesOf(old), scopesOf(q)) {
+			q.Status = old.Status
+		}
+	}
+	return q
 }
 
 // capped returns the thousandths of an amount in a quota, where a huge one is a
@@ -102,7 +115,7 @@ func (a *admitter) checkCriticalQuota(p *Policies) {
 	refusal := Refusal{
 		Source:  Source{Kind: "ResourceQuota"},
 		Field:   "spec.priorityClassName",
-		Message: fmt.Sprintf("GKE creates a pod of the class %s only under a ResourceQuota scoped to that class", class),
+		Message: "GKE creates a pod of the class " + class + " only under a ResourceQuota scoped to that class",
 		Fix:     fmt.Sprintf(criticalQuotaFix, namespace, class),
 	}
 	// GKE keeps a quota in kube-system, so where that is missing too, none was supplied.

@@ -60,7 +60,8 @@ func (a *admitter) checkSecurity(rules namespaceRules) {
 	if !enforced.Latest() {
 		level += " of " + enforced.Version.String()
 	}
-	lines := []string{fmt.Sprintf("%s enforces the Pod Security level %s, which refuses the pod for:", rules.source, level)}
+	headline := fmt.Sprintf("%s enforces the Pod Security level %s, which refuses the pod for:", rules.source, level)
+	lines := []string{headline}
 	for _, v := range broken {
 		lines = append(lines, v.ForbiddenReason+": "+v.ForbiddenDetail)
 	}

@@ -108,6 +108,23 @@ func TestValidate(t *testing.T) {
 	}
 }
 
+func TestPartOfAHugePageSaysWhatWasMeant(t *testing.T) {
+	for _, c := range []struct{ size, amount, want string }{
+		{"2Mi", "256", "write 256Mi if that was meant, or 512Mi for 256 pages"},
+		{"1Gi", "4", "write 4Gi for 4 pages"},
+		{"1Gi", "512Mi", "the least is 1Gi"},
+		{"2Mi", "3Mi", "the next such amount is 4Mi"},
+	} {
+		limits := corev1.ResourceList{"cpu": resource.MustParse("1")}
+		limits[corev1.ResourceName("hugepages-"+c.size)] = resource.MustParse(c.amount)
+		container := corev1.Container{Name: "main", Resources: corev1.ResourceRequirements{Limits: limits}}
+		errs := admission.Validate(&corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}})
+		if len(errs) != 1 || !strings.HasSuffix(errs[0].Detail, c.want) {
+			t.Errorf("%s in pages of %s: got %v, want %q", c.amount, c.size, errs, c.want)
+		}
+	}
+}
+
 func TestValidateBadArguments(t *testing.T) {
 	pod := newPod(t, withResources("requests: {cpu: 1}, limits: {cpu: 1}"))
 	pod.Spec.Containers[0].Resources.Requests["cpu"] = resource.MustParse("1e1000000000")

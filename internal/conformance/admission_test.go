@@ -351,6 +351,60 @@ func TestQuotaUsageAgreesWithKubernetes(t *testing.T) {
 	})
 }
 
+// wantSameUsage asks a quota that allows nothing what an object needs.
+func wantSameUsage(t *rapid.T, ours admission.Object, theirs corev1.ResourceList) {
+	quota := &corev1.ResourceQuota{Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{}}}
+	for _, entry := range []corev1.ResourceName{
+		"services", "count/services", "services.nodeports", "services.loadbalancers", "secrets",
+		"persistentvolumeclaims", "count/persistentvolumeclaims", "requests.storage",
+		"fast.storageclass.storage.k8s.io/requests.storage", "fast.storageclass.storage.k8s.io/persistentvolumeclaims",
+	} {
+		quota.Spec.Hard[entry] = resource.Quantity{}
+	}
+	refused, _ := policiesOf(t, quota).Ledger().Create("", []admission.Object{ours})
+	needs := corev1.ResourceList{}
+	for _, short := range refused {
+		needs[short.Resource] = short.PerPod
+	}
+	for entry := range quota.Spec.Hard {
+		if got, want := needs[entry], theirs[entry]; got.Cmp(want) != 0 {
+			t.Errorf("%s: got %s, want %s", entry, &got, &want)
+		}
+	}
+}
+
+func TestObjectUsageAgreesWithKubernetes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		service := &corev1.Service{Spec: corev1.ServiceSpec{
+			Type: rapid.SampledFrom([]corev1.ServiceType{"", "ClusterIP", "NodePort", "LoadBalancer"}).Draw(t, "type"),
+
+			AllocateLoadBalancerNodePorts: rapid.Ptr(rapid.Bool(), true).Draw(t, "allocates"),
+		}}
+		for _, port := range rapid.SliceOfN(rapid.Int32Range(0, 1), 0, 3).Draw(t, "node ports") {
+			service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{NodePort: port})
+		}
+		usage, err := quotacore.NewServiceEvaluator(nil).Usage(service)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantSameUsage(t, admission.Service(service), usage)
+
+		class := rapid.Ptr(rapid.SampledFrom([]string{"", "fast", "slow"}), true)
+		size := resource.NewQuantity(rapid.Int64Range(1, 1<<44).Draw(t, "bytes"), resource.BinarySI)
+		claim := &corev1.PersistentVolumeClaim{}
+		claim.Spec.StorageClassName = class.Draw(t, "class")
+		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *size}
+		if annotated := class.Draw(t, "annotated class"); annotated != nil {
+			claim.Annotations = map[string]string{corev1.BetaStorageClassAnnotation: *annotated}
+		}
+		usage, err = quotacore.NewPersistentVolumeClaimEvaluator(nil).Usage(claim)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantSameUsage(t, admission.Claim(claim, ""), usage)
+	})
+}
+
 func TestQuotaScopesAgreeWithKubernetes(t *testing.T) {
 	evaluator := quotacore.NewPodEvaluator(nil, clock.RealClock{})
 	verdicts := map[bool]int{}

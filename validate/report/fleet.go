@@ -106,12 +106,15 @@ func obstacle(node *corev1.Node, cluster *placement.Cluster) string {
 			return "the node is out of service (" + t.Key + ")"
 		}
 	}
+	if cluster == nil {
+		return ""
+	}
 	for _, need := range [...]struct {
 		name corev1.ResourceName
 		noun string
 	}{{corev1.ResourceCPU, "CPU"}, {corev1.ResourceMemory, "memory"}, {corev1.ResourcePods, "pod slot"}} {
 		allocatable, isKnown := node.Status.Allocatable[need.name]
-		if isKnown && cluster != nil && podspec.Milli(cluster.Requested(node.Name, need.name)) >= podspec.Milli(allocatable) {
+		if used := cluster.Requested(node.Name, need.name); isKnown && podspec.Milli(used) >= podspec.Milli(allocatable) {
 			return "no " + need.noun + " is left"
 		}
 	}
@@ -139,7 +142,7 @@ func (n *fleetNode) shortages(node *corev1.Node, catalog *accel.Catalog) (notes 
 	}
 	if len(notes) == 0 && n.Sharing == accel.Whole && len(n.Resources) == 1 {
 		if st := n.Resources[0]; st.Allocatable < int64(n.Count) {
-			notes = append(notes, fmt.Sprintf("offers %d %s, but its labels count %d", st.Allocatable, st.Name, n.Count))
+			return []string{fmt.Sprintf("offers %d %s, but its labels count %d", st.Allocatable, st.Name, n.Count)}
 		}
 	}
 	return notes

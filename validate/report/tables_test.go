@@ -90,7 +90,8 @@ func TestFleet(t *testing.T) {
 }
 
 func TestFleetCountsAsFreeOnlyWhatAPodCanGet(t *testing.T) {
-	const hog = `{metadata: {name: hog}, spec: {nodeName: gpu, containers: [{resources: {requests: {cpu: 4, memory: 8Gi}}}]}}`
+	const hog = `{metadata: {name: hog},
+		spec: {nodeName: gpu, containers: [{resources: {requests: {cpu: 4, memory: 8Gi}}}]}}`
 	for _, c := range []struct {
 		node, note     string
 		free, stranded int

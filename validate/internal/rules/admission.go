@@ -107,6 +107,7 @@ func policyFix(source admission.Source) string {
 }
 
 func checkQuota(c *Context) {
+	c.reportRefusals()
 	for i, quota := range c.Trial.Quota {
 		if len(quota.Shortfalls) == 0 {
 			continue
@@ -123,6 +124,31 @@ func checkQuota(c *Context) {
 		}
 		c.report(quotaPath(s, tightest), c.refusal(slices.Compact(message)...), "raise "+strings.Join(raise, ", and "))
 	}
+}
+
+// reportRefusals reports the quotas that have no room for the object, or for what its controller makes besides pods.
+func (c *Context) reportRefusals() {
+	if len(c.Trial.Refusals) == 0 {
+		return
+	}
+	kind := c.Object.Kind.Kind
+	path, message := "metadata.name", []string{"a quota has no room for this " + kind}
+	var raise []string
+	for _, short := range c.Trial.Refusals {
+		message = append(message, fmt.Sprintf("%s allows %s of %s, of which %s is used, and this %s needs %s",
+			short.Source, &short.Hard, short.Resource, &short.Used, kind, &short.PerPod))
+		needed := short.Used.DeepCopy()
+		needed.Add(short.PerPod)
+		raise = append(raise, fmt.Sprintf("%s of %s to %s", short.Resource, short.Source, &needed))
+		isStorage := strings.HasSuffix(string(short.Resource), string(corev1.ResourceRequestsStorage))
+		switch {
+		case isStorage && kind == "PersistentVolumeClaim":
+			path = "spec.resources.requests[storage]"
+		case isStorage && kind == "StatefulSet":
+			path = "spec.volumeClaimTemplates"
+		}
+	}
+	c.report(path, text.Lines(message...), "raise "+strings.Join(raise, ", and "))
 }
 
 // quotaPath blames the count, unless not even one pod fits.

@@ -14,8 +14,17 @@ type Quota struct {
 }
 
 // create charges an object itself to the quotas, as on counts of objects, and returns those that refuse it.
-func create(_ *state.View, _ *prepare.Object, l *admission.Ledger) (*admission.Ledger, []admission.Shortfall) {
-	return l, nil
+func create(view *state.View, o *prepare.Object, l *admission.Ledger) (*admission.Ledger, []admission.Shortfall) {
+	namespace := o.Input.ID.Namespace
+	isApplied := o.Input.Err == nil && !o.Input.Replaced && len(o.Faults.Errors) == 0
+	if !isApplied || namespace == "" || !view.HasQuota(namespace) {
+		return l, nil
+	}
+	next := l.Clone()
+	if refused, _ := next.Create(namespace, (&Trial{View: view, Object: o}).objects()); len(refused) > 0 {
+		return l, refused
+	}
+	return next, nil
 }
 
 // checkQuota lets the sets of each stage share the quotas. A set that lasts

@@ -39,23 +39,30 @@ func wantNodes(t *testing.T, s *Store, want string) {
 
 func TestAWrittenPoolIncludesItsLiveNodes(t *testing.T) {
 	const own, named = "labels: {pool: l4, zone: a}", "labels: {agentpool: l4, model: L4}"
+	const (
+		rounded = "status: {allocatable: {cpu: 15890m, nvidia.com/gpu: 1}}"
+		larger  = "status: {allocatable: {cpu: 15, nvidia.com/gpu: 2}}"
+		tainted = "spec: {taints: [{key: spot, effect: NoSchedule}]}"
+	)
 	for name, c := range map[string]struct{ pool, live, rest, want string }{
 		"alike":        {own, "name: x, " + own, "", "l4-1 l4-2 x"},
 		"cordoned":     {own, "name: x, " + own, "spec: {unschedulable: true}", "l4-1 l4-2 x"},
-		"rounded":      {own, "name: x, " + own, "status: {allocatable: {cpu: 15890m, nvidia.com/gpu: 1}}", "l4-1 l4-2 x"},
+		"rounded":      {own, "name: x, " + own, rounded, "l4-1 l4-2 x"},
 		"first name":   {own, "name: l4-1, " + own, "", "l4-1 l4-2 l4-3"},
 		"last name":    {own, "name: l4-3, " + own, "", "l4-1 l4-2 l4-3"},
 		"unlabelled":   {named, "name: x, labels: {agentpool: l4}", "", "l4-1 l4-2 x"},
 		"another pool": {named, "name: x, labels: {agentpool: spot, model: L4}", "", "l4-1 l4-2 l4-3 x"},
 		"another zone": {own, "name: x, labels: {pool: l4, zone: b}", "", "l4-1 l4-2 l4-3 x"},
-		"larger":       {own, "name: x, " + own, "status: {allocatable: {cpu: 15, nvidia.com/gpu: 2}}", "l4-1 l4-2 l4-3 x"},
-		"tainted":      {own, "name: x, " + own, "spec: {taints: [{key: spot, effect: NoSchedule}]}", "l4-1 l4-2 l4-3 x"},
+		"larger":       {own, "name: x, " + own, larger, "l4-1 l4-2 l4-3 x"},
+		"tainted":      {own, "name: x, " + own, tainted, "l4-1 l4-2 l4-3 x"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			pool, live := gpuNode(t, `name: l4, annotations: {hwfit.io/count: "3"}, `+c.pool, ""), gpuNode(t, c.live, c.rest)
+			pool := gpuNode(t, `name: l4, annotations: {hwfit.io/count: "3"}, `+c.pool, "")
+			live := gpuNode(t, c.live, c.rest)
 			members := []*corev1.Node{nodepool.Member(pool, 0), nodepool.Member(pool, 1), nodepool.Member(pool, 2)}
 			for _, order := range [][]*corev1.Node{
-				{pool, live}, {live, pool}, append(slices.Clip(members), live), append([]*corev1.Node{live}, members...),
+				{pool, live}, {live, pool},
+				append(slices.Clip(members), live), append([]*corev1.Node{live}, members...),
 			} {
 				s, err := NewStore(profile.Options{}, "")
 				for _, node := range order {
