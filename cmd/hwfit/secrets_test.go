@@ -9,7 +9,8 @@ import (
 func TestNoMessageQuotesASecret(t *testing.T) {
 	const (
 		secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n%s\n"
-		pod    = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - name: c\n    image: x\n    %s\n"
+		pod    = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n" +
+			"spec:\n  containers:\n  - name: c\n    image: x\n    %s\n"
 		inJSON = `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"a": %s}`
 
 		runtime = "apiVersion: serving.kserve.io/v1beta1\nkind: InferenceService\nmetadata: {name: a}\n" +

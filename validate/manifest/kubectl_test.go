@@ -25,8 +25,8 @@ var blockValues = []string{
 }
 
 var flowValues = []string{
-	`"a], {"`, "'it''s ]'", `!!str "a]"`, `&q "a]"`, "it's", "a\n \"b", "a:'b", "[a, # ]\n b]", `{"a":"}"}`, "\"a\\\n]\"",
-	"{? 'a]' : b}", "a#b",
+	`"a], {"`, "'it''s ]'", `!!str "a]"`, `&q "a]"`, "it's", "a\n \"b", "a:'b",
+	"[a, # ]\n b]", `{"a":"}"}`, "\"a\\\n]\"", "{? 'a]' : b}", "a#b",
 }
 
 var anchors = []string{"&x a", "!!str &x a", "&x !!str a", "[&x a]", "{? &x a : b}", `{"a":&x b}`, "[&x]", "[b,&x a]"}
@@ -52,7 +52,8 @@ func drawFile(t *rapid.T, padding int) string {
 	items := strings.Join(values, separator)
 
 	typ := rapid.SampledFrom([][]string{
-		{"apiVersion: v1", "kind: List"}, {"apiVersion: a.io/v1", "kind: Cart"}, {"apiVersion: a.io/v1", "kind: CartList"},
+		{"apiVersion: v1", "kind: List"}, {"apiVersion: a.io/v1", "kind: Cart"},
+		{"apiVersion: a.io/v1", "kind: CartList"},
 	}).Draw(t, "type")
 	fields := []string{typ[0], typ[1], "items: [" + items + "]"}
 	if style == "block" {

@@ -13,13 +13,14 @@ import (
 )
 
 var (
-	yamlError      = regexp.MustCompile(`(?s)^(?:yaml: (?:line (\d+): )?)?(.*)`) // matches any text
-	badAlias       = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	badGrammar     = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
-	badSeparator   = regexp.MustCompile(`^(\s+---|--|-{4,}|[^#]*[^-\s]---)\s*$`)
-	mayHoldSecrets = regexp.MustCompile(`(?i)secret|stringData|\bdata\b|env`)
-	jsonStart      = regexp.MustCompile(`^\s*\{\s*"`)
+	yamlError    = regexp.MustCompile(`(?s)^(?:yaml: (?:line (\d+): )?)?(.*)`) // matches any text
+	badAlias     = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	badGrammar   = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
+	badSeparator = regexp.MustCompile(`^(\s+---|--|-{4,}|[^#]*[^-\s]---)\s*$`)
+	jsonStart    = regexp.MustCompile(`^\s*\{\s*"`)
 )
+
+var mayHoldSecrets = regexp.MustCompile(`(?i)secret|stringData|\bdata\b|env`)
 
 // syntaxFault finds the line that a YAML error is about, which the parser gives
 // only in its text, and not always, and adds the likely cause.

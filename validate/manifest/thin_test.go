@@ -28,7 +28,8 @@ func TestThinningChangesNoPod(t *testing.T) {
 	fill(reflect.ValueOf(&full).Elem())
 	full.TypeMeta = podType
 	for _, list := range []*[]corev1.Container{&full.Spec.InitContainers, &full.Spec.Containers} {
-		*list = append(*list, corev1.Container{WorkingDir: "unread"}, corev1.Container{Name: "last", WorkingDir: "unread"})
+		*list = append(*list, corev1.Container{WorkingDir: "unread"})
+		*list = append(*list, corev1.Container{Name: "last", WorkingDir: "unread"})
 	}
 	item := printed(t, full)[len("apiVersion: v1\nitems:\n"):]
 	if strings.Contains(string(thinPods([]byte(item))), "unread") {
