@@ -41,6 +41,8 @@ func (l *lexer) line(line []byte, indent int) {
 			l.parent, l.inScalar = node, false
 			i += 1 + indentation(line[i+1:])
 			node = i
+		case c == '\n':
+			return
 		case c == '|' || c == '>':
 			l.inScalar = true
 			return
@@ -98,6 +100,9 @@ func (l *lexer) quoted(text []byte, i int) int {
 func (l *lexer) plain(text []byte, start int) int {
 	l.inScalar = true
 	for i := start + 1; i < len(text); i++ {
+		if text[i] >= 'a' && text[i] <= 'z' {
+			continue // most of a dump
+		}
 		switch text[i] {
 		case '\n':
 			return i

@@ -102,7 +102,12 @@ func documentMarker(line []byte) (marker, bare bool) {
 	return line[3] == ' ' || line[3] == '\t', false
 }
 
-func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " ")) }
+func indentation(line []byte) (n int) {
+	for n < len(line) && line[n] == ' ' {
+		n++
+	}
+	return n
+}
 
 // read takes note of a line, and cuts before it if a long list allows.
 func (c *yamlCut) read(line []byte) {
