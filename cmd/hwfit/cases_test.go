@@ -25,6 +25,11 @@ type bugReport struct {
 	Pods    *int              `json:"pods"`
 	Placed  *int              `json:"placed"`
 	Mention []json.RawMessage `json:"mention"`
+	Omit    []json.RawMessage `json:"omit"`
+
+	Run      string            `json:"run"`
+	Exit     json.RawMessage   `json:"exit"`
+	Verdicts map[string]string `json:"verdicts"`
 
 	Apply   []string                   `json:"apply"`
 	Refused []json.RawMessage          `json:"refused"`
@@ -59,9 +64,12 @@ func (c bugReport) file(names ...string) string {
 
 func TestCases(t *testing.T) {
 	eachCase(t, func(t *testing.T, c bugReport) {
-		if c.Apply != nil {
+		switch {
+		case c.Run != "":
+			c.command(t)
+		case c.Apply != nil:
 			c.injection(t)
-		} else {
+		default:
 			c.diagnosis(t)
 		}
 	})
@@ -79,6 +87,8 @@ func (c bugReport) diagnosis(t *testing.T) {
 	if _, placed := pods(result); c.Placed != nil && placed != *c.Placed {
 		t.Errorf("%d pods placed, want %d", placed, *c.Placed)
 	}
+
+	omits(t, fmt.Sprint(result.Findings), c.Omit)
 
 	findings := result.Findings
 	if c.file("fixed-cluster.yaml", "fixed.yaml") != "" {
@@ -191,7 +201,11 @@ func normal(t *testing.T, value json.RawMessage) []string {
 func TestSnapshotsGiveTheSameFindings(t *testing.T) {
 	eachCase(t, func(t *testing.T, c bugReport) {
 		// The profiles of an injection case are part of a cluster too.
-		dump, workload := c.file("cluster.yaml", "profiles.yaml"), readFile(t, c.file("workload.yaml"))
+		dump, objects := c.file("cluster.yaml", "cluster.json", "profiles.yaml"), c.file("workload.yaml", "new.yaml")
+		if dump == "" || objects == "" {
+			t.Skip("the case checks no file against one dump")
+		}
+		workload := readFile(t, objects)
 		if c.Apply != nil {
 			applied := execute("", "apply", "--profiles", dump, "--profile", c.Apply[0], c.file("workload.yaml"))
 			workload += "\n---\n" + applied.stdout

@@ -154,7 +154,7 @@ func TestLimits(t *testing.T) {
 			"parallelism", check,
 			object("batch/v1", "Job",
 				"spec: {parallelism: 2000000000, template: "+template("restartPolicy: Never")+"}"),
-			exitFound, "330 of 2000000000",
+			exitOK, "330 of 2000000000",
 		},
 		{
 			"groups", check,

@@ -163,7 +163,7 @@ func checkAutoscaler(c *Context) {
 		message := text.Lines(
 			fmt.Sprintf("%s of %s is %d, and at most %s could ever run", a.MaxField, a, a.Max, text.Count(most, "pod")),
 			"they are limited by "+limit)
-		c.report(s.CountPath(), message, fmt.Sprintf("lower %s to %d, or add %s", a.MaxField, most, limit))
+		c.report(s.CountPath(), message, fmt.Sprintf("lower %s to %d, or make room for more", a.MaxField, most))
 	}
 }
 

@@ -136,6 +136,19 @@ func (c *course) stallOfDaemon() []Stall {
 	return []Stall{{Set: c.set.Index, Old: stuck, World: *c.world}}
 }
 
+// Updated is [Trial.Placed], but for the nodes on which a DaemonSet's old pod stays.
+func (t *Trial) Updated(s *prepare.Set) []string {
+	stall := t.StallOf(s)
+	if stall == nil || !s.Source.PerNode {
+		return t.Placed(s)
+	}
+	stuck := map[string]bool{}
+	for _, pod := range stall.Old {
+		stuck[pod.Node] = true
+	}
+	return slices.DeleteFunc(slices.Clone(t.Placed(s)), func(node string) bool { return stuck[node] })
+}
+
 // WithCopies returns a fork of c with n more nodes, each with the pods of the DaemonSets.
 func (t *Trial) WithCopies(c *placement.Cluster, like *fleet.Node, n int) *placement.Cluster {
 	c = c.Fork()

@@ -21,7 +21,7 @@ type Waves struct {
 func (t *Trial) findWaves() {
 	o := t.Object
 	isJob := o.Kind.Group == batchv1.GroupName && len(o.Sets) == 1
-	if !isJob || !t.View.HasNodes() {
+	if !isJob || o.Workload.Queue != "" || !t.View.HasNodes() { // a queue admits a Job whole
 		return
 	}
 	s := o.Sets[0]

@@ -85,7 +85,7 @@ func Judge(t *simulate.Trial, why *explain.Explainer) *Outcome {
 		if !f.refused && !f.idle {
 			out.NotEvaluated = notEvaluated(t, f.unknowns)
 		}
-		out.count(t, t.Placed(s))
+		out.count(t, t.Updated(s))
 		o.Sets = append(o.Sets, out)
 
 		// A failure is in doubt if any of its sets is.
