@@ -22,6 +22,8 @@ type Object struct {
 	objectName
 	// MayExist says that the cluster may have it already, and a quota's status then includes it.
 	MayExist bool
+	// Resizes says that a claim which exists is to get this size, as that of a template is not.
+	Resizes bool
 
 	class        string // of a claim
 	storage      int64  // in thousandths
@@ -206,6 +208,7 @@ func (l *Ledger) demandOf(namespace string, objects []Object, entry corev1.Resou
 	for _, o := range objects {
 		switch old, exists := live.objects.find(namespace, o.objectName); {
 		case l.created.At(namespacedObject{namespace, o.objectName}):
+		case exists && !o.Resizes:
 		case exists:
 			grown := old
 			grown.storage = max(old.storage, o.storage)

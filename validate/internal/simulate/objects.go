@@ -28,7 +28,8 @@ func (t *Trial) objects() (objects []admission.Object) {
 		own = admission.Service(typed)
 	case *corev1.PersistentVolumeClaim:
 		own = admission.Claim(typed, t.defaultStorageClass())
-		costs = true // it may grow
+		own.Resizes = true
+		costs = true
 	case *appsv1.Deployment:
 		objects = replicaSetOf(o, typed)
 	}
@@ -82,7 +83,8 @@ func (t *Trial) claimsOf(s *prepare.Set) (claims []admission.Object) {
 		template, class := v.Ephemeral.VolumeClaimTemplate, t.defaultStorageClass()
 		made := &corev1.PersistentVolumeClaim{Spec: template.Spec}
 		made.Annotations = template.Annotations
-		for i := range min(s.Count, maxCountedPods) {
+		// The pods that there are have their claims.
+		for i := t.Object.Update.Pods.Active; i < min(s.Count, maxCountedPods); i++ {
 			mayExist := t.Object.Exists || t.Object.MayExist
 			if slices.Contains(s.Source.ClaimTemplates, v.Name) { // it has a known name, and outlives its StatefulSet
 				made.Name = t.claimPrefix(v.Name) + strconv.Itoa(s.Source.FirstOrdinal+i)
