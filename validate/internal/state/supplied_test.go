@@ -15,11 +15,12 @@ import (
 func TestKnowsAll(t *testing.T) {
 	inJSON := func(text string) runtime.Object { return &runtime.Unknown{Raw: []byte(text)} }
 	for kind, obj := range map[string]runtime.Object{
-		"RuntimeClass":  &nodev1.RuntimeClassList{},
-		"Service":       &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "a"}},
-		"Pod":           &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a"}},
-		"StorageClass":  inJSON(`{"apiVersion": "storage.k8s.io/v1", "kind": "StorageClassList", "items": []}`),
-		"PriorityClass": inJSON(`{"apiVersion": "hwfit.io/v1", "kind": "Snapshot", "spec": {"supplied": ["PriorityClass"]}}`),
+		"RuntimeClass": &nodev1.RuntimeClassList{},
+		"Service":      &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "a"}},
+		"Pod":          &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a"}},
+		"StorageClass": inJSON(`{"apiVersion": "storage.k8s.io/v1", "kind": "StorageClassList", "items": []}`),
+		"PriorityClass": inJSON(`{"apiVersion": "hwfit.io/v1", "kind": "Snapshot",
+			"spec": {"supplied": ["PriorityClass"]}}`),
 	} {
 		store, err := NewStore(profile.Options{Workloads: new(workload.Reader)}, "")
 		if err != nil {
