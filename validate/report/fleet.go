@@ -114,7 +114,8 @@ func obstacle(node *corev1.Node, cluster *placement.Cluster) string {
 		noun string
 	}{{corev1.ResourceCPU, "CPU"}, {corev1.ResourceMemory, "memory"}, {corev1.ResourcePods, "pod slot"}} {
 		allocatable, isKnown := node.Status.Allocatable[need.name]
-		if used := cluster.Requested(node.Name, need.name); isKnown && podspec.Milli(used) >= podspec.Milli(allocatable) {
+		used := cluster.Requested(node.Name, need.name)
+		if isKnown && podspec.Milli(used) >= podspec.Milli(allocatable) {
 			return "no " + need.noun + " is left"
 		}
 	}
