@@ -102,7 +102,7 @@ func (s *state) settleNamed(p *prospect, key objectKey) {
 	case v == nil:
 		p.unknown = fmt.Sprintf("whose volume %s was not supplied", p.claim.volume)
 		return
-	case p.bound, v.modes == nil: // the API server takes no volume without modes, so that one is an excerpt
+	case p.bound, v.isExcerpt():
 	case v.retired:
 		fault = "is released or being deleted"
 	case v.claim == key:
@@ -151,7 +151,7 @@ func (s *state) settleByClass(p *prospect, earlier []prospect) {
 		p.unknown = "whose default StorageClass was not supplied"
 	case s.lacksClass(p):
 		p.unknown = fmt.Sprintf("whose StorageClass %s was not supplied", p.className)
-	case p.isStatic(class) && !s.hasAll(volumeKind):
+	case p.isStatic(class) && !s.knowsFreeVolumes():
 		p.unknown = "which needs a free PersistentVolume, and the cluster's were not supplied"
 	default:
 		p.blocked = p.whyUnprovisioned(class)
@@ -163,6 +163,15 @@ func (s *state) lacksClass(p *prospect) bool {
 	wantsNone := p.class != nil && *p.class == ""
 	return !wantsNone && s.storageClasses.At(p.className) == nil && !s.hasAll(storageClassKind)
 }
+
+// knowsFreeVolumes reports whether every free volume was supplied, with its spec.
+func (s *state) knowsFreeVolumes() bool {
+	isUnread := func(v *volume) bool { return v.isExcerpt() && s.requested.At(v.name) == 0 }
+	return s.hasAll(volumeKind) && s.volumesOf(objectKey{}, isUnread) == nil
+}
+
+// isExcerpt reports whether a volume lacks what the API server requires, as in an older snapshot.
+func (v *volume) isExcerpt() bool { return len(v.modes) == 0 }
 
 // isStatic reports whether a claim that nothing provisions was meant for a volume made by hand.
 func (p *prospect) isStatic(class *storageClass) bool {

@@ -121,8 +121,8 @@ func (s *state) whyUnknown(q *Query, p *prospect) (why, field string) {
 	case isNew && len(p.selector) > 0:
 		return "which has a selector that no free volume matches, and that most provisioners refuse", "spec.selector"
 	case isNew && !p.storage.waits && !p.spansNodes() && s.fitsOnlySomeZones(q, p.storage):
-		const format = "whose StorageClass %s binds at once, and may make the volume in a zone where the pod does not fit"
-		return fmt.Sprintf(format, p.className), "volumeBindingMode"
+		const risk = "may make the volume in a zone where the pod does not fit"
+		return fmt.Sprintf("whose StorageClass %s binds at once, and %s", p.className, risk), "volumeBindingMode"
 	}
 	return p.unknown, p.field
 }

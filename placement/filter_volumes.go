@@ -39,7 +39,9 @@ func (e *evaluation) filterVolumes() {
 			e.filterByVolume(p)
 		case p.isOpen():
 			e.filterByOffers(p)
+			e.filterBySelectedNode(p)
 		case p.storage != nil:
+			e.filterByOffers(p)
 			e.filterByFirstPod(p)
 		}
 	}
@@ -118,6 +120,9 @@ func (e *evaluation) filterByOffers(p *prospect) {
 		}
 		return p.cause("whose StorageClass %s has allowedTopologies %s", p.className, p.storage.topologies)
 	})
+}
+
+func (e *evaluation) filterBySelectedNode(p *prospect) {
 	if p.selectedNode != "" && p.storage != nil && p.storage.waits {
 		e.reject(e.failing(named(p.selectedNode)), func() Cause {
 			return p.cause("which is being provisioned for the node %s", p.selectedNode)
@@ -127,7 +132,6 @@ func (e *evaluation) filterByOffers(p *prospect) {
 
 // filterByFirstPod keeps the nodes that reach the volume which an earlier pod had provisioned.
 func (e *evaluation) filterByFirstPod(p *prospect) {
-	e.filterByOffers(&prospect{podClaim: p.podClaim, claim: &claim{}, className: p.className, storage: p.storage})
 	first := p.binding.node
 	var reach *selector.Requirement
 	switch zone, zoned := e.label(e.lookup(first), corev1.LabelTopologyZone); {

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -166,8 +167,8 @@ func (s *state) assume(q *Query, nodes []nodeID) {
 	binds := len(q.claims) > 0
 	for _, p.node = range nodes {
 		if binds {
-			binds = s.bindsVolumes(q) // if this pod does not, the rest have the same claims
 			p.claims = s.claimsOn(q, p.node)
+			binds = slices.ContainsFunc(*p.claims, podClaim.hasOwnVolume) // else the rest have the same claims
 		}
 		s.account(new(p), 1)
 	}

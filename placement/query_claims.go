@@ -25,6 +25,9 @@ type claimTemplate struct {
 
 func (c podClaim) isPerPod() bool { return c.template != nil && c.template.perPod }
 
+// hasOwnVolume reports whether the claim has taken a free volume for this pod alone.
+func (c podClaim) hasOwnVolume() bool { return c.isPerPod() && valueOf(c.binding).volume != "" }
+
 // namedClaims returns the claims that a pod mounts by name.
 func namedClaims(spec *corev1.PodSpec) (claims []podClaim) {
 	for i := range spec.Volumes {

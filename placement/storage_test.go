@@ -42,7 +42,8 @@ func withNodes(objects ...runtime.Object) *placement.Cluster {
 
 const (
 	mountsData = "volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]"
-	ownsData   = "volumes: [{name: d, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: local, " + asks + "}}}}]"
+	template   = "{spec: {storageClassName: local, " + asks + "}}"
+	ownsData   = "volumes: [{name: d, ephemeral: {volumeClaimTemplate: " + template + "}}]"
 )
 
 func TestUnboundClaims(t *testing.T) {
@@ -53,11 +54,11 @@ func TestUnboundClaims(t *testing.T) {
 		feasible []string
 		unknown  bool
 	}{
-		"no class was supplied":              {objects{newClaim("data", "storageClassName: disk")}, all, true},
-		"its class is missing":               {objects{newClaim("data", "storageClassName: disk"), local}, nil, false},
-		"no volume was supplied":             {objects{newClaim("data", "storageClassName: local"), local}, all, true},
-		"it names a free volume":             {objects{newClaim("data", "volumeName: b"), volumeOn("b", "")}, all[1:2], false},
-		"it names one that was not supplied": {objects{newClaim("data", "volumeName: b")}, all, true},
+		"no class was supplied":   {objects{newClaim("data", "storageClassName: disk")}, all, true},
+		"its class is missing":    {objects{newClaim("data", "storageClassName: disk"), local}, nil, false},
+		"no volume was supplied":  {objects{newClaim("data", "storageClassName: local"), local}, all, true},
+		"it names a free volume":  {objects{newClaim("data", "volumeName: b"), volumeOn("b", "")}, all[1:2], false},
+		"it names an unknown one": {objects{newClaim("data", "volumeName: b")}, all, true},
 		"it names another claim's": {
 			objects{newClaim("data", "volumeName: b"), volumeOn("b", "claimRef: {name: other}")}, nil, false,
 		},
@@ -67,6 +68,10 @@ func TestUnboundClaims(t *testing.T) {
 		"another claim names the only volume": {
 			objects{newClaim("data", `storageClassName: ""`), newClaim("other", "volumeName: b"), volumeOn("b", "")},
 			nil, false,
+		},
+		"a volume was supplied without its spec": {
+			objects{newClaim("data", `storageClassName: ""`), parse[corev1.PersistentVolume]("metadata: {name: old}")},
+			all, true,
 		},
 		"a provisioner may refuse its selector": {
 			objects{newClaim("data", "storageClassName: disk, selector: {matchLabels: {a: b}}"), newClass("disk", "x")},

@@ -183,6 +183,6 @@ func affinityTo(nodes []*fleet.Node) *corev1.VolumeNodeAffinity {
 		}
 		hosts.Values = append(hosts.Values, n.Labels[hosts.Key])
 	}
-	term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{hosts}}
-	return &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}}
+	terms := []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{hosts}}}
+	return &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: terms}}
 }

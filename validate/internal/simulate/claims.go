@@ -114,3 +114,12 @@ func (t *Trial) Claim(s *prepare.Set, name string) placement.Claim {
 	}
 	return find(t.replica(s, s.Query, first), func(c placement.Claim) bool { return c.Template == claim.Template })
 }
+
+// WithPods returns a fork of c that holds the first pods of a part, on the nodes, each with its own claims.
+func (t *Trial) WithPods(c *placement.Cluster, set int, part Part, nodes []string) *placement.Cluster {
+	for _, run := range t.PodSets(set, part, 0, len(nodes)) {
+		c = Assume(c, run.Query, nodes[:run.Count])
+		nodes = nodes[run.Count:]
+	}
+	return c
+}

@@ -27,7 +27,8 @@ func volumeUnknown(t *simulate.Trial, s *prepare.Set, u placement.Unknown) NotEv
 		out.Fix = "add the claim to the files that are checked, or " + supply
 		names := slices.Sorted(t.View.Cluster.ClaimNames(t.Object.Meta.Namespace))
 		if near := spelling.Respell(claim.Name, names); near != "" {
-			out.Fix = text.Lines(fmt.Sprintf("if the claim %s was meant, write claimName: %s", near, near), "or "+out.Fix)
+			respell := fmt.Sprintf("if the claim %s was meant, write claimName: %s", near, near)
+			out.Fix = text.Lines(respell, "or "+out.Fix)
 		}
 	case claim.Field == "spec.nodeName":
 		out.Fix = "select the node with a nodeSelector on kubernetes.io/hostname, in place of nodeName"
