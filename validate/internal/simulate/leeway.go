@@ -3,6 +3,7 @@ package simulate
 import (
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/internal/resources"
@@ -60,7 +61,7 @@ func (t *Trial) CouldMend(f *Failure, l Leeway) bool {
 	}
 	plan := t.Place(d)
 	// A job that can run in waves needs room for no more than one pod.
-	inWaves := t.Object.Workload.Finite && !t.Object.Workload.Whole && f.Group == nil
+	inWaves := t.Object.Kind.Group == batchv1.GroupName && !MustMeet(t.Object.Sets[0])
 	lacksRoom := func(set int) bool { return plan.isShort(set) && (!inWaves || len(plan.Nodes[set]) == 0) }
 	if plan.Reorderable || !slices.ContainsFunc(f.Sets, lacksRoom) {
 		return true
