@@ -30,7 +30,7 @@ type Result struct {
 	Changes  []Change
 	Refusals []Refusal
 	// Unknown lists the classes that the pod names, where none of their kind
-	// was supplied, and likewise the quota that it needs.
+	// was supplied.
 	Unknown []Refusal
 }
 
@@ -95,7 +95,7 @@ func (p *Policies) Admit(pod *corev1.Pod, opts Options) Result {
 	a.checkTolerations(ns.rules)
 	a.checkQuotaFields(ns.quotas)
 	if opts.CriticalNeedsQuota {
-		a.checkCriticalQuota(p)
+		a.checkCriticalQuota(ns.quotas)
 	}
 	return a.Result
 }

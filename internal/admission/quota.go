@@ -99,7 +99,7 @@ func (a *admitter) requireEntry(quota Source, entry corev1.ResourceName) {
 }
 
 // checkCriticalQuota refuses a pod of a system-critical class that no quota is scoped to.
-func (a *admitter) checkCriticalQuota(p *Policies) {
+func (a *admitter) checkCriticalQuota(quotas []*corev1.ResourceQuota) {
 	class, namespace := a.spec.PriorityClassName, orDefault(a.Pod.Namespace)
 	if systemClasses[class] == nil || namespace == metav1.NamespaceSystem {
 		return
@@ -108,23 +108,17 @@ func (a *admitter) checkCriticalQuota(p *Policies) {
 		return scope.ScopeName == corev1.ResourceQuotaScopePriorityClass && inScope(scope, a.spec)
 	}
 	covers := func(q *corev1.ResourceQuota) bool { return slices.ContainsFunc(scopesOf(q), namesClass) }
-	quotas := p.Quotas(namespace)
 	if slices.ContainsFunc(quotas, covers) {
 		return
 	}
-	refusal := Refusal{
+	const format = "GKE creates a pod of the class %s only under a ResourceQuota scoped to that class, " +
+		"and the namespace %s has none"
+	a.Refusals = append(a.Refusals, Refusal{
 		Source:  Source{Kind: "ResourceQuota"},
 		Field:   "spec.priorityClassName",
-		Message: "GKE creates a pod of the class " + class + " only under a ResourceQuota scoped to that class",
+		Message: fmt.Sprintf(format, class, namespace),
 		Fix:     fmt.Sprintf(criticalQuotaFix, namespace, class),
-	}
-	// GKE keeps a quota in kube-system, so where that is missing too, none was supplied.
-	if len(quotas)+len(p.Quotas(metav1.NamespaceSystem)) == 0 {
-		a.Unknown = append(a.Unknown, refusal)
-		return
-	}
-	refusal.Message += ", and the namespace " + namespace + " has none"
-	a.Refusals = append(a.Refusals, refusal)
+	})
 }
 
 const criticalQuotaFix = `add this quota

@@ -97,7 +97,8 @@ func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
 	})
 	// A class among the checked objects says nothing of those in the cluster.
 	result.Refusals = slices.DeleteFunc(result.Refusals, func(r admission.Refusal) bool {
-		unknown := IsMissingClass(r) && !view.HasAny(r.Source.Kind)
+		kind := r.Source.Kind
+		unknown := IsMissingClass(r) && !view.HasAny(kind) || isMissingQuota(r) && !view.KnowsAll(kind)
 		if unknown {
 			result.Unknown = append(result.Unknown, r)
 		}
@@ -109,7 +110,11 @@ func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
 // IsMissingClass reports whether a pod was refused for naming a class that does not exist.
 func IsMissingClass(r admission.Refusal) bool {
 	namesClass := r.Field == "spec.runtimeClassName" || r.Field == "spec.priorityClassName"
-	return namesClass && r.Source.Kind != "ResourceQuota"
+	return namesClass && !isMissingQuota(r)
+}
+
+func isMissingQuota(r admission.Refusal) bool {
+	return r.Source == admission.Source{Kind: "ResourceQuota"}
 }
 
 // Compile compiles a pod of a set. The scheduler spreads a controller's

@@ -160,16 +160,16 @@ func (c *Context) reportVisibleDevices(s *prepare.Set, container podspec.Contain
 		if env.Name != "NVIDIA_VISIBLE_DEVICES" || env.ValueFrom != nil {
 			continue
 		}
-		path, setting := s.Path(container.Path()+".env["+strconv.Itoa(i)+"]"), env.Name+"="+env.Value
+		path := s.Path(container.Path() + ".env[" + strconv.Itoa(i) + "]")
 		switch {
 		case gpus > 0:
 			message := fmt.Sprintf("%s in container %s can override the device plugin's choice of its %d %s",
-				setting, container.Name, gpus, s.Request.Device)
+				env.Name, container.Name, gpus, s.Request.Device)
 			c.report(path, message, "remove the variable; the device plugin sets it")
 		case !slices.Contains([]string{"", "none", "void"}, env.Value):
 			message := fmt.Sprintf(
 				"%s lets container %s use GPUs that it does not ask for, which the scheduler gives to other pods too",
-				setting, container.Name)
+				env.Name, container.Name)
 			c.report(path, message, "ask for nvidia.com/gpu under limits, and remove the variable")
 		}
 	}

@@ -2,8 +2,6 @@ package simulate
 
 import (
 	"github.com/hwfit/hwfit/internal/admission"
-	"github.com/hwfit/hwfit/validate/internal/prepare"
-	"github.com/hwfit/hwfit/validate/internal/state"
 	"github.com/hwfit/hwfit/workload"
 )
 
@@ -13,18 +11,19 @@ type Quota struct {
 	Shortfalls []admission.Shortfall // the tightest first
 }
 
-// create charges an object itself to the quotas, as on counts of objects, and returns those that refuse it.
-func create(view *state.View, o *prepare.Object, l *admission.Ledger) (*admission.Ledger, []admission.Shortfall) {
-	namespace := o.Input.ID.Namespace
-	isApplied := o.Input.Err == nil && !o.Input.Replaced && len(o.Faults.Errors) == 0
-	if !isApplied || namespace == "" || !view.HasQuota(namespace) {
-		return l, nil
+// chargeObject returns the ledger after the object itself is created, and records the quotas that have no room for it.
+func (t *Trial) chargeObject(l *admission.Ledger) *admission.Ledger {
+	in := t.Object.Input
+	isApplied := in.Err == nil && !in.Replaced && len(t.Object.Faults.Errors) == 0
+	if !isApplied || in.ID.Namespace == "" || !t.View.HasQuota(in.ID.Namespace) {
+		return l
 	}
 	next := l.Clone()
-	if refused, _ := next.Create(namespace, (&Trial{View: view, Object: o}).objects()); len(refused) > 0 {
-		return l, refused
+	t.Refusals, t.MayRefuse = next.Create(in.ID.Namespace, t.objects())
+	if len(t.Refusals) > 0 {
+		return l
 	}
-	return next, nil
+	return next
 }
 
 // checkQuota lets the sets of each stage share the quotas. A set that lasts

@@ -17,7 +17,8 @@ type Trial struct {
 	View   *state.View
 	Object *prepare.Object
 	// Refusals are the quotas that do not let the object itself be created.
-	Refusals []admission.Shortfall
+	// Those in MayRefuse have room only if it exists already, which the dump cannot tell.
+	Refusals, MayRefuse []admission.Shortfall
 
 	// Before is the world without any pod of the workload, in which fixes are
 	// tried. It is zero, like the rest, if the object is not placeable.
@@ -46,7 +47,7 @@ type Trial struct {
 // Try applies an object to a world.
 func Try(view *state.View, o *prepare.Object, world World) *Trial {
 	t := &Trial{View: view, Object: o}
-	world.Quota, t.Refusals = create(view, o, world.Quota)
+	world.Quota = t.chargeObject(world.Quota)
 	t.start = world
 	if o.IsPlaceable() && len(t.Refusals) == 0 {
 		t.start.Cluster = t.withClaims(world.Cluster)
@@ -58,7 +59,7 @@ func Try(view *state.View, o *prepare.Object, world World) *Trial {
 // Again takes the workload's new pods out of a later world, and tries once more.
 // It goes on from where an update stopped.
 func (t *Trial) Again(world World) *Trial {
-	again := &Trial{View: t.View, Object: t.Object, start: t.withdraw(world), isRetry: true}
+	again := &Trial{View: t.View, Object: t.Object, MayRefuse: t.MayRefuse, start: t.withdraw(world), isRetry: true}
 	again.run()
 	again.Plan.Victims = slices.Concat(t.Plan.Victims, again.Plan.Victims)
 	return again

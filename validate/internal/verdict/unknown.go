@@ -89,6 +89,21 @@ func classUnknowns(s *prepare.Set) (unknowns []NotEvaluated) {
 	return unknowns
 }
 
+func quotaUnknowns(t *simulate.Trial) (unknowns []NotEvaluated) {
+	for _, short := range t.MayRefuse {
+		counted, isCount := strings.CutPrefix(string(short.Resource), "count/")
+		if !isCount && strings.Contains(counted, "storage") {
+			counted = "persistentvolumeclaims"
+		}
+		unknowns = append(unknowns, NotEvaluated{
+			What: fmt.Sprintf("whether the workload's %s exist already, as %s has no room for more %s",
+				counted, short.Source, short.Resource),
+			Path: "metadata.name", Fix: "add them to the cluster dump: kubectl get " + counted + " -A -o yaml",
+		})
+	}
+	return unknowns
+}
+
 // bearsOnVerdict leaves out volume limits, which nearly every pod with a volume would be in doubt of.
 func bearsOnVerdict(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
 

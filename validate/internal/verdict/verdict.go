@@ -110,7 +110,7 @@ func factsOf(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) facts {
 		return facts{idle: true}
 	}
 	f := facts{noNodes: !t.View.HasNodes(), failure: t.FailureOf(s), quota: t.Quota[s.Index].Shortfalls}
-	f.unknowns = slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), schedulingUnknowns(t, s))
+	f.unknowns = slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), quotaUnknowns(t), schedulingUnknowns(t, s))
 	if f.failure != nil {
 		f.unknowns = slices.Concat(f.unknowns, failureUnknowns(t, why, s, f.failure), omissions(t, s))
 	}
