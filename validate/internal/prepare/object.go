@@ -132,7 +132,7 @@ func Read(view *state.View, in *Input) *Object {
 	}
 	o.makeSets(view)
 	if o.IsUpdate() && in.ID.Row == kinds.Pod && o.Sets != nil && o.IsComplete() {
-		o.findNewDevices(view)
+		o.findPodChange(view)
 	}
 	o.refused = o.refused || len(o.Faults.Errors)+len(o.Faults.Unknown)+len(o.Update.Immutable) > 0
 	return o

@@ -211,8 +211,12 @@ func (o *Object) findImmutable() {
 	}
 }
 
-// findNewDevices refuses a Pod that asks for other devices than it was created with.
-func (o *Object) findNewDevices(view *state.View) {
+// findPodChange refuses a Pod that asks for other resources or nodes than it was created with.
+func (o *Object) findPodChange(view *state.View) {
+	if path, key := view.Live.Changed(o.Sets[0].Written); path != "" {
+		o.Update.Immutable = []ImmutableChange{{path, "the cluster's pod has another value for " + key}}
+		return
+	}
 	name, _ := view.Live.Pod(o.Meta.Namespace, o.Meta.Name)
 	node, _ := view.Cluster.Node(name)
 	for _, pod := range node.Pods {

@@ -127,7 +127,7 @@ func Identify(obj runtime.Object, namespace string) (ID, error) {
 	switch {
 	case id.Is(kinds.Profile):
 		id.Namespace = m.Namespace // without one, it serves every namespace
-	case !id.isClusterScoped():
+	case !id.isClusterScoped(m.Namespace):
 		id.Namespace = cmp.Or(m.Namespace, namespace)
 		id.Defaulted = m.Namespace == ""
 	}
@@ -150,14 +150,14 @@ func typeOf(obj runtime.Object) schema.GroupVersionKind {
 	return gvk
 }
 
-// isClusterScoped goes by the name of a kind that is not in the table.
-func (id ID) isClusterScoped() bool {
+// isClusterScoped goes by the name of a kind that is not in the table, and by the namespace that is written.
+func (id ID) isClusterScoped(namespace string) bool {
 	if id.Row != nil {
 		return id.Row.ClusterScoped
 	}
 	name := id.Kind.Kind
-	return strings.HasPrefix(name, "Cluster") && name != "Cluster" || slices.Contains([]string{
-		"StorageClass", "CustomResourceDefinition", "ResourceFlavor",
+	return strings.HasPrefix(name, "Cluster") && name != "Cluster" && namespace == "" || slices.Contains([]string{
+		"ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "ResourceFlavor",
 		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
 	}, name)
 }
