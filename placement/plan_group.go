@@ -153,9 +153,13 @@ func (s *state) fill(sets []PodSet, most int, within nodeBits) (placed layout, g
 	// In rounds every set follows every pod, which pays only for a few sets.
 	const fewSets = 16
 	binds := func(set PodSet) bool { return s.bindsVolumes(set.Query) }
+	inRounds := func(groups int) bool { return groups > 1 && len(sets) <= fewSets && !slices.ContainsFunc(sets, binds) }
+	if inRounds(most) {
+		return s.placeRounds(sets, most, within)
+	}
 	all := groupLayout{layout: make(layout, len(sets))}
 	for all.groups < most {
-		if left := most - all.groups; left > 1 && len(sets) <= fewSets && !slices.ContainsFunc(sets, binds) {
+		if left := most - all.groups; inRounds(left) { // the first group has bound what they share
 			l, rounds := s.placeRounds(sets, left, within)
 			all.add(l, rounds, "")
 			break
