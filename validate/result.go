@@ -36,8 +36,8 @@ type Verdict string
 const (
 	Fits    Verdict = "fits"    // every pod is placed
 	Queued  Verdict = "queued"  // some pods start, and the rest as those finish
-	Busy    Verdict = "busy"    // the pods would fit if other pods left
-	Never   Verdict = "never"   // the pods are refused, or do not fit even the empty nodes
+	Busy    Verdict = "busy"    // the pods would fit if other pods left, or nodes came back into service
+	Never   Verdict = "never"   // the pods are refused, or do not fit even beside the DaemonSets' pods alone
 	Unknown Verdict = "unknown" // something not evaluated could change the answer
 )
 

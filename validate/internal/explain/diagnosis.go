@@ -50,7 +50,7 @@ func (e *Explainer) diagnoseOn(f *simulate.Failure, c *placement.Cluster, plan s
 // diagnose looks at the first pod of a draft that its plan does not place.
 func (e *Explainer) diagnose(f *simulate.Failure, edited *fix.Fix) *diagnosis {
 	t, draft, plan := e.Prover.Trial, edited.Draft, edited.Plan
-	stuck, culprit, found := firstUnplaced(f, edited)
+	stuck, culprit, found := firstUnplaced(t, f, edited)
 	part := draft.Parts[culprit]
 	d := &diagnosis{
 		view: t.View, catalog: t.View.Catalog, object: t.Object,
@@ -70,11 +70,11 @@ func (e *Explainer) diagnose(f *simulate.Failure, edited *fix.Fix) *diagnosis {
 
 // firstUnplaced returns the set of the first pod that has no node, and the cluster
 // as that pod meets it. It finds none if each pod of one more group has a node.
-func firstUnplaced(f *simulate.Failure, edited *fix.Fix) (_ *placement.Cluster, set int, ok bool) {
+func firstUnplaced(t *simulate.Trial, f *simulate.Failure, edited *fix.Fix) (_ *placement.Cluster, set int, ok bool) {
 	d, plan := edited.Draft, edited.Plan
 	c := d.Cluster
 	for _, i := range f.Sets {
-		c = simulate.Assume(c, d.Parts[i].Query, plan.Nodes[i])
+		c = t.WithPods(c, i, d.Parts[i], plan.Nodes[i])
 	}
 	if f.Group == nil {
 		return c, f.Sets[0], true

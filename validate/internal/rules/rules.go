@@ -86,8 +86,8 @@ var All = []Rule{
 		"A LimitRange, a quota's required fields, a class or the namespace refuses the pod."),
 	fails("quota-exceeded", checkQuota, "Pods past a ResourceQuota are never created, even with GPUs free."),
 
-	fails("never-fits", checkNever, "The pods do not fit even the empty nodes."),
-	fails("cluster-busy", checkBusy, "The pods would fit if other pods left."),
+	fails("never-fits", checkNever, "The pods do not fit even nodes that hold only their DaemonSets' pods."),
+	fails("cluster-busy", checkBusy, "The pods would fit if other pods left, or nodes came back into service."),
 	warns("not-evaluated", checkUnknown,
 		"Something that was not supplied, or is not modelled, could change the answer."),
 	warns("preempts-pods", checkPreemption, "The pods fit only by evicting pods of lower priority."),

@@ -29,7 +29,7 @@ func checkPreemption(c *Context) {
 func checkImmutable(c *Context) {
 	for _, change := range c.Object.Update.Immutable {
 		headline := change.Path + " is immutable, so the API server refuses this update"
-		advice := "keep the cluster's value, or delete the " + c.Object.Kind.Kind + " first, or give this one a new name"
+		advice := "keep the cluster's value, delete the " + c.Object.Kind.Kind + " first, or give this one a new name"
 		c.report(change.Path, text.Lines(headline, change.Evidence), advice)
 	}
 }

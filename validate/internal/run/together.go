@@ -106,13 +106,14 @@ func (s *sequence) apply(o *prepare.Object) {
 		s.jobs = append(s.jobs, o.Input.Index)
 		return
 	}
-	t := s.commit(simulate.Try(s.run.View, o, s.world))
+	t := simulate.Try(s.run.View, o, s.world)
 	roomMayCome := s.updates > 0 || len(s.unsettled) > 0
 	if t.Ran() && missing(t) > 0 && (roomMayCome || needsCompany(t)) {
 		s.unsettled = append(s.unsettled, t)
 	} else {
 		s.settle(t)
 	}
+	s.commit(t)
 }
 
 func (s *sequence) commit(t *simulate.Trial) *simulate.Trial {

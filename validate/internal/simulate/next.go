@@ -31,7 +31,8 @@ func (t *Trial) Anew() *Trial {
 		}
 		_, short := t.Before.Quota.Check(s.Pod, t.Wanted(s))
 		feasible := t.Before.Cluster.Feasible(s.Query)
-		return len(short) == 0 && !slices.ContainsFunc(t.Placed(s), func(node string) bool { return !feasible.Has(node) })
+		isClosed := func(node string) bool { return !feasible.Has(node) }
+		return len(short) == 0 && !slices.ContainsFunc(t.Placed(s), isClosed)
 	}
 	if !slices.ContainsFunc(t.Object.Sets, func(s *prepare.Set) bool { return !returns(s) }) {
 		return nil

@@ -70,7 +70,8 @@ func owns(o *prepare.Object, pod placement.Pod) bool {
 	case !o.Input.ID.Is(kinds.Controller):
 		return true
 	case kind != "Deployment":
-		return pod.Owner == placement.Owner{} || pod.Owner == placement.Owner{Kind: kind, Name: name} // orphans are adopted
+		isOrphan := pod.Owner == placement.Owner{} // and so is adopted
+		return isOrphan || pod.Owner == placement.Owner{Kind: kind, Name: name}
 	case pod.Owner == placement.Owner{}:
 		// A Deployment adopts no pod, but a dump that is written by hand may leave out the owners.
 		suffix, ok := strings.CutPrefix(pod.Name, name+"-")
