@@ -80,7 +80,7 @@ func (c *controlPlane) try(ctx context.Context, t *testing.T, seed uint64) (outc
 	drawn := draw(seed)
 	p := &play{scenario: drawn, sandbox: &sandbox{controlPlane: c, name: drawn.name}, refusals: map[string]error{}}
 	outcome, report, err := p.run(ctx, seed, t.TempDir())
-	if err = errors.Join(err, p.sandbox.clear(ctx)); err != nil {
+	if err := errors.Join(err, p.sandbox.clear(ctx)); err != nil {
 		t.Errorf("seed %d (%s): %v", seed, p.story, err)
 		return "not played"
 	}
@@ -136,7 +136,7 @@ func (p *play) applyStages(ctx context.Context, stages [][]object) error {
 			continue
 		}
 		for _, obj := range stage {
-			if _, err := p.sandbox.apply(ctx, obj); refused(err) {
+			if err := p.sandbox.apply(ctx, obj); refused(err) {
 				p.refusals[idOf(obj)] = err
 			} else if err != nil {
 				return fmt.Errorf("applying %s: %w", idOf(obj), err)
@@ -155,7 +155,8 @@ func (p *play) ask(ctx context.Context, seed uint64, dir string) (err error) {
 	rand.New(rand.NewPCG(seed, 1)).Shuffle(len(changes), func(i, j int) {
 		changes[i], changes[j] = changes[j], changes[i]
 	})
-	if p.question, err = questionOf(p.sandbox.dump(!p.podsOnly), changes); err != nil {
+	p.question, err = questionOf(p.sandbox.dump(!p.podsOnly), changes)
+	if err != nil {
 		return err
 	}
 	if *binary != "" {

@@ -117,11 +117,13 @@ func (c *controlPlane) connect(ctx context.Context, kubeconfig string) error {
 	}
 	config.QPS = -1
 	config.WarningHandler = rest.NoWarnings{}
-	if c.dynamic, err = dynamic.NewForConfig(config); err != nil {
+	c.dynamic, err = dynamic.NewForConfig(config)
+	if err != nil {
 		return err
 	}
 	config.ContentType = runtime.ContentTypeProtobuf
-	if c.client, err = kubernetes.NewForConfig(config); err != nil {
+	c.client, err = kubernetes.NewForConfig(config)
+	if err != nil {
 		return err
 	}
 	return c.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()

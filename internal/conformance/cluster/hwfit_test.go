@@ -25,7 +25,8 @@ func questionOf(dump, changes []object) (q question, err error) {
 		Kind       string   `json:"kind"`
 		Items      []object `json:"items"`
 	}{"v1", "List", dump}
-	if q.cluster, err = json.MarshalIndent(list, "", "  "); err != nil {
+	q.cluster, err = json.MarshalIndent(list, "", "  ")
+	if err != nil {
 		return q, err
 	}
 	for _, obj := range changes {

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -37,6 +36,9 @@ type workload struct {
 	intolerant    bool
 	priorityClass string
 	security      string // the strictest Pod Security level that it meets
+
+	claim         *corev1.PersistentVolumeClaim // mounted by its pods
+	claimTemplate bool                          // a StatefulSet makes one like it for each pod
 }
 
 func (w workload) object() object {
@@ -59,6 +61,11 @@ func (w workload) object() object {
 		}}
 		if w.parallel {
 			set.Spec.PodManagementPolicy = appsv1.ParallelPodManagement
+		}
+		if w.claimTemplate {
+			set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{
+				{ObjectMeta: metav1.ObjectMeta{Name: w.claim.Name}, Spec: w.claim.Spec},
+			}
 		}
 		return set
 	case "DaemonSet":
@@ -91,6 +98,14 @@ func (w workload) template() corev1.PodTemplateSpec {
 			Resources:       corev1.ResourceRequirements{Limits: corev1.ResourceList{w.resource: amount(w.size)}},
 			SecurityContext: securityContext(w.security),
 		}},
+	}
+	if w.claim != nil {
+		spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: w.claim.Name, MountPath: "/models"}}
+	}
+	if w.claim != nil && !w.claimTemplate {
+		spec.Volumes = []corev1.Volume{{Name: w.claim.Name, VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: w.claim.Name},
+		}}}
 	}
 	if !w.intolerant {
 		spec.Tolerations = []corev1.Toleration{{Key: gpu, Operator: corev1.TolerationOpExists}}
@@ -191,12 +206,15 @@ func node(scenario string, i int, name corev1.ResourceName, capacity int) *corev
 		},
 	}
 	n.Labels[corev1.LabelHostname] = n.Name
-	n.Labels[corev1.LabelTopologyZone] = fmt.Sprint("zone-", i)
+	n.Labels[corev1.LabelTopologyZone] = zone(i)
 	return n
 }
 
+func zone(i int) string { return fmt.Sprint("zone-", i) }
+
 func highPriority(scenario, name string, policy corev1.PreemptionPolicy) *schedulingv1.PriorityClass {
-	return &schedulingv1.PriorityClass{ObjectMeta: clusterScoped(scenario, name), Value: 1000, PreemptionPolicy: &policy}
+	meta := clusterScoped(scenario, name)
+	return &schedulingv1.PriorityClass{ObjectMeta: meta, Value: 1000, PreemptionPolicy: &policy}
 }
 
 func quota(scenario string, name corev1.ResourceName, hard resource.Quantity) *corev1.ResourceQuota {
@@ -215,9 +233,3 @@ func limitRange(scenario, name string, item corev1.LimitRangeItem) *corev1.Limit
 }
 
 func amount(n int) resource.Quantity { return *resource.NewQuantity(int64(n), resource.DecimalSI) }
-
-func labelsWith(labels map[string]string, key, value string) map[string]string {
-	with := map[string]string{key: value}
-	maps.Copy(with, labels)
-	return with
-}

@@ -17,8 +17,7 @@ import (
 // have done what was waiting at its start, however busy the machine is.
 func (c *controlPlane) startProbe(ctx context.Context, t *testing.T) {
 	s := &sandbox{controlPlane: c, name: "probe"}
-	_, err := s.apply(ctx, namespace(s.name, ""))
-	must(t, err)
+	must(t, s.apply(ctx, namespace(s.name, "")))
 	must(t, s.probe(ctx, 0))
 
 	ctx, stop := context.WithCancel(ctx)
@@ -48,7 +47,7 @@ func (s *sandbox) probe(ctx context.Context, round int) error {
 	homeless.kind = "Pod"
 	homeless.name = fmt.Sprint("pod-", round)
 	for _, obj := range []object{deployment, homeless.object()} {
-		if _, err := s.apply(ctx, obj); err != nil {
+		if err := s.apply(ctx, obj); err != nil {
 			return err
 		}
 	}

@@ -135,12 +135,11 @@ func manifestOf(obj object) *unstructured.Unstructured {
 // apply does what kubectl apply does: it creates the object, or patches it with a
 // three-way merge. The record of the last manifest never has replicas, as if
 // kubectl scale had set them, so a manifest that omits them keeps the count.
-func (s *sandbox) apply(ctx context.Context, obj object) (*unstructured.Unstructured, error) {
+func (s *sandbox) apply(ctx context.Context, obj object) error {
 	manifest := manifestOf(obj)
 	last := manifest.DeepCopy()
 	unstructured.RemoveNestedField(last.Object, "spec", "replicas")
-	annotations := labelsWith(manifest.GetAnnotations(), corev1.LastAppliedConfigAnnotation, string(toJSON(last)))
-	manifest.SetAnnotations(annotations)
+	manifest.SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: string(toJSON(last))})
 
 	live := s.get(manifest.GetKind(), obj.GetName())
 	if live == nil {
@@ -148,12 +147,12 @@ func (s *sandbox) apply(ctx context.Context, obj object) (*unstructured.Unstruct
 	}
 	fields, err := strategicpatch.NewPatchMetaFromStruct(obj)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	original := []byte(live.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
 	patch, err := strategicpatch.CreateThreeWayMergePatch(original, toJSON(manifest), toJSON(live), fields, true)
 	if err != nil || string(patch) == "{}" {
-		return nil, err
+		return err
 	}
 	return s.record(s.patch(ctx, obj, patch))
 }
@@ -163,9 +162,9 @@ func (s *sandbox) patch(ctx context.Context, obj object, patch []byte) (*unstruc
 }
 
 // record notes a write, so that no one takes the caches for current before they have it.
-func (s *sandbox) record(stored *unstructured.Unstructured, err error) (*unstructured.Unstructured, error) {
+func (s *sandbox) record(stored *unstructured.Unstructured, err error) error {
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if s.written == nil {
 		s.written = map[string]string{}
@@ -174,7 +173,7 @@ func (s *sandbox) record(stored *unstructured.Unstructured, err error) (*unstruc
 	if !ok || older(known, stored.GetResourceVersion()) {
 		s.written[stored.GetKind()] = stored.GetResourceVersion()
 	}
-	return stored, nil
+	return nil
 }
 
 func (s *sandbox) seesOwnWrites() bool {
@@ -233,8 +232,8 @@ func makesPods(obj object) bool {
 	return slices.Contains(kinds, kind{kindOf(obj).GroupVersionKind, true})
 }
 
-func toJSON(obj runtime.Object) []byte {
-	data, err := json.Marshal(obj)
+func toJSON[T any](value T) []byte {
+	data, err := json.Marshal(value)
 	if err != nil {
 		panic(err)
 	}

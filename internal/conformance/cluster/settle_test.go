@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -79,7 +80,7 @@ func (s *sandbox) playNodes(ctx context.Context) error {
 			return nil
 		}
 	}
-	return s.playKubelet(ctx)
+	return errors.Join(s.playKubelet(ctx), s.playProvisioner(ctx))
 }
 
 // retryCreations wakes the controllers that lack pods. One that a quota has
@@ -132,8 +133,14 @@ func (s *sandbox) progressOf(obj object) progress {
 		p = s.jobProgress(obj)
 	case *autoscalingv2.HorizontalPodAutoscaler:
 		p.moving = s.belowMinimum(obj)
+	case *corev1.PersistentVolumeClaim:
+		p.detail = string(obj.Status.Phase)
+		p.moving = s.awaitsVolume(obj)
+	case *corev1.PersistentVolume:
+		p.detail = string(obj.Status.Phase)
+		p.moving = obj.Status.Phase == corev1.VolumePending
 	case *corev1.ResourceQuota:
-		p.detail = string(toJSON(&corev1.ResourceQuota{Status: obj.Status}))
+		p.detail = string(toJSON(obj.Status.Used))
 		p.moving = !s.counted(obj)
 	}
 	p.id = idOf(obj)

@@ -20,6 +20,8 @@ var stories = slices.Concat(
 	slices.Repeat([]story{{"several", (*drawing).several}}, 4),
 	slices.Repeat([]story{{"eviction", (*drawing).eviction}}, 2),
 	slices.Repeat([]story{{"autoscaler", (*drawing).autoscaler}}, 1),
+	slices.Repeat([]story{{"new volume", (*drawing).newVolume}}, 2),
+	slices.Repeat([]story{{"bound volume", (*drawing).boundVolume}}, 1),
 )
 
 // update changes one running workload. No other has a Pending pod that could take
