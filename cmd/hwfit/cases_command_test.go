@@ -32,7 +32,9 @@ func (c bugReport) command(t *testing.T) {
 }
 
 // isOneOf takes choices such as "busy or never".
-func isOneOf(value, choices string) bool { return slices.Contains(strings.Split(choices, " or "), value) }
+func isOneOf(value, choices string) bool {
+	return slices.Contains(strings.Split(choices, " or "), value)
+}
 
 func worstVerdict(result validate.Result, object string) (worst validate.Verdict) {
 	order := []validate.Verdict{validate.Fits, validate.Queued, validate.Unknown, validate.Busy, validate.Never}

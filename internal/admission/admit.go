@@ -66,6 +66,8 @@ type Refusal struct {
 	Message string
 	// Fix is empty where it follows from the kind of Source.
 	Fix string
+	// OnUpdate says that a pod which exists is refused too, if an image changes.
+	OnUpdate bool
 }
 
 // Admit applies the policies to a pod that has passed [Validate], in the order

@@ -66,10 +66,11 @@ func (a *admitter) checkSecurity(rules namespaceRules) {
 		lines = append(lines, v.ForbiddenReason+": "+v.ForbiddenDetail)
 	}
 	a.Refusals = append(a.Refusals, Refusal{
-		Source:  rules.source,
-		Field:   blamedField(a.spec, broken[0].ForbiddenDetail),
-		Message: text.Lines(lines...),
-		Fix:     securityFix(a.spec, rules.source.Name, needed),
+		Source:   rules.source,
+		Field:    blamedField(a.spec, broken[0].ForbiddenDetail),
+		Message:  text.Lines(lines...),
+		Fix:      securityFix(a.spec, rules.source.Name, needed),
+		OnUpdate: true,
 	})
 }
 

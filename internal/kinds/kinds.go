@@ -117,7 +117,9 @@ var All = []*Kind{
 		Group: "storage.k8s.io", Kind: "StorageClass", ClusterScoped: true, Role: Class,
 		Type: &storagev1.StorageClass{}, Applies: true,
 		Fields: &Fields{
-			Paths:       []string{"metadata.creationTimestamp", "provisioner", "volumeBindingMode", "allowedTopologies"},
+			Paths: []string{
+				"metadata.creationTimestamp", "provisioner", "volumeBindingMode", "allowedTopologies",
+			},
 			Annotations: []string{"storageclass.kubernetes.io/", "storageclass.beta.kubernetes.io/"},
 		},
 	},

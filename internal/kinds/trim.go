@@ -94,6 +94,7 @@ func pod(p *corev1.Pod) *corev1.Pod {
 			ContainerStatuses:     statuses(p.Status.ContainerStatuses),
 		},
 	}
+	kept.Annotations = ProgramOf(p.Annotations, p.Spec.Containers)
 	if p.Spec.NodeName == "" {
 		kept.Spec = p.Spec // so that it can still be compiled
 		return kept

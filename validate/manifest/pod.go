@@ -10,13 +10,14 @@ import (
 )
 
 // A leanPod has the fields of a pod that trim keeps, and a test holds the two
-// equal. Most of a real pod is environment, probes, mounts and status, and
+// equal. Most of a real pod is probes, mounts and status, and
 // passing over those is several times faster than decoding and dropping them.
 type leanPod struct {
 	Metadata struct {
 		Namespace         string                  `json:"namespace"`
 		Name              string                  `json:"name"`
 		Labels            map[string]string       `json:"labels"`
+		Annotations       map[string]string       `json:"annotations"`
 		OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
 		DeletionTimestamp *metav1.Time            `json:"deletionTimestamp"`
 	} `json:"metadata"`
@@ -64,6 +65,14 @@ type leanContainer struct {
 	Resources     corev1.ResourceRequirements    `json:"resources"`
 	Ports         []corev1.ContainerPort         `json:"ports"`
 	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
+
+	// Only their digest is kept:
+	Command []string `json:"command"`
+	Args    []string `json:"args"`
+	Env     []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"env"`
 }
 
 type leanStatus struct {
@@ -82,6 +91,7 @@ func decodePod(data []byte) (runtime.Object, error) {
 		TypeMeta: podType,
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: meta.Namespace, Name: meta.Name, Labels: meta.Labels,
+			Annotations:     kinds.ProgramOf(meta.Annotations, programs(spec.Containers)),
 			OwnerReferences: meta.OwnerReferences, DeletionTimestamp: meta.DeletionTimestamp,
 		},
 		Spec: corev1.PodSpec{
@@ -116,6 +126,18 @@ func containers(lean []leanContainer) (all []corev1.Container) {
 		all = append(all, corev1.Container{
 			Name: c.Name, Image: c.Image, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
 		})
+	}
+	return all
+}
+
+func programs(lean []leanContainer) []corev1.Container {
+	all := make([]corev1.Container, len(lean))
+	for i, c := range lean {
+		all[i] = corev1.Container{Name: c.Name, Image: c.Image, Command: c.Command, Args: c.Args}
+		all[i].Env = make([]corev1.EnvVar, len(c.Env))
+		for j, v := range c.Env {
+			all[i].Env[j] = corev1.EnvVar{Name: v.Name, Value: v.Value}
+		}
 	}
 	return all
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
 
@@ -29,27 +30,54 @@ func settingsOf(pod *corev1.Pod, yield func(setting)) {
 
 var seed = maphash.MakeSeed()
 
-// hashSettings returns nil for a pod that was cut down further than a snapshot does now.
-func hashSettings(pod *corev1.Pod) []uint64 {
-	if len(pod.Spec.Containers) == 0 || pod.Spec.Containers[0].Image == "" {
-		return nil
-	}
-	hashes := make([]uint64, 0, 4)
-	settingsOf(pod, func(s setting) { hashes = append(hashes, maphash.Comparable(seed, s)) })
-	return hashes
+// A barePod is enough of a pod without a controller to tell whether a manifest changes it.
+type barePod struct {
+	settings []uint64
+	images   uint64
+	program  string
 }
 
-// Changed returns the path and key of a setting that a pod writes and its live namesake lacks, or
-// empty strings. Admission may have given the live one more.
-func (x *Index) Changed(pod *corev1.Pod) (path, key string) {
+// newBarePod returns nil for a pod that was cut down further than a snapshot does now.
+func newBarePod(pod *corev1.Pod) *barePod {
+	program := kinds.ProgramOf(pod.Annotations, pod.Spec.Containers)
+	if program == nil {
+		return nil
+	}
+	bare := &barePod{images: hashImages(pod), program: program[kinds.ProgramDigest]}
+	settingsOf(pod, func(s setting) { bare.settings = append(bare.settings, maphash.Comparable(seed, s)) })
+	return bare
+}
+
+func hashImages(pod *corev1.Pod) (sum uint64) {
+	for c := range podspec.Containers(pod) {
+		sum += maphash.String(seed, c.Image)
+	}
+	return sum
+}
+
+// An Edit is what a manifest does to the live pod of its name.
+type Edit struct {
+	Path, What string // of a value that cannot change, or empty
+	Images     bool   // they differ
+}
+
+// EditOf compares a pod as it is written with the live one, to which admission may have added.
+func (x *Index) EditOf(pod *corev1.Pod) (edit Edit) {
 	x.mu.RLock()
-	defer x.mu.RUnlock()
-	has := x.pods[podName{pod.Namespace, pod.Name}].settings
+	bare := x.pods[podName{pod.Namespace, pod.Name}].bare
+	x.mu.RUnlock()
+	if bare == nil {
+		return edit
+	}
 	settingsOf(pod, func(s setting) {
-		isFirst := key == "" || s.key < key
-		if has != nil && isFirst && !slices.Contains(has, maphash.Comparable(seed, s)) {
-			path, key = s.path, s.key
+		isFirst := edit.What == "" || s.key < edit.What
+		if isFirst && !slices.Contains(bare.settings, maphash.Comparable(seed, s)) {
+			edit.Path, edit.What = s.path, s.key
 		}
 	})
-	return path, key
+	if edit.Path == "" && kinds.RunsAnother(bare.program, pod) {
+		edit.Path, edit.What = "spec.containers", "a command or a variable"
+	}
+	edit.Images = bare.images != hashImages(pod)
+	return edit
 }

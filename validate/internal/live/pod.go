@@ -20,7 +20,7 @@ type podName struct{ namespace, name string }
 type podEntry struct {
 	node     string
 	revision *revision // nil without a controller
-	settings []uint64  // of one without
+	bare     *barePod  // nil with one
 	finished bool
 	// succeeded is for a pod that finished well.
 	succeeded bool
@@ -100,10 +100,11 @@ func (p *Pending) Compare(other *Pending) int {
 func (x *Index) SetPod(pod *corev1.Pod) {
 	name, described := podName{pod.Namespace, pod.Name}, describe(pod)
 	entry := podEntry{
-		node: pod.Spec.NodeName, finished: resources.IsFinished(pod), succeeded: pod.Status.Phase == corev1.PodSucceeded,
+		node: pod.Spec.NodeName, finished: resources.IsFinished(pod),
+		succeeded: pod.Status.Phase == corev1.PodSucceeded,
 	}
 	if described.Owner.Kind == "" {
-		entry.settings = hashSettings(pod)
+		entry.bare = newBarePod(pod)
 	}
 	var pending *Pending
 	if entry.node == "" && !entry.finished && !described.Terminating {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/resources"
@@ -169,6 +170,9 @@ func (u *Update) countWorkDone() {
 	}
 }
 
+// IsFinished reports whether a Job or a Pod has done all its work.
+func (u *Update) IsFinished() bool { return u.limit(1) == 0 }
+
 // limit returns how many of some pods are still to run.
 func (u *Update) limit(pods int) int { return min(pods, *cmp.Or(u.mostPods, new(math.MaxInt))) }
 
@@ -213,9 +217,14 @@ func (o *Object) findImmutable() {
 
 // findPodChange refuses a Pod that asks for other resources or nodes than it was created with.
 func (o *Object) findPodChange(view *state.View) {
-	if path, key := view.Live.Changed(o.Sets[0].Written); path != "" {
-		o.Update.Immutable = []ImmutableChange{{path, "the cluster's pod has another value for " + key}}
+	edit := view.Live.EditOf(o.Sets[0].Written)
+	if edit.Path != "" {
+		o.Update.Immutable = []ImmutableChange{{edit.Path, "the cluster's pod has another value for " + edit.What}}
 		return
+	}
+	refusesUpdate := func(r admission.Refusal) bool { return r.OnUpdate }
+	if edit.Images && slices.ContainsFunc(o.Sets[0].Admission.Refusals, refusesUpdate) {
+		o.refused = true
 	}
 	name, _ := view.Live.Pod(o.Meta.Namespace, o.Meta.Name)
 	node, _ := view.Cluster.Node(name)

@@ -94,7 +94,7 @@ var All = []Rule{
 	fails("update-stalls", checkStalls,
 		"This update stops for good, though its pods would fit once the old ones were gone."),
 	warns("next-pod-blocked", checkNextPod,
-		"The workload runs as it is written, but a pod that is deleted would not come back."),
+		"Applying the workload makes no pod, but its next one, as after an eviction, would not run."),
 	warns("runs-in-waves", checkWaves, "Not all pods of a Job fit at once, so it takes longer than it was meant to."),
 	warns("autoscaler-maximum", checkAutoscaler,
 		"An autoscaler may ask for more replicas than the nodes or the quotas could ever hold."),

@@ -108,17 +108,20 @@ func (c *Context) reportOrderedStall(s *prepare.Set, stall simulate.Stall) {
 }
 
 func checkNextPod(c *Context) {
-	if !c.Trial.MakesNoPod || !c.Object.IsComplete() || c.Object.Workload.Finite {
+	if !c.Trial.MakesNoPod || !c.Object.IsComplete() || c.Object.Update.IsFinished() {
 		return
 	}
-	const headline = "the pods that run stay, but one that is deleted would not come back"
+	const headline = "no pod is made now, but the next one would not run"
 	for _, s := range c.Object.Sets {
 		for _, r := range s.Admission.Refusals {
 			c.report(s.Path(r.Field), text.Lines(headline, r.Message), r.Fix)
 		}
 	}
+	if len(c.Reports) > 0 || c.Object.Workload.Finite {
+		return
+	}
 	anew := c.Trial.Anew()
-	if anew == nil || len(c.Reports) > 0 {
+	if anew == nil {
 		return
 	}
 	for i, quota := range anew.Quota {

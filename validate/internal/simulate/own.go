@@ -105,13 +105,16 @@ func (t *Trial) isCurrent(s *prepare.Set, pod placement.Pod) bool {
 	return u.Live.Template == u.New.Template && (u.Live.IsRolledOut() || t.looksCurrent(s, pod))
 }
 
-// looksCurrent goes by what a pod shows, which is not its command or its
-// environment. What admission may have added to it does not count.
+// looksCurrent goes by what a pod shows, but for what admission may have added to it.
 func (t *Trial) looksCurrent(s *prepare.Set, pod placement.Pod) bool {
 	sample := t.View.Live.Sample(pod)
 	if sample == nil {
 		node := t.View.Fleet.Node(pod.Node)
 		return node == nil || s.HasSameDevices(pod) && (s.Query == nil || s.Query.Selects(node.Node))
+	}
+	// The controller of a custom kind writes commands and variables of its own.
+	if t.Object.Input.ID.Row != nil && kinds.RunsAnother(sample.Annotations[kinds.ProgramDigest], s.Written) {
+		return false
 	}
 	written, running := &s.Written.Spec, &sample.Spec
 	for _, c := range slices.Concat(written.Containers, written.InitContainers) {

@@ -29,7 +29,7 @@ type Trial struct {
 	Quota    []Quota // by set
 	Stalls   []Stall
 
-	// MakesNoPod says that the workload runs already as it is written.
+	// MakesNoPod says that the workload runs already as it is written, or wants no pod.
 	MakesNoPod bool
 	// Waves, if set, says that a Job's pods do not all run at once, and need not.
 	Waves *Waves
@@ -73,6 +73,10 @@ func (t *Trial) run() {
 		t.placeAll()
 	}
 	t.findWaves()
+	wantsPods := func(s *prepare.Set) bool { return s.Count > 0 || s.Source.PerNode }
+	if w := t.Object.Workload; len(w.Missing) == 0 && !slices.ContainsFunc(t.Object.Sets, wantsPods) {
+		t.MakesNoPod = true
+	}
 }
 
 // placeAll places every pod as a new one.

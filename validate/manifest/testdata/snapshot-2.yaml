@@ -162,6 +162,8 @@ status:
 apiVersion: v1
 kind: Pod
 metadata:
+  annotations:
+    hwfit.io/program-digest: e3b0c442 main:84868da8:8b013b78:1
   labels:
     app: server
   name: server-0
