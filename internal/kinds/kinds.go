@@ -168,8 +168,12 @@ func controller(group string, empty runtime.Object, dotted ...string) *Kind {
 	}
 }
 
+// PausedReplicas is the annotation by which KEDA holds a workload at one count.
+const PausedReplicas = "autoscaling.keda.sh/paused-replicas"
+
 func autoscaler(group, kind string, dotted ...string) *Kind {
 	fields := paths(append(dotted, "spec.scaleTargetRef")...)
+	fields.Annotations = []string{PausedReplicas}
 	return &Kind{Group: group, Kind: kind, Role: Autoscaler, Applies: true, Fields: fields}
 }
 

@@ -2,8 +2,10 @@ package live
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
 )
 
 // An Autoscaler keeps the replicas of a workload within bounds.
@@ -16,6 +18,9 @@ type Autoscaler struct {
 // ReadAutoscaler reads a HorizontalPodAutoscaler of any version, or a KEDA ScaledObject.
 func ReadAutoscaler(key Key, content map[string]any) (*Autoscaler, error) {
 	var object struct {
+		Metadata struct {
+			Annotations map[string]string `json:"annotations"`
+		} `json:"metadata"`
 		Spec struct {
 			Target struct {
 				Kind string `json:"kind"`
@@ -39,6 +44,10 @@ func ReadAutoscaler(key Key, content map[string]any) (*Autoscaler, error) {
 		a.Min, a.MinField = int(*cmp.Or(spec.MinReplicas, new(int32(1)))), "minReplicas"
 		a.Max, a.MaxField = int(spec.MaxReplicas), "maxReplicas"
 	}
+	if held, err := strconv.ParseUint(object.Metadata.Annotations[kinds.PausedReplicas], 10, 31); err == nil {
+		a.Min, a.MinField = int(held), kinds.PausedReplicas
+		a.Max, a.MaxField = a.Min, a.MinField
+	}
 	return a, nil
 }
 
@@ -49,7 +58,7 @@ func (a *Autoscaler) Bound(replicas int) int {
 	switch {
 	case replicas == 0 && !a.isKEDA():
 		return 0 // that turns a HorizontalPodAutoscaler off
-	case a.Max > 0:
+	case a.Max > 0, a.MaxField == kinds.PausedReplicas:
 		replicas = min(replicas, a.Max)
 	}
 	return max(replicas, a.Min)

@@ -18,6 +18,7 @@ import (
 type Controller struct {
 	Spec struct {
 		Replicas *int32 `json:"replicas"`
+		Paused   bool   `json:"paused"`
 
 		ServiceName         string `json:"serviceName"`
 		PodManagementPolicy string `json:"podManagementPolicy"`

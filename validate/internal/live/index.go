@@ -126,3 +126,10 @@ func (x *Index) Autoscaler(target Key) (found *Autoscaler) {
 	}
 	return found
 }
+
+// AutoscalerNamed returns one by its own name, or nil.
+func (x *Index) AutoscalerNamed(key Key) *Autoscaler {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.autoscalers[key]
+}

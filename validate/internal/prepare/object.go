@@ -18,6 +18,7 @@ import (
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/state"
 	"github.com/hwfit/hwfit/workload"
 )
@@ -32,6 +33,9 @@ type Input struct {
 	Earlier  *Input // the one that gave the same object before
 	Replaced bool   // a later one gives it again
 	Repeated bool   // and says the same
+
+	// Scales is an autoscaler whose target is not among the inputs.
+	Scales *live.Autoscaler
 
 	faults Faults // of an object that is no workload
 }
@@ -53,6 +57,22 @@ func Share(view *state.View, inputs []Input) {
 			unknown, err := view.Add(in.ID, in.Document)
 			in.faults.Unknown = unknown
 			in.faults.add(err)
+		}
+	}
+	markLoneAutoscalers(view, inputs)
+}
+
+func markLoneAutoscalers(view *state.View, inputs []Input) {
+	byTarget := map[live.Key]*Input{}
+	for i := range inputs {
+		if a := view.AddedAutoscaler(inputs[i].ID); a != nil && view.Autoscaler(a.Target) == a {
+			inputs[i].Scales = a
+			byTarget[a.Target] = &inputs[i]
+		}
+	}
+	for i := range inputs {
+		if autoscaler := byTarget[inputs[i].ID.Key()]; autoscaler != nil {
+			autoscaler.Scales = nil
 		}
 	}
 }
@@ -131,8 +151,12 @@ func Read(view *state.View, in *Input) *Object {
 		o.Faults.add(o.meetLive(view))
 	}
 	o.makeSets(view)
-	if o.IsUpdate() && in.ID.Row == kinds.Pod && o.Sets != nil && o.IsComplete() {
+	switch {
+	case !o.IsUpdate() || o.Sets == nil || !o.IsComplete():
+	case in.ID.Row == kinds.Pod:
 		o.findPodChange(view)
+	case o.Kind.Kind == "Job":
+		o.findJobChange()
 	}
 	o.refused = o.refused || len(o.Faults.Errors)+len(o.Faults.Unknown)+len(o.Update.Immutable) > 0
 	return o

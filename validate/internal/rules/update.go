@@ -51,9 +51,12 @@ func checkStalls(c *Context) {
 
 func (c *Context) reportDaemonStall(stall simulate.Stall) {
 	nodes := text.Each(stall.Old, func(pod placement.Pod) string { return pod.Node })
+	why := "there is no room for both on " + text.Few(nodes, 6)
+	if len(stall.Quota) > 0 {
+		why = stall.Quota[0].String()
+	}
 	c.report("spec.updateStrategy",
-		text.Lines("the update stalls, as maxSurge starts a node's new pod beside its old one",
-			"there is no room for both on "+text.Few(nodes, 6)),
+		text.Lines("the update stalls, as maxSurge starts a node's new pod beside its old one", why),
 		text.Lines("stop the old pod first", "rollingUpdate: {maxSurge: 0, maxUnavailable: 1}"))
 }
 
@@ -151,23 +154,6 @@ func checkWaves(c *Context) {
 	}
 	c.report(s.CountPath(), text.Lines(headline, limit, "if the pods must all run together, the Job hangs"),
 		fmt.Sprintf("set %s to %d, and no pod waits", s.CountField(), waves.Size))
-}
-
-func checkAutoscaler(c *Context) {
-	a := c.Object.Update.Autoscaler
-	if a == nil || len(c.Object.Sets) != 1 || !c.View.HasNodes() || c.View.HasKarpenter() {
-		return
-	}
-	s := c.Object.Sets[0]
-	if c.outcome(s).Verdict != verdict.Fits || s.Query == nil || !c.Trial.Ran() || a.Max <= c.Trial.Wanted(s) {
-		return
-	}
-	if most, limit := c.Trial.CapacityAlone(s); most < a.Max {
-		message := text.Lines(
-			fmt.Sprintf("%s of %s is %d, and at most %s could ever run", a.MaxField, a, a.Max, text.Count(most, "pod")),
-			"they are limited by "+limit)
-		c.report(s.CountPath(), message, fmt.Sprintf("lower %s to %d, or make room for more", a.MaxField, most))
-	}
 }
 
 func checkRollout(c *Context) {

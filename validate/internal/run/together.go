@@ -79,7 +79,7 @@ func (s *sequence) turns() []turn {
 		turns[i] = turn{
 			priority: *cmp.Or(first.Pod.Spec.Priority, new(int32)),
 			isDaemon: first.Source.PerNode,
-			isUpdate: !o.Workload.Finite && len(simulate.OwnPods(r.View, o, s.world)) > 0,
+			isUpdate: (!o.Workload.Finite || o.SuspendsJob()) && len(simulate.OwnPods(r.View, o, s.world)) > 0,
 		}
 	})
 	for _, t := range turns {
@@ -104,6 +104,7 @@ func (r *Run) inBatches(inputs []int, use func(*prepare.Object)) {
 func (s *sequence) apply(o *prepare.Object) {
 	if o.IsPlaceable() && o.Workload.Finite {
 		s.jobs = append(s.jobs, o.Input.Index)
+		s.world = s.world.Suspending(s.run.View, o)
 		return
 	}
 	t := simulate.Try(s.run.View, o, s.world)

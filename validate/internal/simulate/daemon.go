@@ -118,6 +118,9 @@ func (c *course) stallOfDaemon() []Stall {
 	if controller == nil || !controller.Surges() || controller.IsOnDelete() || query == nil {
 		return nil
 	}
+	if _, short := c.world.Quota.Check(c.set.Pod, 1); len(short) > 0 && c.trial.Before.admits(c.set, len(c.old)) {
+		return []Stall{{Set: c.set.Index, Old: c.old, Quota: short, World: *c.world}}
+	}
 	alone, beside := c.trial.Before.Cluster.Feasible(query), c.world.Cluster.Feasible(query)
 	stuck := slices.DeleteFunc(slices.Clone(c.old), func(old placement.Pod) bool {
 		if !alone.Has(old.Node) || beside.Has(old.Node) {

@@ -29,10 +29,9 @@ func (t *Trial) Anew() *Trial {
 		if s.Query == nil {
 			return false
 		}
-		_, short := t.Before.Quota.Check(s.Pod, t.Wanted(s))
 		feasible := t.Before.Cluster.Feasible(s.Query)
 		isClosed := func(node string) bool { return !feasible.Has(node) }
-		return len(short) == 0 && !slices.ContainsFunc(t.Placed(s), isClosed)
+		return t.Before.admits(s, t.Wanted(s)) && !slices.ContainsFunc(t.Placed(s), isClosed)
 	}
 	if !slices.ContainsFunc(t.Object.Sets, func(s *prepare.Set) bool { return !returns(s) }) {
 		return nil

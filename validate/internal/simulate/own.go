@@ -1,19 +1,14 @@
 package simulate
 
 import (
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hwfit/hwfit/internal/kinds"
-	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/live"
-	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/state"
 )
@@ -90,6 +85,8 @@ func (t *Trial) isCurrent(s *prepare.Set, pod placement.Pod) bool {
 		return false
 	case o.Input.ID.Row == kinds.Pod, o.Input.ID.Row != nil && (kind == "Job" || strings.HasPrefix(kind, "Replica")):
 		return true // nothing replaces their pods
+	case u.New != nil && (u.New.Spec.Paused || s.Source.PerNode && u.New.IsOnDelete()):
+		return true // nor these, until someone steps in
 	case u.New == nil || o.ProfileUnknown:
 		return t.looksCurrent(s, pod)
 	}
@@ -112,56 +109,5 @@ func (t *Trial) looksCurrent(s *prepare.Set, pod placement.Pod) bool {
 		node := t.View.Fleet.Node(pod.Node)
 		return node == nil || s.HasSameDevices(pod) && (s.Query == nil || s.Query.Selects(node.Node))
 	}
-	// The controller of a custom kind writes commands and variables of its own.
-	if t.Object.Input.ID.Row != nil && kinds.RunsAnother(sample.Annotations[kinds.ProgramDigest], s.Written) {
-		return false
-	}
-	written, running := &s.Written.Spec, &sample.Spec
-	for _, c := range slices.Concat(written.Containers, written.InitContainers) {
-		if own, ok := podspec.Named(sample, c.Name); !ok || !isSameContainer(podspec.Container{Container: &c}, own) {
-			return false
-		}
-	}
-	tolerates := func(t corev1.Toleration) bool {
-		return slices.ContainsFunc(running.Tolerations, func(own corev1.Toleration) bool {
-			return own.Key == t.Key && own.Value == t.Value && own.Effect == t.Effect
-		})
-	}
-	hasAffinity := s.Source.PerNode || written.Affinity == nil ||
-		equality.Semantic.DeepDerivative(written.Affinity, running.Affinity)
-	return hasAffinity && hasLabels(s, sample.Labels) &&
-		equality.Semantic.DeepDerivative(written.NodeSelector, running.NodeSelector) &&
-		!slices.ContainsFunc(written.Tolerations, func(t corev1.Toleration) bool { return !tolerates(t) })
-}
-
-func isSameContainer(written, running podspec.Container) bool {
-	for name := range written.ResourceNames {
-		if written.Request(name) != running.Request(name) {
-			return false
-		}
-	}
-	for name := range running.ResourceNames {
-		if resources.IsExtended(name) && written.Request(name) != running.Request(name) {
-			return false
-		}
-	}
-	// Admission may send an image to a mirror, or pin its digest.
-	base := func(image string) string {
-		image, _, _ = strings.Cut(image, "@")
-		return image[strings.LastIndex(image, "/")+1:]
-	}
-	return running.Image == "" || written.Image == "" || base(written.Image) == base(running.Image)
-}
-
-// hasLabels reports whether a pod has the labels of a set, but for those whose values are generated.
-func hasLabels(s *prepare.Set, labels map[string]string) bool {
-	for key, value := range s.Written.Labels {
-		isGenerated := slices.ContainsFunc([]string{"hash", "uid", "generation", "revision"}, func(word string) bool {
-			return strings.HasSuffix(key, word)
-		})
-		if labels[key] != value && !isGenerated {
-			return false
-		}
-	}
-	return true
+	return t.Object.Resembles(s, sample)
 }

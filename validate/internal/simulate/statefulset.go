@@ -30,9 +30,10 @@ func (c *course) playStatefulSet() {
 			c.nodes = append(c.nodes, pod.Node)
 		}
 	}
+	partition := controller.Spec.UpdateStrategy.RollingUpdate.Partition
+	c.fillPartition(kept, old, min(partition, c.wanted(), mostCopies), controller.Spec.Ordinals.Start)
 	goesOn := c.fillOrdinals(kept, old)
 
-	partition := controller.Spec.UpdateStrategy.RollingUpdate.Partition
 	for _, i := range slices.Backward(slices.Sorted(maps.Keys(old))) {
 		switch pod, isSpared := old[i], controller.IsOnDelete() || i < partition; {
 		case isSpared && !isPending(pod):
@@ -61,6 +62,26 @@ func (c *course) byOrdinal(pods []placement.Pod, controller *live.Controller) ma
 	}
 	c.world.stop(surplus)
 	return byOrdinal
+}
+
+// fillPartition gives the missing ordinals below the partition pods of the old template.
+func (c *course) fillPartition(kept, old map[int]placement.Pod, partition, start int) {
+	if len(old) == 0 {
+		return
+	}
+	sample := c.world.index.Sample(old[slices.Min(slices.Collect(maps.Keys(old)))])
+	for i := range partition {
+		if sample == nil || kept[i].Name != "" || old[i].Name != "" {
+			continue
+		}
+		name := c.trial.Object.Meta.Name + "-" + strconv.Itoa(start+i)
+		c.world.wait(sample, name)
+		c.world.schedule()
+		own := OwnPods(c.trial.View, c.trial.Object, *c.world)
+		if j := slices.IndexFunc(own, func(pod placement.Pod) bool { return pod.Name == name }); j >= 0 {
+			old[i] = own[j]
+		}
+	}
 }
 
 // fillOrdinals creates the pods that are missing, and reports whether the controller goes on to update.

@@ -34,6 +34,9 @@ type Trial struct {
 	// Waves, if set, says that a Job's pods do not all run at once, and need not.
 	Waves *Waves
 
+	// Unscaled, if set, says that the target of an autoscaler does not reach its minimum.
+	Unscaled *Unscaled
+
 	start   World      // as the trial found it
 	end     *World     // nil until it is asked for, unless an update was played
 	running [][]string // by set, if an update was played
@@ -52,6 +55,9 @@ func Try(view *state.View, o *prepare.Object, world World) *Trial {
 	if o.IsPlaceable() && len(t.Refusals) == 0 {
 		t.start.Cluster = t.withClaims(world.Cluster)
 		t.run()
+	}
+	if a := o.Input.Scales; a != nil && view.HasNodes() {
+		t.scale(a)
 	}
 	return t
 }
@@ -101,7 +107,7 @@ func (t *Trial) tryPreemption(draft *Draft) {
 	case len(plan.Victims) > 0 && helps:
 		t.Plan = plan
 		t.Before = t.Before.fork()
-		t.Before.evict(t.View, plan.Victims)
+		t.Before.evict(plan.Victims)
 		t.Plan.haveLeft = true
 	}
 	t.Failures = t.findFailures()
@@ -230,7 +236,7 @@ func (t *Trial) After() World {
 	}
 	w := t.Before.fork()
 	if !t.Plan.haveLeft {
-		w.evict(t.View, t.Plan.Victims)
+		w.evict(t.Plan.Victims)
 	}
 	for _, s := range t.Object.Sets {
 		nodes := t.Placed(s)

@@ -3,7 +3,6 @@ package simulate
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
@@ -50,10 +49,10 @@ func (t *Trial) sortOwn(own []placement.Pod) ([]*course, bool) {
 	for _, pod := range own {
 		i := 0
 		if len(sets) > 1 {
-			i = slices.IndexFunc(courses, func(c *course) bool { return hasLabels(c.set, pod.Labels) && c.takes(pod) })
+			i = slices.IndexFunc(courses, func(c *course) bool { return c.set.HasLabels(pod.Labels) && c.takes(pod) })
 		}
 		if i < 0 {
-			i = slices.IndexFunc(sets, func(s *prepare.Set) bool { return hasLabels(s, pod.Labels) })
+			i = slices.IndexFunc(sets, func(s *prepare.Set) bool { return s.HasLabels(pod.Labels) })
 		}
 		if i < 0 {
 			return nil, false
@@ -180,7 +179,7 @@ func (c *course) evict(victims []placement.Pod) {
 			c.old = slices.DeleteFunc(slices.Clone(c.old), isVictim)
 			c.world.remove([]placement.Pod{victim})
 		} else {
-			c.world.evict(c.trial.View, []placement.Pod{victim})
+			c.world.evict([]placement.Pod{victim})
 			c.trial.Plan.Victims = append(c.trial.Plan.Victims, victim)
 		}
 	}
@@ -217,19 +216,8 @@ func (c *course) scaleOld(wanted int) {
 		c.world.stop(c.old[:surplus])
 		c.old = c.old[surplus:]
 	}
-	sample := u.Pods.Samples[0]
-	more, _ := c.world.Quota.Check(sample, int(min(int64(wanted-len(c.old)), c.trial.View.Fleet.Slots, maxScaledOld)))
-	for i := range more {
-		c.world.wait(sample, sample.Name+"-"+strconv.Itoa(i))
-		c.old = append(c.old, placement.Pod{Namespace: sample.Namespace, Name: sample.Name + "-" + strconv.Itoa(i)})
-	}
-	if more > 0 {
-		c.world.schedule()
-	}
+	c.old = append(c.old, c.world.copyPod(u.Pods.Samples[0], wanted-len(c.old))...)
 }
-
-// maxScaledOld bounds the work for a count that is far past any cluster's.
-const maxScaledOld = 1000
 
 // refreshOld finds the nodes that old pods have been given meanwhile, and puts them in order.
 func (c *course) refreshOld() {

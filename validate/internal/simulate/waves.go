@@ -35,6 +35,10 @@ func (t *Trial) findWaves() {
 var rendezvous = regexp.MustCompile(`(?i)\b((PET_)?(MASTER_ADDR|NNODES)|WORLD_SIZE|TF_CONFIG|JAX_COORDINATOR_ADDRESS|` +
 	`TPU_WORKER_HOSTNAMES|rdzv[-_]endpoint|master-addr|node[-_]rank|machine_rank|coordinator[-_]address)\b`)
 
+// alone matches those by which all ranks are in one pod.
+var alone = regexp.MustCompile(`(?i)--standalone\b|(NNODES|num_machines)[= ]1(\s|$)|WORLD_SIZE=1(\s|$)|` +
+	`(master[-_]addr|rdzv[-_]endpoint)[= ](localhost|127\.0\.0\.1)\b`)
+
 // MustMeet reports whether the pods of a Job show that none finishes until all run.
 func MustMeet(s *prepare.Set) bool {
 	pod := s.Written
@@ -48,9 +52,10 @@ func MustMeet(s *prepare.Set) bool {
 	for _, c := range pod.Spec.Containers {
 		words := slices.Concat(c.Command, c.Args)
 		for _, env := range c.Env {
-			words = append(words, env.Name)
+			words = append(words, env.Name+"="+env.Value)
 		}
-		if rendezvous.MatchString(strings.Join(words, " ")) {
+		program := strings.Join(words, " ")
+		if rendezvous.MatchString(program) && !alone.MatchString(program) {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,6 +10,7 @@ import (
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/live"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/state"
 )
 
@@ -18,6 +20,7 @@ type World struct {
 	Cluster *placement.Cluster
 	Quota   *admission.Ledger
 
+	index   *live.Index
 	pending []*live.Pending    // the cluster's own pods that wait, in order
 	planned []placement.PodSet // those of the call's workloads, which come after them
 	daemons []*live.Daemon
@@ -27,7 +30,10 @@ type World struct {
 // Start returns the world as it settles if nothing is applied: DaemonSets have
 // their pods on the nodes that lack them, and the pods that wait have what room there is.
 func Start(view *state.View) World {
-	w := World{Cluster: view.Cluster, Quota: view.Policies.Ledger(), pending: view.Pending, daemons: view.Daemons}
+	w := World{
+		Cluster: view.Cluster, Quota: view.Policies.Ledger(),
+		index: view.Live, pending: view.Pending, daemons: view.Daemons,
+	}
 	lacksPods := func(daemon *live.Daemon) bool { return daemon.HasNoPods || len(view.Fleet.Written) > 0 }
 	if view.HasNodes() && (len(w.pending) > 0 || slices.ContainsFunc(w.daemons, lacksPods)) {
 		w = w.fork()
@@ -39,6 +45,20 @@ func Start(view *state.View) World {
 
 func (w World) fork() World {
 	w.Cluster, w.Quota = w.Cluster.Fork(), w.Quota.Clone()
+	return w
+}
+
+func (w World) admits(s *prepare.Set, pods int) bool {
+	_, short := w.Quota.Check(s.Pod, pods)
+	return len(short) == 0
+}
+
+// Suspending returns the world without the pods of an object, if it is a Job that is being suspended.
+func (w World) Suspending(view *state.View, o *prepare.Object) World {
+	if o.SuspendsJob() {
+		w = w.fork()
+		w.stop(OwnPods(view, o, w))
+	}
 	return w
 }
 
@@ -76,10 +96,10 @@ func (w *World) stop(pods []placement.Pod) {
 }
 
 // evict removes pods that others have preempted. Their controllers make them again.
-func (w *World) evict(view *state.View, victims []placement.Pod) {
+func (w *World) evict(victims []placement.Pod) {
 	Remove(w.Cluster, victims...)
 	for _, victim := range victims {
-		sample := view.Live.Sample(victim)
+		sample := w.index.Sample(victim)
 		if sample == nil || victim.Terminating || victim.Assumed || victim.Owner.Kind == "DaemonSet" {
 			w.Quota.Release(victim.Namespace, victim.Name)
 		} else {
@@ -97,10 +117,29 @@ func (w *World) wait(sample *corev1.Pod, name string) {
 	w.pending = slices.Insert(slices.Clip(w.pending), i, p)
 }
 
+// mostCopies bounds the work for a count that is far past any cluster's.
+const mostCopies = 1000
+
+// copyPod adds up to n pending pods like a sample, as the quotas allow, and returns them.
+func (w *World) copyPod(sample *corev1.Pod, n int) (added []placement.Pod) {
+	n, _ = w.Quota.Check(sample, min(max(n, 0), mostCopies))
+	for i := range n {
+		name := sample.Name + "-" + strconv.Itoa(i)
+		w.wait(sample, name)
+		added = append(added, placement.Pod{Namespace: sample.Namespace, Name: name})
+	}
+	if n > 0 {
+		w.schedule()
+	}
+	return added
+}
+
 // schedule gives a node to each waiting pod that fits.
 func (w *World) schedule() {
 	var left []*live.Pending
-	for _, p := range w.pending {
+	for len(w.pending) > 0 { // the pods that one evicts join the queue
+		p := w.pending[0]
+		w.pending = w.pending[1:]
 		// The replicas of one ReplicaSet are alike, and stand together.
 		isStuck := len(left) > 0 && p.Owner.Kind == "ReplicaSet" &&
 			left[len(left)-1].Owner == p.Owner && left[len(left)-1].Namespace == p.Namespace
@@ -118,15 +157,26 @@ func (w *World) schedule() {
 	}
 }
 
-// bind leaves a pod waiting if anything that is not evaluated may be the reason that it does.
+// isEvaluated reports whether all that could keep a pod waiting is known.
+func (w *World) isEvaluated(p *live.Pending) bool {
+	mayHoldIt := func(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
+	return p.Query != nil && !slices.ContainsFunc(w.Cluster.NotEvaluated(p.Query), mayHoldIt)
+}
+
+// bind reports whether a waiting pod gets a node, if need be by preemption.
 func (w *World) bind(p *live.Pending) bool {
-	if p.Query == nil {
+	if !w.isEvaluated(p) {
 		return false
 	}
 	node, ok := w.Cluster.Best(p.Query)
-	mayHoldIt := func(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
-	if !ok || slices.ContainsFunc(w.Cluster.NotEvaluated(p.Query), mayHoldIt) {
-		return false
+	if !ok {
+		plan, victims := w.Cluster.Preempt(placement.PodSet{Query: p.Query, Count: 1})
+		isPlanned := func(victim placement.Pod) bool { return victim.Assumed } // and has been judged
+		if len(plan.Nodes[0]) == 0 || slices.ContainsFunc(victims, isPlanned) {
+			return false
+		}
+		node = plan.Nodes[0][0]
+		w.evict(victims)
 	}
 	bound := *p.Object
 	bound.Spec.NodeName = node

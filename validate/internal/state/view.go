@@ -83,6 +83,14 @@ func (v *View) Autoscaler(target live.Key) *live.Autoscaler {
 	return cmp.Or(v.added.Autoscaler(target), running)
 }
 
+// AddedAutoscaler returns a checked object as an autoscaler, or nil.
+func (v *View) AddedAutoscaler(id ID) *live.Autoscaler {
+	if v.added == nil {
+		return nil
+	}
+	return v.added.AutoscalerNamed(id.Key())
+}
+
 // Origin returns where a quota, or a node with a fault, was read from.
 func (v *View) Origin(object string) Origin {
 	if from, ok := v.origins[object]; ok {
