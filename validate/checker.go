@@ -79,10 +79,10 @@ func (c *Checker) Check(obj runtime.Object) Result {
 	return c.collect(r, r.Each)
 }
 
-// CheckAll checks objects as if they were applied together. Their pods are
-// placed in order, each workload seeing those before it, but jobs hold no room
-// against the others. A workload that already runs is replaced. Profiles,
-// policies and runtimes among the objects apply to the rest, in this call only.
+// CheckAll checks objects as if they were applied together. Each is judged by
+// the state in which all come to rest, which jobs meet one at a time. A workload
+// that already runs is updated as its controller would. Profiles, policies,
+// runtimes, claims and autoscalers among the objects apply to the rest, in this call only.
 // Of an object given twice, the later one is placed.
 func (c *Checker) CheckAll(docs ...Document) Result {
 	r := run.New(c.store.View(), docs)

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,7 +53,24 @@ func Digests(object map[string]any) (map[string]string, error) {
 	if spec.ServiceAccountName == "" {
 		spec.ServiceAccountName = spec.DeprecatedServiceAccount
 	}
+	dropDefaultPullPolicies(spec.InitContainers)
+	dropDefaultPullPolicies(spec.Containers)
 	return map[string]string{TemplateDigest: digest(t.Pod), ClaimsDigest: digest(t.Claims)}, nil
+}
+
+func dropDefaultPullPolicies(containers []corev1.Container) {
+	for i := range containers {
+		c := &containers[i]
+		name, _, isPinned := strings.Cut(path.Base(c.Image), "@")
+		_, tag, _ := strings.Cut(name, ":")
+		byDefault := corev1.PullIfNotPresent
+		if tag == "latest" || tag == "" && !isPinned {
+			byDefault = corev1.PullAlways
+		}
+		if c.ImagePullPolicy == byDefault {
+			c.ImagePullPolicy = ""
+		}
+	}
 }
 
 func keepDigests(object map[string]any, kept *unstructured.Unstructured) error {
@@ -116,7 +134,7 @@ var defaults = map[string]any{
 // isAdded reports whether a field or a label may come from the cluster, with any value.
 func isAdded(key string) bool {
 	switch strings.TrimPrefix(key, "batch.kubernetes.io/") {
-	case "imagePullPolicy", "pullPolicy", "serviceAccount", "kubectl.kubernetes.io/restartedAt",
+	case "pullPolicy", "serviceAccount", "kubectl.kubernetes.io/restartedAt",
 		"pod-template-hash", "controller-uid", "job-name":
 		return true
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +14,7 @@ import (
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
 
 type podName struct{ namespace, name string }
@@ -21,15 +23,14 @@ type podEntry struct {
 	node     string
 	revision *revision // nil without a controller
 	bare     *barePod  // nil with one
-	finished bool
-	// succeeded is for a pod that finished well.
-	succeeded bool
+
+	finished, succeeded, terminating bool
 }
 
 // An owner is the pods of one workload.
 type owner struct {
-	revisions         map[string]*revision
-	active, succeeded int
+	revisions                map[string]*revision
+	active, bound, succeeded int
 }
 
 // A revision is the pods that come from one version of a template.
@@ -101,7 +102,7 @@ func (x *Index) SetPod(pod *corev1.Pod) {
 	name, described := podName{pod.Namespace, pod.Name}, describe(pod)
 	entry := podEntry{
 		node: pod.Spec.NodeName, finished: resources.IsFinished(pod),
-		succeeded: pod.Status.Phase == corev1.PodSucceeded,
+		succeeded: pod.Status.Phase == corev1.PodSucceeded, terminating: described.Terminating,
 	}
 	if described.Owner.Kind == "" {
 		entry.bare = newBarePod(pod)
@@ -145,6 +146,9 @@ func (x *Index) removePod(name podName) {
 
 func (x *Index) revisionFor(described placement.Pod, pod *corev1.Pod) *revision {
 	key, name := revisionOf(described)
+	if name == "" && key.Kind != "Job" {
+		name = shapeOf(pod) // a custom controller may own pods of several templates
+	}
 	if x.owners[key] == nil {
 		x.owners[key] = &owner{revisions: map[string]*revision{}}
 	}
@@ -156,14 +160,28 @@ func (x *Index) revisionFor(described placement.Pod, pod *corev1.Pod) *revision 
 	return revisions[name]
 }
 
+func shapeOf(pod *corev1.Pod) string {
+	var parts []string
+	for c := range podspec.Containers(pod) {
+		parts = append(parts, c.Name, c.Image)
+	}
+	settingsOf(pod, func(s setting) { parts = append(parts, s.key+"="+s.text+strconv.FormatInt(s.amount, 10)) })
+	slices.Sort(parts)
+	return strings.Join(parts, " ")
+}
+
 func (x *Index) count(entry podEntry, delta int) {
 	r := entry.revision
 	o := x.owners[r.owner]
 	switch {
 	case entry.succeeded:
 		o.succeeded += delta
-	case !entry.finished:
+	case entry.finished, entry.terminating:
+	case entry.node == "":
 		o.active += delta
+	default:
+		o.active += delta
+		o.bound += delta
 	}
 	r.pods += delta
 	if r.pods == 0 {
@@ -198,7 +216,10 @@ func (x *Index) Sample(pod placement.Pod) *corev1.Pod {
 	key, name := revisionOf(pod)
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	if o := x.owners[key]; o != nil && o.revisions[name] != nil {
+	if r := x.pods[podName{pod.Namespace, pod.Name}].revision; r != nil {
+		return r.sample
+	}
+	if o := x.owners[key]; o != nil && o.revisions[name] != nil { // for a copy, which the cluster lacks
 		return o.revisions[name].sample
 	}
 	return nil
@@ -207,6 +228,7 @@ func (x *Index) Sample(pod placement.Pod) *corev1.Pod {
 // Pods is what the pods of a workload show of it.
 type Pods struct {
 	Active, Succeeded int
+	Replicas          int           // the count that they most likely stand for
 	Samples           []*corev1.Pod // one of each revision, for reading
 }
 
@@ -216,6 +238,10 @@ func (x *Index) PodsOf(key Key) (pods Pods) {
 	defer x.mu.RUnlock()
 	if o := x.owners[key]; o != nil {
 		pods.Active, pods.Succeeded = o.active, o.succeeded
+		pods.Replicas = o.active
+		if key.Kind == "Deployment" && len(o.revisions) > 1 && o.bound > 0 {
+			pods.Replicas = o.bound // those that wait are the surge of a rollout
+		}
 		for _, name := range slices.Sorted(maps.Keys(o.revisions)) {
 			pods.Samples = append(pods.Samples, o.revisions[name].sample)
 		}

@@ -23,7 +23,7 @@ func (o *Object) Resembles(s *Set, sample *corev1.Pod) bool {
 			return false
 		}
 	}
-	if !s.HasLabels(sample.Labels) || !s.hasSameRules(&sample.Spec) {
+	if !s.hasSameRules(&sample.Spec) {
 		return false
 	}
 	// An older snapshot shows no more, and the controller of a custom kind writes much of a pod itself.
@@ -115,13 +115,15 @@ func (s *Set) HasSameDevices(pod placement.Pod) bool {
 	return true
 }
 
-// HasLabels reports whether a pod has the labels of the set, but for those whose values are generated.
-func (s *Set) HasLabels(labels map[string]string) bool {
+// HasLabels reports whether a pod has the labels of a set, but for those whose values are generated.
+// Which labels the controller of a custom kind adds depends on its version, so there one may be missing.
+func (o *Object) HasLabels(s *Set, labels map[string]string) bool {
 	for key, value := range s.Written.Labels {
 		isGenerated := slices.ContainsFunc([]string{"hash", "uid", "generation", "revision"}, func(word string) bool {
 			return strings.HasSuffix(key, word)
 		})
-		if labels[key] != value && !isGenerated {
+		own, has := labels[key]
+		if own != value && !isGenerated && (has || o.Input.ID.Row != nil) {
 			return false
 		}
 	}

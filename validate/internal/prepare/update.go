@@ -66,7 +66,11 @@ func (o *Object) meetLive(view *state.View) error {
 		}
 	}
 	isUpdate = isUpdate && o.Input.ID.Is(kinds.Controller)
-	if !isUpdate && u.Autoscaler == nil {
+	if o.Kind.Kind == "LeaderWorkerSet" { // its leaders are a StatefulSet of the same name
+		leaders := live.Key{Kind: "StatefulSet", Namespace: o.Meta.Namespace, Name: o.Meta.Name}
+		u.Pods.Replicas = view.Live.PodsOf(leaders).Replicas
+	}
+	if !isUpdate && u.Autoscaler == nil && u.Pods.Replicas == 0 {
 		return nil
 	}
 	content, err := o.content()
@@ -110,8 +114,8 @@ func (o *Object) settleReplicas(view *state.View, content map[string]any) error 
 	case isWritten:
 	case u.Live != nil && u.Live.Spec.Replicas != nil:
 		replicas = int(*u.Live.Spec.Replicas)
-	case u.Pods.Active > 0:
-		replicas = u.Pods.Active
+	case u.Pods.Replicas > 0:
+		replicas = u.Pods.Replicas
 	}
 	if u.Autoscaler != nil {
 		u.Replicas = u.Autoscaler.Bound(replicas)

@@ -37,7 +37,7 @@ func checkSingleNodeClaim(c *Context) {
 func (c *Context) singleNodeClaims(sets []int) (claims []*sharedClaim) {
 	for _, index := range sets {
 		s := c.Object.Sets[index]
-		for _, claim := range c.Trial.Before.Cluster.Claims(s.Query) {
+		for _, claim := range c.Trial.Meets(s).Claims(s.Query) {
 			placed := c.Trial.Placed(s)
 			if !claim.Shared || !claim.SingleNode || len(placed) == 0 {
 				continue
@@ -59,8 +59,11 @@ func (c *Context) reportSharing(claim *sharedClaim, nodes int) {
 	if len(claim.Nodes) > 0 {
 		where += ", and other pods mount it on " + text.Names(claim.Nodes)
 	}
-	c.report(explain.ClaimPath(claim.set, claim.Claim),
-		text.Lines(fmt.Sprintf(format, nodes, claim.Name), where),
-		text.Lines("make the claim ReadWriteMany, with a class that offers that",
-			"or give each pod a claim of its own, or keep the pods on one node with a required podAffinity"))
+	advice := text.Lines("make the claim ReadWriteMany, with a class that offers that",
+		"or give each pod a claim of its own, or keep the pods on one node with a required podAffinity")
+	if len(claim.own) == 1 && len(c.Trial.Own) > 0 && c.Trial.Surges(claim.set) {
+		where += "\nthe old pod keeps the volume until the new one runs, so the update stalls"
+		advice = text.Lines("stop the old pod first", "strategy: {type: Recreate}")
+	}
+	c.report(explain.ClaimPath(claim.set, claim.Claim), text.Lines(fmt.Sprintf(format, nodes, claim.Name), where), advice)
 }

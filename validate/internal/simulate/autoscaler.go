@@ -20,7 +20,7 @@ func (t *Trial) scale(a *live.Autoscaler) {
 	w, sample := t.start.fork(), pods.Samples[0]
 	added := slices.DeleteFunc(w.copyPod(sample, wanted), func(pod placement.Pod) bool {
 		return slices.ContainsFunc(w.pending, func(p *live.Pending) bool {
-			return p.Namespace == pod.Namespace && p.Name == pod.Name && w.isEvaluated(p)
+			return p.Namespace == pod.Namespace && p.Name == pod.Name && w.wantsRoom(p)
 		})
 	})
 	w.Quota.Charge(sample, wanted)

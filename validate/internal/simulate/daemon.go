@@ -71,18 +71,26 @@ func IsSelection(kind placement.Kind) bool {
 // startDaemons gives the DaemonSets' pods to the nodes that were supplied without them.
 func (w *World) startDaemons(view *state.View) {
 	for _, daemon := range w.daemons {
-		if daemon.HasNoPods {
+		switch {
+		case daemon.HasNoPods:
 			_ = w.Cluster.Assume(daemon.Query, w.Cluster.Feasible(daemon.Query).Names()...) // they are its nodes
-		} else {
+		case len(view.Fleet.Written) > 0 && !hidesAffinity(view, daemon):
 			startDaemon(w.Cluster, daemon, view.Fleet.Written)
 		}
 	}
 }
 
-func startDaemon(c *placement.Cluster, daemon *live.Daemon, nodes []*fleet.Node) {
-	if len(nodes) == 0 {
-		return
+// hidesAffinity reports whether a DaemonSet that only its pods show runs on fewer nodes than they select.
+func hidesAffinity(view *state.View, daemon *live.Daemon) bool {
+	if view.Live.Controller(daemon.Key) != nil {
+		return false
 	}
+	selected := DaemonNodes(view.Cluster.Explain(daemon.Query)).Names()
+	selected = slices.DeleteFunc(selected, func(name string) bool { return !view.Fleet.Node(name).IsLive() })
+	return view.Live.PodsOf(daemon.Key).Active < len(selected)
+}
+
+func startDaemon(c *placement.Cluster, daemon *live.Daemon, nodes []*fleet.Node) {
 	feasible := c.Feasible(daemon.Query)
 	var names []string
 	for _, n := range nodes {
@@ -110,6 +118,20 @@ func (w *World) addDaemon(o *prepare.Object) {
 	if len(o.Sets) == 1 && o.Sets[0].Source.PerNode && o.Sets[0].Query != nil {
 		w.daemons = append(slices.Clip(w.daemons), &live.Daemon{Key: o.Key(), Query: o.Sets[0].Query})
 	}
+}
+
+// coversNodes reports whether a DaemonSet has a pod on every node that it selects.
+func (c *course) coversNodes() bool {
+	query := c.set.Query
+	if query == nil { // admission refuses the pod
+		query, _ = placement.Compile(c.set.Written)
+	}
+	has := map[string]bool{}
+	for _, pod := range c.kept {
+		has[pod.Node] = true
+	}
+	lacks := func(node string) bool { return !has[node] }
+	return query != nil && !slices.ContainsFunc(DaemonNodes(c.world.Cluster.Explain(query)).Names(), lacks)
 }
 
 // stallOfDaemon finds the old pods that wait for a new one beside them, for which their node has no room.

@@ -22,6 +22,14 @@ func (t *Trial) Surges(s *prepare.Set) bool {
 	return rollout != nil && rollout.MaxUnavailable == 0 && s.Query != nil && t.Wanted(s) > 0
 }
 
+// Meets returns the cluster as the new pods of a set find it: with the old ones, if none stops before they run.
+func (t *Trial) Meets(s *prepare.Set) *placement.Cluster {
+	if t.Surges(s) && !t.MakesNoPod {
+		return t.start.Cluster
+	}
+	return t.Before.Cluster
+}
+
 // Anew returns the trial in which the pods of a workload that makes none were
 // all deleted, or nil if each would simply come back to its node.
 func (t *Trial) Anew() *Trial {

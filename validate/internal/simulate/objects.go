@@ -33,6 +33,11 @@ func (t *Trial) objects() (objects []admission.Object) {
 	case *appsv1.Deployment:
 		objects = replicaSetOf(o, typed)
 	}
+	if o.Kind.Kind == "CronJob" && o.IsPlaceable() && !o.Exists && !o.Workload.Suspended {
+		job := admission.Counted(schema.GroupKind{Group: o.Kind.Group, Kind: "Job"}, "")
+		job.MayExist = o.MayExist
+		objects = append(objects, job)
+	}
 	if id.Generated {
 		own = own.Unnamed()
 	}

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -83,7 +84,8 @@ func (t *Trial) isCurrent(s *prepare.Set, pod placement.Pod) bool {
 	switch kind := o.Kind.Kind; {
 	case o.IsRecreated():
 		return false
-	case o.Input.ID.Row == kinds.Pod, o.Input.ID.Row != nil && (kind == "Job" || strings.HasPrefix(kind, "Replica")):
+	case slices.Contains([]string{"Pod", "Job", "ReplicaSet", "ReplicationController"}, kind) && o.Input.ID.Row != nil,
+		kind == "RayCluster":
 		return true // nothing replaces their pods
 	case u.New != nil && (u.New.Spec.Paused || s.Source.PerNode && u.New.IsOnDelete()):
 		return true // nor these, until someone steps in
@@ -94,12 +96,28 @@ func (t *Trial) isCurrent(s *prepare.Set, pod placement.Pod) bool {
 	switch {
 	case pod.Owner.Kind == "ReplicaSet" && replicaSet != nil && replicaSet.Template != "":
 		return replicaSet.Template == u.New.Template
+	case t.isAmbiguous(s):
+		return isPending(pod)
 	case u.Live == nil || u.Live.Template == "" || len(u.Pods.Samples) > 1:
 		return t.looksCurrent(s, pod)
 	case u.Live.Template != u.New.Template && u.Live.Status.UpdatedReplicas == 0 && u.Live.Status.Replicas > 0:
 		return t.looksCurrent(s, pod) // the last update reached no pod, and this may take it back
 	}
 	return u.Live.Template == u.New.Template && (u.Live.IsRolledOut() || t.looksCurrent(s, pod))
+}
+
+// isAmbiguous reports whether the pods of several revisions look like the template, of which only one can be it.
+func (t *Trial) isAmbiguous(s *prepare.Set) bool {
+	samples, alike := t.Object.Update.Pods.Samples, 0
+	if len(samples) < 2 {
+		return false
+	}
+	for _, sample := range samples {
+		if t.Object.HasLabels(s, sample.Labels) && t.Object.Resembles(s, sample) {
+			alike++
+		}
+	}
+	return alike > 1
 }
 
 // looksCurrent goes by what a pod shows, but for what admission may have added to it.
@@ -109,5 +127,5 @@ func (t *Trial) looksCurrent(s *prepare.Set, pod placement.Pod) bool {
 		node := t.View.Fleet.Node(pod.Node)
 		return node == nil || s.HasSameDevices(pod) && (s.Query == nil || s.Query.Selects(node.Node))
 	}
-	return t.Object.Resembles(s, sample)
+	return t.Object.HasLabels(s, pod.Labels) && t.Object.Resembles(s, sample)
 }

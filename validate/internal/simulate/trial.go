@@ -188,6 +188,9 @@ func (t *Trial) finish(courses []*course, end World) {
 	t.Quota = t.checkQuota()
 	anew := t.Place(t.draft(t.Before.Cluster))
 	for i, c := range courses {
+		if len(c.old) == 0 && len(c.nodes)+c.waiting >= c.wanted() { // every pod exists
+			t.Quota[i] = Quota{Admitted: c.wanted()}
+		}
 		isBlocked := anew.isShort(i) || len(t.Quota[i].Shortfalls) > 0 || c.set.Query == nil
 		switch {
 		case c.isComplete():

@@ -3,6 +3,7 @@ package simulate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
@@ -37,6 +38,7 @@ type course struct {
 	created   int             // pods made so far
 	waiting   int             // those of them without a node
 	short     []admission.Shortfall
+	scaledTo  int // the pods that run, if the written count is only a minimum
 }
 
 // sortOwn gives each set its own pods. It fails if a pod is of no set.
@@ -49,10 +51,10 @@ func (t *Trial) sortOwn(own []placement.Pod) ([]*course, bool) {
 	for _, pod := range own {
 		i := 0
 		if len(sets) > 1 {
-			i = slices.IndexFunc(courses, func(c *course) bool { return c.set.HasLabels(pod.Labels) && c.takes(pod) })
+			i = slices.IndexFunc(courses, func(c *course) bool { return c.takes(pod) })
 		}
 		if i < 0 {
-			i = slices.IndexFunc(sets, func(s *prepare.Set) bool { return s.HasLabels(pod.Labels) })
+			i = slices.IndexFunc(sets, func(s *prepare.Set) bool { return t.Object.HasLabels(s, pod.Labels) })
 		}
 		if i < 0 {
 			return nil, false
@@ -63,12 +65,17 @@ func (t *Trial) sortOwn(own []placement.Pod) ([]*course, bool) {
 			c.old = append(c.old, pod)
 		}
 	}
+	for _, c := range courses {
+		if strings.HasSuffix(c.set.CountPath(), ".minReplicas") {
+			c.scaledTo = len(c.kept) + len(c.old) - countPending(c.kept) - countPending(c.old)
+		}
+	}
 	return courses, true
 }
 
 // takes tells apart sets whose pods have the same labels.
 func (c *course) takes(pod placement.Pod) bool {
-	return len(c.kept) < c.set.Count && c.trial.isCurrent(c.set, pod)
+	return len(c.kept) < c.set.Count && c.trial.Object.HasLabels(c.set, pod.Labels) && c.trial.isCurrent(c.set, pod)
 }
 
 func isPending(pod placement.Pod) bool { return pod.Node == "" }
@@ -78,8 +85,8 @@ func (c *course) runsAsItIs() bool {
 	if len(c.old) > 0 || slices.ContainsFunc(c.kept, isPending) {
 		return false
 	}
-	if s := c.set; s.Source.PerNode && s.Query != nil {
-		return len(c.kept) >= DaemonNodes(c.world.Cluster.Explain(s.Query)).Len()
+	if c.set.Source.PerNode {
+		return c.coversNodes()
 	}
 	return len(c.kept) >= c.set.Count
 }
@@ -90,7 +97,7 @@ func (c *course) wanted() int {
 	if c.set.Source.PerNode {
 		return len(c.kept)
 	}
-	return c.set.Count
+	return max(c.set.Count, c.scaledTo)
 }
 
 // play takes the set as far as it gets.
@@ -117,6 +124,11 @@ func (c *course) keep() {
 	gone := max(pending, len(c.kept)-c.wanted())
 	c.world.stop(c.kept[:gone])
 	c.kept = c.kept[gone:]
+	if c.set.Query != nil { // a quota has let them in before
+		c.waiting = min(pending, c.wanted()-len(c.kept))
+		c.created = c.waiting
+		c.world.Quota.Charge(c.set.Pod, c.waiting)
+	}
 	for _, pod := range c.kept {
 		c.nodes = append(c.nodes, pod.Node)
 	}

@@ -20,6 +20,7 @@ type World struct {
 	Cluster *placement.Cluster
 	Quota   *admission.Ledger
 
+	given   *placement.Cluster
 	index   *live.Index
 	pending []*live.Pending    // the cluster's own pods that wait, in order
 	planned []placement.PodSet // those of the call's workloads, which come after them
@@ -32,7 +33,7 @@ type World struct {
 func Start(view *state.View) World {
 	w := World{
 		Cluster: view.Cluster, Quota: view.Policies.Ledger(),
-		index: view.Live, pending: view.Pending, daemons: view.Daemons,
+		given: view.Cluster, index: view.Live, pending: view.Pending, daemons: view.Daemons,
 	}
 	lacksPods := func(daemon *live.Daemon) bool { return daemon.HasNoPods || len(view.Fleet.Written) > 0 }
 	if view.HasNodes() && (len(w.pending) > 0 || slices.ContainsFunc(w.daemons, lacksPods)) {
@@ -157,15 +158,19 @@ func (w *World) schedule() {
 	}
 }
 
-// isEvaluated reports whether all that could keep a pod waiting is known.
-func (w *World) isEvaluated(p *live.Pending) bool {
+// wantsRoom reports whether lack of room is all that is known to keep a pod waiting. One that
+// had room in the cluster as it was given may be held by something that is not evaluated.
+func (w *World) wantsRoom(p *live.Pending) bool {
 	mayHoldIt := func(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
-	return p.Query != nil && !slices.ContainsFunc(w.Cluster.NotEvaluated(p.Query), mayHoldIt)
+	if p.Query == nil {
+		return false
+	}
+	return !slices.ContainsFunc(w.Cluster.NotEvaluated(p.Query), mayHoldIt) || w.given.Feasible(p.Query).Len() == 0
 }
 
 // bind reports whether a waiting pod gets a node, if need be by preemption.
 func (w *World) bind(p *live.Pending) bool {
-	if !w.isEvaluated(p) {
+	if !w.wantsRoom(p) {
 		return false
 	}
 	node, ok := w.Cluster.Best(p.Query)
