@@ -93,7 +93,8 @@ func (o *Object) findJobChange() {
 	isKnown := u.Live != nil && u.Live.Template != ""
 	if !isKnown && !w.Suspended && w.Queue == "" && len(u.Pods.Samples) > 0 {
 		if sample := u.Pods.Samples[0]; !o.Resembles(o.Sets[0], sample) {
-			u.Immutable = append(u.Immutable, ImmutableChange{"spec.template", "the pod " + sample.Name + " has another"})
+			evidence := "the pod " + sample.Name + " has another"
+			u.Immutable = append(u.Immutable, ImmutableChange{"spec.template", evidence})
 		}
 	}
 }

@@ -65,5 +65,6 @@ func (c *Context) reportSharing(claim *sharedClaim, nodes int) {
 		where += "\nthe old pod keeps the volume until the new one runs, so the update stalls"
 		advice = text.Lines("stop the old pod first", "strategy: {type: Recreate}")
 	}
-	c.report(explain.ClaimPath(claim.set, claim.Claim), text.Lines(fmt.Sprintf(format, nodes, claim.Name), where), advice)
+	message := text.Lines(fmt.Sprintf(format, nodes, claim.Name), where)
+	c.report(explain.ClaimPath(claim.set, claim.Claim), message, advice)
 }

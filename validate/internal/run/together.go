@@ -15,6 +15,7 @@ type sequence struct {
 	judge Judge
 	world simulate.World
 
+	prepared  []*prepare.Object // the first inputs, as far as they are kept
 	updates   int               // inputs to come that have pods, and so may free room
 	unsettled []*simulate.Trial // those that a later one may help
 	jobs      []int
@@ -33,14 +34,14 @@ func (r *Run) Together(judge Judge) {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return turns[a].compare(turns[b]) })
 
-	r.inBatches(order, func(o *prepare.Object) {
+	s.inBatches(order, func(o *prepare.Object) {
 		if turns[o.Input.Index].isUpdate {
 			s.updates--
 		}
 		s.apply(o)
 	})
 	s.retry()
-	r.inBatches(s.jobs, func(o *prepare.Object) { s.settle(s.commit(simulate.Try(r.View, o, s.world))) })
+	s.inBatches(s.jobs, func(o *prepare.Object) { s.settle(s.commit(simulate.Try(r.View, o, s.world))) })
 	inParallel(len(r.Inputs), s.judgeSurges)
 }
 
@@ -63,15 +64,22 @@ func (t turn) compare(other turn) int {
 	return cmp.Or(cmp.Compare(other.priority, t.priority), rank(t)-rank(other))
 }
 
-// turns prepares every input and lets it go again, as to keep them all would take much memory.
+// mostKept bounds the memory. The inputs past it are prepared a second time.
+const mostKept = 4096
+
+// turns prepares every input, to see when its turn comes.
 func (s *sequence) turns() []turn {
 	r := s.run
 	turns := make([]turn, len(r.Inputs))
 	if !r.View.HasNodes() {
 		return turns
 	}
+	s.prepared = make([]*prepare.Object, min(len(turns), mostKept))
 	inParallel(len(turns), func(i int) {
 		o := r.Prepare(i)
+		if i < mostKept {
+			s.prepared[i] = o
+		}
 		if !o.IsPlaceable() || len(o.Sets) == 0 {
 			return
 		}
@@ -91,14 +99,21 @@ func (s *sequence) turns() []turn {
 }
 
 // inBatches prepares inputs side by side, and hands them on in order.
-func (r *Run) inBatches(inputs []int, use func(*prepare.Object)) {
+func (s *sequence) inBatches(inputs []int, use func(*prepare.Object)) {
 	for batch := range slices.Chunk(inputs, 512) {
 		objects := make([]*prepare.Object, len(batch))
-		inParallel(len(batch), func(i int) { objects[i] = r.Prepare(batch[i]) })
+		inParallel(len(batch), func(i int) { objects[i] = s.object(batch[i]) })
 		for _, o := range objects {
 			use(o)
 		}
 	}
+}
+
+func (s *sequence) object(input int) *prepare.Object {
+	if input < len(s.prepared) {
+		return s.prepared[input]
+	}
+	return s.run.Prepare(input)
 }
 
 func (s *sequence) apply(o *prepare.Object) {
@@ -119,6 +134,9 @@ func (s *sequence) apply(o *prepare.Object) {
 
 func (s *sequence) commit(t *simulate.Trial) *simulate.Trial {
 	s.world = t.After()
+	if s.updates == 0 && len(s.unsettled) == 0 {
+		s.world = s.world.WithoutPlanned()
+	}
 	return t
 }
 
@@ -158,7 +176,7 @@ func (s *sequence) judgeSurges(index int) {
 	surges, view := s.surges[index], s.run.View
 	hasNoNode := func(surge simulate.Surge) bool { return s.world.Cluster.Feasible(surge.Query).Len() == 0 }
 	if len(surges) > 0 && (view.HasQuota(s.run.Inputs[index].ID.Namespace) || slices.ContainsFunc(surges, hasNoNode)) {
-		s.judge(&rules.Context{View: view, Object: s.run.Prepare(index), Surges: surges, Final: s.world}, true)
+		s.judge(&rules.Context{View: view, Object: s.object(index), Surges: surges, Final: s.world}, true)
 	}
 }
 

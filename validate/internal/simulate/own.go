@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -65,17 +66,27 @@ func owns(o *prepare.Object, pod placement.Pod) bool {
 	switch hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; {
 	case !o.Input.ID.Is(kinds.Controller):
 		return true
-	case kind != "Deployment":
-		isOrphan := pod.Owner == placement.Owner{} // and so is adopted
-		return isOrphan || pod.Owner == placement.Owner{Kind: kind, Name: name}
 	case pod.Owner == placement.Owner{}:
-		// A Deployment adopts no pod, but a dump that is written by hand may leave out the owners.
-		suffix, ok := strings.CutPrefix(pod.Name, name+"-")
-		return ok && (hash != "" || strings.Contains(suffix, "-"))
+		return adopts(kind, name, pod)
+	case kind != "Deployment":
+		return pod.Owner == placement.Owner{Kind: kind, Name: name}
 	case hash != "":
 		return pod.Owner == placement.Owner{Kind: "ReplicaSet", Name: name + "-" + hash}
 	}
 	return pod.Owner.Kind == "ReplicaSet" // without the hash it has no Deployment, so this one adopts it
+}
+
+// adopts is for a pod that a controller selects, and that has no owner.
+func adopts(kind, name string, pod placement.Pod) bool {
+	suffix, isNamed := strings.CutPrefix(pod.Name, name+"-")
+	switch kind {
+	case "StatefulSet":
+		_, err := strconv.ParseUint(suffix, 10, 31)
+		return isNamed && err == nil
+	case "Deployment": // it adopts no pod, but a dump that is written by hand may leave out the owners
+		return isNamed && (pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] != "" || strings.Contains(suffix, "-"))
+	}
+	return true
 }
 
 // isCurrent reports whether a pod of the workload comes from a set's template as it is now.

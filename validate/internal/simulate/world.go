@@ -54,6 +54,12 @@ func (w World) admits(s *prepare.Set, pods int) bool {
 	return len(short) == 0
 }
 
+// WithoutPlanned forgets the checked workloads' pods that wait. It is for when no more room will be freed.
+func (w World) WithoutPlanned() World {
+	w.planned = nil
+	return w
+}
+
 // Suspending returns the world without the pods of an object, if it is a Job that is being suspended.
 func (w World) Suspending(view *state.View, o *prepare.Object) World {
 	if o.SuspendsJob() {
