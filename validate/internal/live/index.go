@@ -3,6 +3,7 @@
 package live
 
 import (
+	"math"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -26,6 +27,8 @@ type Index struct {
 	pending map[podName]*Pending
 	daemons map[Key]*Daemon // from their templates
 
+	lowestPriority int32 // of any pod so far
+
 	queue      []*Pending // pending in order; nil when stale
 	allDaemons []*Daemon  // likewise, with those that only pods show
 }
@@ -37,6 +40,7 @@ func NewIndex() *Index {
 		autoscalers: map[Key]*Autoscaler{}, byTarget: map[Key]map[Key]*Autoscaler{},
 		pods: map[podName]podEntry{}, owners: map[Key]*owner{},
 		pending: map[podName]*Pending{}, daemons: map[Key]*Daemon{},
+		lowestPriority: math.MaxInt32,
 	}
 }
 

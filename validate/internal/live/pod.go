@@ -120,6 +120,7 @@ func (x *Index) SetPod(pod *corev1.Pod) {
 	}
 	x.removePod(name) // last, so that what the two versions share stays
 	x.pods[name] = entry
+	x.lowestPriority = min(x.lowestPriority, described.Priority)
 	if pending != nil {
 		x.pending[name] = pending
 		x.queue = nil
@@ -201,6 +202,13 @@ func (x *Index) Pending() []*Pending {
 		x.queue = slices.SortedFunc(maps.Values(x.pending), (*Pending).Compare)
 	}
 	return x.queue
+}
+
+// MayOutrank reports whether there could be a pod that one of some priority may evict.
+func (x *Index) MayOutrank(priority int32) bool {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return priority > x.lowestPriority
 }
 
 // Pod returns the node of a pod, and whether it has finished.

@@ -180,18 +180,25 @@ func (w *World) bind(p *live.Pending) bool {
 		return false
 	}
 	node, ok := w.Cluster.Best(p.Query)
+	if !ok && w.index.MayOutrank(p.Priority) {
+		node, ok = w.makeRoom(p)
+	}
 	if !ok {
-		plan, victims := w.Cluster.Preempt(placement.PodSet{Query: p.Query, Count: 1})
-		isPlanned := func(victim placement.Pod) bool { return victim.Assumed } // and has been judged
-		if len(plan.Nodes[0]) == 0 || slices.ContainsFunc(victims, isPlanned) {
-			return false
-		}
-		node = plan.Nodes[0][0]
-		w.evict(victims)
+		return false
 	}
 	bound := *p.Object
 	bound.Spec.NodeName = node
 	return w.Cluster.Set(&bound) == nil
+}
+
+func (w *World) makeRoom(p *live.Pending) (node string, ok bool) {
+	plan, victims := w.Cluster.Preempt(placement.PodSet{Query: p.Query, Count: 1})
+	isPlanned := func(victim placement.Pod) bool { return victim.Assumed } // and has been judged
+	if len(plan.Nodes[0]) == 0 || slices.ContainsFunc(victims, isPlanned) {
+		return "", false
+	}
+	w.evict(victims)
+	return plan.Nodes[0][0], true
 }
 
 // Remove takes pods out of a cluster.
