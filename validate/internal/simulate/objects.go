@@ -33,10 +33,8 @@ func (t *Trial) objects() (objects []admission.Object) {
 	case *appsv1.Deployment:
 		objects = replicaSetOf(o, typed)
 	}
-	if o.Kind.Kind == "CronJob" && o.IsPlaceable() && !o.Exists && !o.Workload.Suspended {
-		job := admission.Counted(schema.GroupKind{Group: o.Kind.Group, Kind: "Job"}, "")
-		job.MayExist = o.MayExist
-		objects = append(objects, job)
+	if o.Kind.Kind == "CronJob" && o.IsPlaceable() && !o.Workload.Suspended {
+		objects = append(objects, admission.Counted(schema.GroupKind{Group: o.Kind.Group, Kind: "Job"}, ""))
 	}
 	if id.Generated {
 		own = own.Unnamed()

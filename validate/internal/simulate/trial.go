@@ -113,99 +113,6 @@ func (t *Trial) tryPreemption(draft *Draft) {
 	t.Failures = t.findFailures()
 }
 
-// update plays what becomes of the pods that the workload has. It reports false
-// where they are simply replaced, all at once.
-func (t *Trial) update() bool {
-	// A pod that is on its way out, or whose node is, counts for nothing.
-	var present, leaving []placement.Pod
-	for _, pod := range t.Own {
-		if pod.Terminating || !isPending(pod) && t.View.Fleet.Node(pod.Node) == nil {
-			leaving = append(leaving, pod)
-		} else {
-			present = append(present, pod)
-		}
-	}
-	if len(present) == 0 || !t.View.HasNodes() || t.Object.Kind.Kind == "CronJob" {
-		return false
-	}
-	courses, sorted := t.sortOwn(present)
-	world := t.start.fork()
-	world.stop(leaving)
-	for _, c := range courses {
-		c.world = &world
-	}
-	if !sorted || !t.canPlay(courses) {
-		t.replaceAll(courses)
-		return false
-	}
-	for _, c := range courses {
-		c.play()
-	}
-	t.finish(courses, world)
-	return true
-}
-
-// canPlay reports whether the sets can be taken through an update one by one.
-func (t *Trial) canPlay(courses []*course) bool {
-	w := t.Object.Workload
-	needsPlan := len(w.Groups) > 0 || len(w.Stages) > 1 || t.Object.Sets[0].Source.PerNode
-	return !needsPlan || !slices.ContainsFunc(courses, func(c *course) bool { return !c.runsAsItIs() })
-}
-
-// replaceAll lets the pods that wait have the room of old ones, before the new ones come.
-func (t *Trial) replaceAll(courses []*course) {
-	hasOld := slices.ContainsFunc(courses, func(c *course) bool { return len(c.old) > 0 })
-	if !hasOld || t.Object.Workload.Finite {
-		return
-	}
-	t.Before = t.Before.fork()
-	t.Before.schedule()
-	if c := courses[0]; c.set.Source.PerNode {
-		t.Stalls = c.stallOfDaemon()
-	}
-}
-
-// finish records the courses, and explains one that is short by placing all pods anew.
-func (t *Trial) finish(courses []*course, end World) {
-	t.end, t.MakesNoPod = &end, true
-	played := Plan{Unknown: t.Plan.Unknown, Victims: t.Plan.Victims, haveLeft: true}
-	for _, c := range courses {
-		t.running = append(t.running, c.nodes)
-		t.created[c.set.Index] = c.created
-		t.MakesNoPod = t.MakesNoPod && c.created == 0 && c.isComplete()
-		t.Quota = append(t.Quota, Quota{Admitted: c.wanted()})
-		t.leaveWaiting(t.end, c.set, c.waiting)
-		played.Wanted = append(played.Wanted, c.wanted())
-	}
-	played.Nodes = t.running
-	t.Plan = played
-	if played.IsComplete() {
-		return
-	}
-
-	t.Before = t.withdraw(end)
-	t.Before = t.Before.without(OwnPods(t.View, t.Object, t.Before))
-	t.Quota = t.checkQuota()
-	anew := t.Place(t.draft(t.Before.Cluster))
-	for i, c := range courses {
-		if len(c.old) == 0 && len(c.nodes)+c.waiting >= c.wanted() { // every pod exists
-			t.Quota[i] = Quota{Admitted: c.wanted()}
-		}
-		isBlocked := anew.isShort(i) || len(t.Quota[i].Shortfalls) > 0 || c.set.Query == nil
-		switch {
-		case c.isComplete():
-		case len(c.old) > 0 && !isBlocked:
-			t.Stalls = append(t.Stalls, Stall{Set: i, Old: c.old, Quota: c.short, World: end})
-			fallthrough
-		case len(c.old) > 0 || c.waiting == 0:
-			t.Plan.Nodes = slices.Replace(slices.Clone(t.Plan.Nodes), i, i+1, anew.Nodes[i])
-			t.Plan.Wanted[i] = anew.Wanted[i]
-		}
-	}
-	t.Plan.Unknown = append(t.Plan.Unknown, anew.Unknown...)
-	t.Failures = t.findFailures()
-}
-
 // Ran reports whether the object had pods to place.
 func (t *Trial) Ran() bool { return t.Before.Cluster != nil }
 
@@ -253,7 +160,7 @@ func (t *Trial) After() World {
 			t.created[s.Index] = min(t.created[s.Index], len(nodes)+1)
 		}
 		w.Quota.Charge(s.Pod, t.created[s.Index])
-		t.leaveWaiting(&w, s, t.created[s.Index]-len(nodes))
+		t.leaveWaiting(&w, s, t.created[s.Index]-len(nodes), false)
 	}
 	if len(t.Plan.Victims) > 0 {
 		w.schedule()
@@ -272,10 +179,14 @@ func (t *Trial) assume(w *World, q *placement.Query, nodes []string) {
 }
 
 // leaveWaiting has the replicas that found no node compete for the room that later objects free.
-func (t *Trial) leaveWaiting(w *World, s *prepare.Set, pods int) {
+func (t *Trial) leaveWaiting(w *World, s *prepare.Set, pods int, isFirst bool) {
 	isReplica := !s.Source.PerNode && t.groupOf(s.Index) == nil && t.Object.Kind != statefulSet
 	if pods > 0 && isReplica && t.View.Cluster.PodCount() > 0 {
-		w.planned = append(slices.Clip(w.planned), placement.PodSet{Query: s.Query, Count: pods})
+		turn := len(w.planned)
+		if isFirst {
+			turn = 0
+		}
+		w.planned = slices.Insert(slices.Clip(w.planned), turn, placement.PodSet{Query: s.Query, Count: pods})
 		t.assumed = append(t.assumed, s.Query)
 	}
 }

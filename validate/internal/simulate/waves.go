@@ -24,6 +24,10 @@ func (t *Trial) findWaves() {
 	if !isJob || o.Workload.Queue != "" || !t.View.HasNodes() { // a queue admits a Job whole
 		return
 	}
+	countsFinished := func(short admission.Shortfall) bool { return short.Resource == "count/pods" }
+	if slices.ContainsFunc(t.Quota[0].Shortfalls, countsFinished) {
+		return
+	}
 	s := o.Sets[0]
 	if size := len(t.Placed(s)); size > 0 && size < t.Wanted(s) && !MustMeet(s) {
 		t.Waves = &Waves{size, t.Quota[0].Shortfalls}
