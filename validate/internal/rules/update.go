@@ -39,6 +39,11 @@ func checkStalls(c *Context) {
 		s := c.Object.Sets[stall.Set]
 		switch {
 		case c.outcome(s).Verdict == verdict.Unknown:
+		case c.Trial.ReplacesNoPod(s):
+			names := text.Few(text.Each(stall.Old, func(pod placement.Pod) string { return pod.Name }), 6)
+			message := text.Lines("the new template does not reach the old pods that are Pending: "+names,
+				"this "+c.Object.Kind.Kind+" replaces no pod by itself")
+			c.report(s.Path("spec"), message, "after applying this, delete those pods")
 		case s.Source.PerNode:
 			c.reportDaemonStall(stall)
 		case s.Source.Rollout != nil:

@@ -90,6 +90,12 @@ func (c *course) play() {
 	switch rollout := c.set.Source.Rollout; {
 	case c.trial.Object.Kind == statefulSet:
 		c.playStatefulSet()
+	case c.trial.ReplacesNoPod(c.set) && !c.trial.Object.IsRecreated():
+		surplus := min(max(len(c.kept)+len(c.old)-c.wanted(), 0), len(c.old))
+		c.world.stop(c.old[:surplus])
+		c.old = c.old[surplus:]
+		c.keep()
+		c.grow(c.wanted() - len(c.old))
 	case rollout != nil && len(c.old) > 0:
 		c.keep()
 		c.roll(*rollout)

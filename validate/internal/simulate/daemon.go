@@ -137,7 +137,12 @@ func (c *course) coversNodes() bool {
 // stallOfDaemon finds the old pods that wait for a new one beside them, for which their node has no room.
 func (c *course) stallOfDaemon() []Stall {
 	controller, query := c.trial.Object.Update.New, c.set.Query
-	if controller == nil || !controller.Surges() || controller.IsOnDelete() || query == nil {
+	switch {
+	case controller == nil || query == nil:
+		return nil
+	case controller.IsOnDelete():
+		return []Stall{{Set: c.set.Index, Old: c.old, World: *c.world}}
+	case !controller.Surges():
 		return nil
 	}
 	if _, short := c.world.Quota.Check(c.set.Pod, 1); len(short) > 0 && c.trial.Before.admits(c.set, len(c.old)) {
@@ -166,6 +171,9 @@ func (t *Trial) Updated(s *prepare.Set) []string {
 	stall := t.StallOf(s)
 	if stall == nil || !s.Source.PerNode {
 		return t.Placed(s)
+	}
+	if t.ReplacesNoPod(s) { // the old pods wait, and so name no node
+		return t.Placed(s)[:max(len(t.Placed(s))-len(stall.Old), 0)]
 	}
 	stuck := map[string]bool{}
 	for _, pod := range stall.Old {

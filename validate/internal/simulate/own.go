@@ -92,14 +92,13 @@ func adopts(kind, name string, pod placement.Pod) bool {
 // isCurrent reports whether a pod of the workload comes from a set's template as it is now.
 func (t *Trial) isCurrent(s *prepare.Set, pod placement.Pod) bool {
 	o, u := t.Object, &t.Object.Update
-	switch kind := o.Kind.Kind; {
+	switch {
 	case o.IsRecreated():
 		return false
-	case slices.Contains([]string{"Pod", "Job", "ReplicaSet", "ReplicationController"}, kind) && o.Input.ID.Row != nil,
-		kind == "RayCluster":
-		return true // nothing replaces their pods
-	case u.New != nil && (u.New.Spec.Paused || s.Source.PerNode && u.New.IsOnDelete()):
-		return true // nor these, until someone steps in
+	case o.Input.ID.Row == kinds.Pod, o.Input.ID.Row != nil && o.Kind.Kind == "Job":
+		return true // their templates cannot change
+	case t.ReplacesNoPod(s):
+		return !isPending(pod) || t.looksCurrent(s, pod) // an old one that runs will do
 	case u.New == nil || o.ProfileUnknown:
 		return t.looksCurrent(s, pod)
 	}
@@ -115,6 +114,15 @@ func (t *Trial) isCurrent(s *prepare.Set, pod placement.Pod) bool {
 		return t.looksCurrent(s, pod) // the last update reached no pod, and this may take it back
 	}
 	return u.Live.Template == u.New.Template && (u.Live.IsRolledOut() || t.looksCurrent(s, pod))
+}
+
+// ReplacesNoPod reports whether a set's controller leaves the pods of an old template as they are.
+func (t *Trial) ReplacesNoPod(s *prepare.Set) bool {
+	if slices.Contains([]string{"ReplicaSet", "ReplicationController", "RayCluster"}, t.Object.Kind.Kind) {
+		return true
+	}
+	controller := t.Object.Update.New
+	return controller != nil && (controller.Spec.Paused || s.Source.PerNode && controller.IsOnDelete())
 }
 
 // isAmbiguous reports whether the pods of several revisions look like the template, of which only one can be it.
