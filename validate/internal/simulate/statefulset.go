@@ -25,6 +25,7 @@ func (c *course) playStatefulSet() {
 		if pod := kept[i]; isPending(pod) {
 			c.world.remove([]placement.Pod{pod}) // it is made again, so that it is explained like a new one
 			delete(kept, i)
+			c.hasWaited = true
 		} else {
 			c.kept = append(c.kept, pod)
 			c.nodes = append(c.nodes, pod.Node)

@@ -79,10 +79,17 @@ func (t *Trial) run() {
 		t.placeAll()
 	}
 	t.findWaves()
-	wantsPods := func(s *prepare.Set) bool { return s.Count > 0 || s.Source.PerNode }
-	if w := t.Object.Workload; len(w.Missing) == 0 && !slices.ContainsFunc(t.Object.Sets, wantsPods) {
+	if w := t.Object.Workload; len(w.Missing) == 0 && !slices.ContainsFunc(t.Object.Sets, t.wantsPods) {
 		t.MakesNoPod = true
 	}
+}
+
+func (t *Trial) wantsPods(s *prepare.Set) bool {
+	if !s.Source.PerNode {
+		return s.Count > 0
+	}
+	withNoPod := &course{set: s, world: &t.start}
+	return s.Query != nil || !t.View.HasNodes() || !withNoPod.coversNodes()
 }
 
 // placeAll places every pod as a new one.
@@ -180,7 +187,7 @@ func (t *Trial) assume(w *World, q *placement.Query, nodes []string) {
 
 // leaveWaiting has the replicas that found no node compete for the room that later objects free.
 func (t *Trial) leaveWaiting(w *World, s *prepare.Set, pods int, isFirst bool) {
-	isReplica := !s.Source.PerNode && t.groupOf(s.Index) == nil && t.Object.Kind != statefulSet
+	isReplica := !s.Source.PerNode && t.groupOf(s.Index) == nil && (isFirst || t.Object.Kind != statefulSet)
 	if pods > 0 && isReplica && t.View.Cluster.PodCount() > 0 {
 		turn := len(w.planned)
 		if isFirst {
