@@ -8,8 +8,8 @@ import (
 )
 
 // TuneCollector suits the garbage collector to a run that parses much while it
-// holds little: it collects only when the process reaches a floor, or twice
-// what it holds. A higher GOGC would make collections as rare, but it would
+// holds little: it collects only when the process reaches a floor, or half as
+// much again as it holds. A higher GOGC would make collections as rare, but it would
 // multiply the memory of a large cluster. The user's own settings win.
 func TuneCollector() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
@@ -23,7 +23,7 @@ func TuneCollector() {
 		limit := int64(floor)
 		for range time.Tick(20 * time.Millisecond) {
 			metrics.Read(live)
-			if next := 2*int64(live[0].Value.Uint64()) + overhead; next > limit {
+			if next := int64(live[0].Value.Uint64())*3/2 + overhead; next > limit {
 				limit = next
 				debug.SetMemoryLimit(limit)
 			}
