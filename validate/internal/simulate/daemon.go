@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/live"
@@ -123,8 +124,9 @@ func (w *World) addDaemon(o *prepare.Object) {
 // coversNodes reports whether a DaemonSet has a pod on every node that it selects.
 func (c *course) coversNodes() bool {
 	query := c.set.Query
-	if query == nil { // admission refuses the pod
-		query, _ = placement.Compile(c.set.Written)
+	if query == nil { // admission refuses the pod, but the controller has added its tolerations
+		made := new(admission.Policies).Admit(c.set.Written, admission.Options{DaemonSet: true})
+		query, _ = placement.Compile(cmp.Or(made.Pod, c.set.Written))
 	}
 	has := map[string]bool{}
 	for _, pod := range c.kept {
