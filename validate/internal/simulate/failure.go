@@ -1,7 +1,9 @@
 package simulate
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
@@ -65,19 +67,49 @@ func (t *Trial) inService() *placement.Cluster {
 				open = open.Without(cause.Rejected)
 			}
 		}
-		if open.Len() < filters.Nodes.Len() {
-			c = t.restored(c, filters.Nodes.Without(open))
+		if closed := append(filters.Nodes.Without(open).Names(), t.pausedFor(s)...); len(closed) > 0 {
+			c = t.restored(c, closed)
 		}
 	}
 	return c
 }
 
-// restored returns a fork of c in which some nodes have no cordon and no transient taint.
-func (t *Trial) restored(c *placement.Cluster, nodes placement.NodeSet) *placement.Cluster {
+// pausedFor returns the nodes that fail a requirement of a set's pods on a label which an operator has paused.
+func (t *Trial) pausedFor(s *prepare.Set) (nodes []string) {
+	for _, r := range podspec.Requirements(s.Pod) {
+		if r.Site == podspec.InPreferred {
+			continue
+		}
+		for _, n := range t.View.Fleet.List {
+			if podspec.IsPaused(n.Labels[r.Key]) && !r.Matches(n.Node) {
+				nodes = append(nodes, n.Name)
+			}
+		}
+	}
+	return nodes
+}
+
+// resumed returns a node's labels once an operator has finished its work. It
+// pauses a label by replacing "true", or by adding a suffix to another value.
+func resumed(labels map[string]string) map[string]string {
+	labels = maps.Clone(labels)
+	for key, value := range labels {
+		if before, _, hasSuffix := strings.Cut(value, "_paused-for-"); hasSuffix {
+			labels[key] = before
+		} else if podspec.IsPaused(value) {
+			labels[key] = "true"
+		}
+	}
+	return labels
+}
+
+// restored returns a fork of c in which some nodes have no cordon, no transient taint and no paused label.
+func (t *Trial) restored(c *placement.Cluster, nodes []string) *placement.Cluster {
 	c = c.Fork()
-	for _, name := range nodes.Names() {
+	for _, name := range nodes {
 		if n := t.View.Fleet.Node(name); n != nil {
 			back := *n.Node
+			back.Labels = resumed(n.Labels)
 			back.Spec.Unschedulable = false
 			back.Spec.Taints = slices.DeleteFunc(slices.Clone(n.Spec.Taints), podspec.IsTransient)
 			_ = c.Set(&back) // it was accepted before
