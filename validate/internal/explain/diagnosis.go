@@ -58,7 +58,7 @@ func (e *Explainer) diagnose(f *simulate.Failure, edited *fix.Fix) *diagnosis {
 		placed: len(plan.Nodes[culprit]), wanted: plan.Wanted[culprit], stuck: stuck,
 		prover: &e.Prover, failure: f, fix: edited,
 	}
-	d.query = t.PodSets(culprit, part, d.placed, 1)[0].Query
+	d.query = t.NextPod(draft.Cluster, culprit, part, d.placed)
 	if d.set.Source.PerNode {
 		d.stuck = draft.Cluster // a node takes one, whatever the others hold
 	}

@@ -115,11 +115,47 @@ func (t *Trial) Claim(s *prepare.Set, name string) placement.Claim {
 	return find(t.replica(s, s.Query, first), func(c placement.Claim) bool { return c.Template == claim.Template })
 }
 
-// WithPods returns a fork of c that holds the first pods of a part, on the nodes, each with its own claims.
+// isParallel reports whether the workload is a StatefulSet whose pods do not wait for those of lower ordinals.
+func (t *Trial) isParallel() bool { return t.Object.Kind == statefulSet && !t.Object.Workload.Ordered }
+
+// placedPods returns the pods of a part that have a node in c, given how many do,
+// and the first ordinal that has none. In a parallel StatefulSet, later ones may.
+func (t *Trial) placedPods(c *placement.Cluster, set int, part Part, placed int) (_ []placement.PodSet, next int) {
+	first := t.PodSets(set, part, 0, placed)
+	if !t.isParallel() || placed == 0 || placed >= part.Count {
+		return first, placed
+	}
+	all := t.PodSets(set, part, 0, part.Count)
+	if len(all) == 1 {
+		return first, placed
+	}
+	total, hasGap := 0, false
+	for i, nodes := range c.Place(all...).Nodes {
+		total += len(nodes)
+		if !hasGap {
+			next = total
+		}
+		hasGap = hasGap || len(nodes) < all[i].Count
+		all[i].Count = len(nodes)
+	}
+	if total != placed { // it is not the nodes that hold the others back
+		return first, placed
+	}
+	return all, next
+}
+
+// WithPods returns a fork of c that holds the placed pods of a part, on the nodes, each with its own claims.
 func (t *Trial) WithPods(c *placement.Cluster, set int, part Part, nodes []string) *placement.Cluster {
-	for _, run := range t.PodSets(set, part, 0, len(nodes)) {
+	runs, _ := t.placedPods(c, set, part, len(nodes))
+	for _, run := range runs {
 		c = Assume(c, run.Query, nodes[:run.Count])
 		nodes = nodes[run.Count:]
 	}
 	return c
+}
+
+// NextPod returns the first pod of a part that has no node in c, given how many have one.
+func (t *Trial) NextPod(c *placement.Cluster, set int, part Part, placed int) *placement.Query {
+	_, next := t.placedPods(c, set, part, placed)
+	return t.PodSets(set, part, next, 1)[0].Query
 }

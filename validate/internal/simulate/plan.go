@@ -208,9 +208,9 @@ func (pl *planner) placeRest() {
 	}
 	short := map[int]bool{}
 	for j, nodes := range pl.place(sets) {
-		if set := owners[j]; !short[set] {
+		if set := owners[j]; !short[set] || pl.trial.isParallel() {
 			pl.plan.Nodes[set] = append(pl.plan.Nodes[set], nodes...)
-			short[set] = len(nodes) < sets[j].Count
+			short[set] = short[set] || len(nodes) < sets[j].Count
 		}
 	}
 	isShort := slices.ContainsFunc(owners, func(set int) bool { return short[set] })
