@@ -151,6 +151,19 @@ func (l *liveObjects) total(namespace string, entry corev1.ResourceName) (milli 
 	return milli
 }
 
+// HasObject reports whether the cluster has an object of a kind whose name passes a test.
+func (p *Policies) HasObject(namespace string, kind schema.GroupKind, test func(name string) bool) bool {
+	l := &p.live().objects
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	for o := range l.namespaces[orDefault(namespace)] {
+		if o.kind == kind && test(o.name) {
+			return true
+		}
+	}
+	return false
+}
+
 // A demand is the thousandths of an entry that some objects take.
 type demand struct{ certain, uncertain int64 }
 

@@ -14,6 +14,9 @@ import (
 	"github.com/hwfit/hwfit/internal/resources"
 )
 
+// PodObjects is the entry of a quota that counts finished pods too, as "pods" does not.
+const PodObjects corev1.ResourceName = "count/pods"
+
 // usage is what one pod counts against quotas.
 type usage struct {
 	requests, limits resources.List
@@ -41,7 +44,7 @@ func (u *usage) of(entry corev1.ResourceName) (milli int64) {
 	name, isLimit := parseEntry(entry)
 	compute := name == corev1.ResourceCPU || name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage
 	switch {
-	case entry == "count/pods", entry == corev1.ResourcePods && !u.finished:
+	case entry == PodObjects, entry == corev1.ResourcePods && !u.finished:
 		milli = 1000
 	case isLimit && compute:
 		milli, _ = u.limits.Get(name)

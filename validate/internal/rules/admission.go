@@ -17,6 +17,7 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/fix"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
 	"github.com/hwfit/hwfit/validate/internal/spelling"
 	"github.com/hwfit/hwfit/validate/internal/state"
 )
@@ -109,20 +110,59 @@ func policyFix(source admission.Source) string {
 func checkQuota(c *Context) {
 	c.reportRefusals()
 	for i, quota := range c.Trial.Quota {
-		if len(quota.Shortfalls) == 0 {
-			continue
+		if len(quota.Shortfalls) > 0 {
+			c.reportShortfalls(c.Object.Sets[i], quota)
 		}
-		s, tightest := c.Object.Sets[i], quota.Shortfalls[0]
-		wanted := c.Trial.Wanted(s)
-		message := []string{c.Object.HowMany(s, tightest.Fit, wanted, "created")}
-		var raise []string
-		for _, short := range quota.Shortfalls {
-			message = append(message, short.String(), c.quotaUsers(short))
-			needed := quantity.Add(podspec.Milli(short.Used), quantity.Mul(podspec.Milli(short.PerPod), int64(wanted)))
-			hard := resources.Quantity(quotaResource(short.Resource), needed)
-			raise = append(raise, fmt.Sprintf("%s of %s to %s", short.Resource, short.Source, &hard))
+	}
+}
+
+const keepsFinished = "count/pods counts finished pods too, and a Job keeps those until it is deleted"
+
+func (c *Context) reportShortfalls(s *prepare.Set, quota simulate.Quota) {
+	tightest, wanted := quota.Shortfalls[0], c.Trial.Wanted(s)
+	path := quotaPath(s, tightest)
+	message := []string{c.Object.HowMany(s, tightest.Fit, cmp.Or(quota.InAll, wanted), "created")}
+	if quota.InAll > 0 {
+		path = completionsPath(s)
+		message = append(message, keepsFinished)
+	}
+	var raise []string
+	for _, short := range quota.Shortfalls {
+		message = append(message, short.String(), c.quotaUsers(short))
+		pods := wanted
+		if short.Resource == admission.PodObjects {
+			pods = max(wanted, quota.InAll)
 		}
-		c.report(quotaPath(s, tightest), c.refusal(slices.Compact(message)...), "raise "+strings.Join(raise, ", and "))
+		raise = append(raise, raised(short, pods))
+	}
+	c.report(path, c.refusal(slices.Compact(message)...), "raise "+strings.Join(raise, ", and "))
+}
+
+// completionsPath is for a set of a Job or a CronJob, whose count is the parallelism.
+func completionsPath(s *prepare.Set) string {
+	return strings.TrimSuffix(s.CountPath(), "parallelism") + "completions"
+}
+
+// raised names an entry of a quota, and the amount at which it has room for some pods.
+func raised(short admission.Shortfall, pods int) string {
+	needed := quantity.Add(podspec.Milli(short.Used), quantity.Mul(podspec.Milli(short.PerPod), int64(pods)))
+	hard := resources.Quantity(quotaResource(short.Resource), needed)
+	return fmt.Sprintf("%s of %s to %s", short.Resource, short.Source, &hard)
+}
+
+// checkNextRun reports the quotas on object counts that will stop a Job or a CronJob which runs already.
+func checkNextRun(c *Context) {
+	for _, short := range c.Trial.NextJob() {
+		used := fmt.Sprintf("%s allows %s of %s, of which %s is used",
+			short.Source, &short.Hard, short.Resource, &short.Used)
+		c.report("spec.jobTemplate", text.Lines("the CronJob can create no Job until another is deleted", used),
+			"raise "+raised(short, 1)+", or keep fewer finished Jobs")
+	}
+	shortfalls, pods := c.Trial.NextPods()
+	for _, short := range shortfalls {
+		headline := fmt.Sprintf("only %d of the %d pods that the Job needs to finish can be created", short.Fit, pods)
+		c.report(completionsPath(c.Object.Sets[0]), text.Lines(headline, keepsFinished, short.String()),
+			"raise "+raised(short, pods))
 	}
 }
 

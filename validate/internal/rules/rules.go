@@ -29,6 +29,13 @@ func late(id string, check func(*Context), reason string) Rule {
 	return Rule{ID: id, Warning: true, Late: true, Check: check, Reason: reason}
 }
 
+func inTurn(first, second func(*Context)) func(*Context) {
+	return func(c *Context) {
+		first(c)
+		second(c)
+	}
+}
+
 func eachSet(check func(*Context, *prepare.Set)) func(*Context) {
 	return func(c *Context) {
 		for _, s := range c.Object.Sets {
@@ -93,7 +100,7 @@ var All = []Rule{
 	warns("preempts-pods", checkPreemption, "The pods fit only by evicting pods of lower priority."),
 	fails("update-stalls", checkStalls,
 		"This update stops for good, though its pods would fit once the old ones were gone."),
-	warns("next-pod-blocked", checkNextPod,
+	warns("next-pod-blocked", inTurn(checkNextPod, checkNextRun),
 		"Applying the workload makes no pod, but its next one, as after an eviction, would not run."),
 	warns("runs-in-waves", checkWaves, "Not all pods of a Job fit at once, so it takes longer than it was meant to."),
 	fails("autoscaler-minimum", checkMinimum,

@@ -33,8 +33,8 @@ func (t *Trial) objects() (objects []admission.Object) {
 	case *appsv1.Deployment:
 		objects = replicaSetOf(o, typed)
 	}
-	if o.Kind.Kind == "CronJob" && o.IsPlaceable() && !o.Workload.Suspended {
-		objects = append(objects, admission.Counted(schema.GroupKind{Group: o.Kind.Group, Kind: "Job"}, ""))
+	if o.Kind == cronJobKind && o.IsPlaceable() && !o.Workload.Suspended && !t.isLiveCronJob() {
+		objects = append(objects, admission.Counted(jobKind, ""))
 	}
 	if id.Generated {
 		own = own.Unnamed()

@@ -9,6 +9,8 @@ import (
 type Quota struct {
 	Admitted   int
 	Shortfalls []admission.Shortfall // the tightest first
+	// InAll is the pods of a Job from first to last, if it is for those that [admission.PodObjects] has no room.
+	InAll int
 }
 
 // chargeObject returns the ledger after the object itself is created, and records the quotas that have no room for it.
@@ -40,7 +42,7 @@ func (t *Trial) checkQuota() []Quota {
 			admitted, shortfalls := ledger.Check(sets[i].Pod, t.Wanted(sets[i]))
 			ledger.Charge(sets[i].Pod, admitted)
 			if !done[i] {
-				quotas[i] = Quota{admitted, shortfalls}
+				quotas[i] = Quota{Admitted: admitted, Shortfalls: shortfalls}
 				done[i] = true
 			}
 		}

@@ -18,21 +18,20 @@ type Waves struct {
 }
 
 // findWaves takes back the failure of a Job that gets through its work a few pods at a time.
+// No quota that counts finished pods is got round in that way.
 func (t *Trial) findWaves() {
-	o := t.Object
-	isJob := o.Kind.Group == batchv1.GroupName && len(o.Sets) == 1
-	if !isJob || o.Workload.Queue != "" || !t.View.HasNodes() { // a queue admits a Job whole
+	if !t.isJob() {
 		return
 	}
-	countsFinished := func(short admission.Shortfall) bool { return short.Resource == "count/pods" }
-	if slices.ContainsFunc(t.Quota[0].Shortfalls, countsFinished) {
-		return
-	}
-	s := o.Sets[0]
-	if size := len(t.Placed(s)); size > 0 && size < t.Wanted(s) && !MustMeet(s) {
+	s := t.Object.Sets[0]
+	size := len(t.Placed(s))
+	fitsInPart := t.View.HasNodes() && size > 0 && size < t.Wanted(s)
+	isQueued := t.Object.Workload.Queue != "" // a queue admits a Job whole
+	if fitsInPart && !isQueued && !MustMeet(s) && !slices.ContainsFunc(t.Quota[0].Shortfalls, countsFinished) {
 		t.Waves = &Waves{size, t.Quota[0].Shortfalls}
 		t.Failures, t.Quota[0].Shortfalls = nil, nil
 	}
+	t.checkCompletions()
 }
 
 // rendezvous matches the variables and flags by which the ranks of a distributed program find each other.
