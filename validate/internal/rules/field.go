@@ -2,23 +2,15 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/decode"
-	"github.com/hwfit/hwfit/internal/labelsyntax"
-	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/resources"
-	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/spelling"
 )
@@ -196,182 +188,4 @@ func splitPath(path string) (parts []string) {
 		}
 	}
 	return append(parts, path[start:])
-}
-
-var predicates = map[field.ErrorType]string{
-	field.ErrorTypeRequired:     " is missing",
-	field.ErrorTypeForbidden:    " is not allowed",
-	field.ErrorTypeDuplicate:    " is given twice",
-	field.ErrorTypeNotSupported: " is not supported",
-	field.ErrorTypeNotFound:     " was not found",
-}
-
-// errorText writes a field error as a sentence that begins with the end of its path.
-func errorText(e *field.Error) string {
-	parts := splitPath(e.Field)
-	subject := strings.Join(parts[max(len(parts)-2, 0):], ".")
-	switch value := e.BadValue.(type) {
-	case string:
-		if q, err := quantity.Parse(value); err == nil && e.Origin == admission.OriginFractional {
-			subject += fmt.Sprintf(" %v", float64(podspec.Milli(q))/podspec.Unit) // as it was written, not 500m
-		} else if value != "" && !strings.HasSuffix(subject, "["+value+"]") {
-			subject += " " + strconv.Quote(value)
-		}
-	case bool, int, int32, int64, float64:
-		subject += fmt.Sprintf(" %v", value)
-	}
-	predicate := predicates[e.Type]
-	startsWithVerb := strings.HasPrefix(e.Detail, "must ") || strings.HasPrefix(e.Detail, "is ")
-	switch {
-	case subject == "" || e.Field == "<nil>":
-		return cmp.Or(e.Detail, e.Type.String())
-	case e.Detail == "":
-		return subject + cmp.Or(predicate, " is not valid")
-	case predicate == "" && startsWithVerb:
-		return subject + " " + e.Detail
-	}
-	return subject + predicate + ": " + e.Detail
-}
-
-func checkTypes(c *Context) {
-	for _, e := range c.Object.Faults.Errors {
-		if e.Type != field.ErrorTypeTypeInvalid {
-			continue
-		}
-		message := errorText(e)
-		if want, _ := decode.Mismatch(e); want == decode.AString && e.BadValue == true {
-			message += "\nwithout quotes, YAML reads true, yes and on as a boolean"
-		} else if want == decode.AString && e.BadValue == false {
-			message += "\nwithout quotes, YAML reads false, no and off as a boolean"
-		}
-		c.report(e.Field, message, typeFix(e))
-	}
-}
-
-func typeFix(e *field.Error) string {
-	want, got := decode.Mismatch(e)
-	unquoted := want == decode.AString && (got == decode.ABoolean || got == decode.ANumber)
-	switch {
-	case unquoted && e.BadValue == field.OmitValueType{}:
-		return "put it in quotes"
-	case unquoted:
-		return fmt.Sprintf(`put it in quotes: "%v"`, e.BadValue)
-	case want == decode.AList:
-		return `begin each item with "- "`
-	case got == decode.AList:
-		return `remove the "- " or the brackets`
-	case got == decode.AString && want == decode.AnObject:
-		return `write each entry on a line of its own as "key: value", with a space after the colon`
-	case got == decode.AString:
-		return "remove the quotes"
-	}
-	return ""
-}
-
-func isResourceError(e *field.Error) bool {
-	switch e.Origin {
-	case admission.OriginResourceName, admission.OriginQuantity, admission.OriginFractional,
-		admission.OriginUnequal, admission.OriginAboveLimit, admission.OriginPodResources:
-		return true
-	}
-	isAmount := strings.Contains(e.Field, ".requests[") || strings.Contains(e.Field, ".limits[")
-	return isAmount && e.Type != field.ErrorTypeTypeInvalid
-}
-
-func checkResources(c *Context) {
-	for _, e := range c.Object.Faults.Errors {
-		if isResourceError(e) {
-			c.report(e.Field, errorText(e), c.resourceFix(e))
-		}
-	}
-}
-
-// lastKey returns the subscript that a field path ends in.
-func lastKey(path string) string {
-	return strings.TrimSuffix(path[strings.LastIndex(path, "[")+1:], "]")
-}
-
-var sizePattern = regexp.MustCompile(`(?i)^([0-9.]+) *([kmgt])i?b?$`)
-
-func (c *Context) resourceFix(e *field.Error) string {
-	catalog := c.View.Catalog
-	name := corev1.ResourceName(lastKey(e.Field))
-	whole := "ask for a whole number of " + string(name)
-	switch size := sizePattern.FindStringSubmatch(fmt.Sprint(e.BadValue)); {
-	case e.Origin == admission.OriginResourceName:
-		return c.resourceNameFix(string(name))
-	case e.Origin == admission.OriginUnequal:
-		return fmt.Sprintf("write %s under limits alone, or with the same amount under both", name)
-	case e.Origin == admission.OriginAboveLimit:
-		return "lower the request, or raise the limit"
-	case e.Origin == admission.OriginFractional:
-		if parts := c.View.Fleet.ResourceNames(catalog.IsSlice); len(parts) > 0 {
-			return whole + ", or for a part of a GPU that the nodes offer: " + text.Few(parts, 5)
-		}
-		if catalog.IsDevice(name) {
-			return whole + "; to share a GPU, set up time-slicing or MIG on the node and ask for 1"
-		}
-		return whole
-	case e.Origin == admission.OriginPodResources && catalog.IsAccelerator(name):
-		return "indent resources under the container that uses the GPU"
-	case catalog.IsDevice(name):
-		return whole + ", such as 1"
-	case e.Origin == "" && size != nil:
-		return "write it as " + podspec.EntryYAML(name, size[1]+strings.ToUpper(size[2])+"i")
-	}
-	return ""
-}
-
-var resourceSynonyms = map[string]string{
-	"cpus": "cpu", "mem": "memory", "ram": "memory", "storage": "ephemeral-storage", "disk": "ephemeral-storage",
-}
-
-func (c *Context) resourceNameFix(name string) string {
-	common := []string{"cpu", "memory", "ephemeral-storage", "nvidia.com/gpu", "amd.com/gpu"}
-	known := slices.Concat(common, c.View.Fleet.ResourceNames(resources.IsExtended))
-	folded := spelling.Fold(name)
-	if meant := cmp.Or(spelling.Closest(name, known), resourceSynonyms[folded]); meant != "" {
-		return "change it to " + meant
-	}
-	if strings.Contains(folded, "gpu") || strings.Contains(folded, "nvidia") || strings.HasPrefix(folded, "mig") {
-		if devices := c.View.Fleet.ResourceNames(c.View.Catalog.IsDevice); len(devices) > 0 {
-			return "write the name that the nodes offer: " + text.Few(devices, 5)
-		}
-		return "write the name with its vendor's domain: nvidia.com/gpu or amd.com/gpu"
-	}
-	return ""
-}
-
-func checkValues(c *Context) {
-	for _, e := range c.Object.Faults.Errors {
-		if e.Type != field.ErrorTypeTypeInvalid && !isResourceError(e) {
-			c.report(e.Field, errorText(e), c.valueFix(e))
-		}
-	}
-}
-
-func (c *Context) valueFix(e *field.Error) string {
-	value, _ := e.BadValue.(string)
-	selects := e.Origin == admission.OriginSelector || e.Origin == admission.OriginAffinity
-	switch {
-	case e.Type == field.ErrorTypeNotSupported:
-		_, supported, _ := strings.Cut(e.Detail, ": ") // apimachinery keeps them nowhere else
-		if near := spelling.Closest(value, strings.Split(strings.ReplaceAll(supported, `"`, ""), ", ")); near != "" {
-			return "change it to " + near
-		}
-	case e.Origin == admission.OriginValueWithExists:
-		return "remove the value, or write operator: Equal"
-	case e.Origin == admission.OriginToleration && strings.ContainsAny(value, "=:"):
-		return "split the taint key=value:Effect into the fields key, value and effect"
-	case selects && !labelsyntax.IsValue(value):
-		for other := range c.View.Fleet.Values(lastKey(e.Field)) {
-			if spelling.Fold(other) == spelling.Fold(value) {
-				return "write the value as the nodes have it: " + other
-			}
-		}
-		if strings.ContainsAny(value, ",|") {
-			return "to allow several values, list them in a node affinity with operator: In"
-		}
-	}
-	return ""
 }
