@@ -203,26 +203,30 @@ func (b *builder) asStatefulSet(s *PodSet) {
 
 // rollout resolves a Deployment's strategy, which is written at the location.
 func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at Location) *Rollout {
-	r := &Rollout{Path: b.path(at)}
 	switch strategy.Type {
 	case "", appsv1.RollingUpdateDeploymentStrategyType:
+		limits := cmp.Or(strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+		return b.rollingUpdate(*limits, replicas, at, "rollingUpdate")
 	case appsv1.RecreateDeploymentStrategyType:
 		if strategy.RollingUpdate != nil {
-			b.refuse(field.Forbidden(r.Path.Child("rollingUpdate"), "must be left out when the type is Recreate"))
+			b.refuse(field.Forbidden(b.path(at).Child("rollingUpdate"), "must be left out when the type is Recreate"))
 		}
-		return nil
 	default:
-		b.refuse(field.NotSupported(r.Path.Child("type"), strategy.Type, []string{"Recreate", "RollingUpdate"}))
-		return nil
+		b.refuse(field.NotSupported(b.path(at).Child("type"), strategy.Type, []string{"Recreate", "RollingUpdate"}))
 	}
+	return nil
+}
 
+// rollingUpdate resolves the limits, which are written under a key of the strategy.
+func (b *builder) rollingUpdate(limits appsv1.RollingUpdateDeployment, replicas int, at Location, key string) *Rollout {
+	r := &Rollout{Path: b.path(at)}
 	zeros := 0
 	pods := func(limit *intstr.IntOrString, name string, roundUp bool) int {
 		limit = cmp.Or(limit, &defaultRollingLimit)
 		written, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, roundUp)
 		if err != nil || written < 0 || written > math.MaxInt32 || strings.ContainsAny(limit.StrVal, "+-") {
 			const detail = "must be a number of pods or a percentage, such as 25%"
-			b.refuse(field.Invalid(r.Path.Child("rollingUpdate", name), limit.String(), detail))
+			b.refuse(field.Invalid(r.Path.Child(key, name), limit.String(), detail))
 			return 0
 		}
 		if written == 0 {
@@ -231,11 +235,10 @@ func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at 
 		n, _ := intstr.GetScaledValueFromIntOrPercent(limit, replicas, roundUp)
 		return saturate(int64(n))
 	}
-	limits := cmp.Or(strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
 	r.MaxSurge = pods(limits.MaxSurge, "maxSurge", true)
 	r.MaxUnavailable = pods(limits.MaxUnavailable, "maxUnavailable", false)
 	if zeros == 2 {
-		b.refuse(field.Invalid(r.Path.Child("rollingUpdate", "maxUnavailable"), 0, "must not be 0 when maxSurge is 0"))
+		b.refuse(field.Invalid(r.Path.Child(key, "maxUnavailable"), 0, "must not be 0 when maxSurge is 0"))
 	}
 	if r.MaxSurge == 0 && r.MaxUnavailable == 0 {
 		r.MaxUnavailable = 1

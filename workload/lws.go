@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -21,6 +23,9 @@ type lwsSpec struct {
 			Type string `json:"subGroupPolicyType"`
 		} `json:"subGroupPolicy"`
 	} `json:"leaderWorkerTemplate"`
+	Strategy struct {
+		Limits appsv1.RollingUpdateDeployment `json:"rollingUpdateConfiguration"`
+	} `json:"rolloutStrategy"`
 }
 
 func readLeaderWorkerSet(b *builder, spec *lwsSpec) {
@@ -39,6 +44,11 @@ func readLeaderWorkerSet(b *builder, spec *lwsSpec) {
 	b.chooseMain(worker, "")
 	group := b.leaderWorkers(b.name, leader, worker, b.count(spec.Replicas, 1, replicasAt), size, replicasAt)
 	b.selectBy(lwsPrefix+"name", b.name)
+	limits := appsv1.RollingUpdateDeployment{
+		MaxSurge:       cmp.Or(spec.Strategy.Limits.MaxSurge, new(intstr.FromInt32(0))),
+		MaxUnavailable: cmp.Or(spec.Strategy.Limits.MaxUnavailable, new(intstr.FromInt32(1))),
+	}
+	group.Rollout = b.rollingUpdate(limits, group.Replicas, specAt.Child("rolloutStrategy"), "rollingUpdateConfiguration")
 
 	policy := spec.Group.SubGroupPolicy
 	if policy == nil || policy.Size == nil {

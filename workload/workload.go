@@ -136,6 +136,8 @@ type Group struct {
 	Label string
 	// Subgroups are the parts of one group that have a Topology of their own.
 	Subgroups []Group
+	// Rollout counts in groups. It is nil unless they are replaced by rolling update.
+	Rollout *Rollout
 }
 
 // A Member is the pods that one group takes from a pod set.

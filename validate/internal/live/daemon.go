@@ -33,14 +33,18 @@ func newDaemon(key Key, labels map[string]string, spec corev1.PodSpec) *Daemon {
 		Namespace: key.Namespace, Name: key.Kind + "/" + key.Namespace + "/" + key.Name,
 		Labels: labels, OwnerReferences: OwnedByDaemonSet(key.Name),
 	}}
-	if admitted := new(admission.Policies).Admit(pod, admission.Options{DaemonSet: true}); admitted.Pod != nil {
-		pod = admitted.Pod // with the tolerations that the controller adds
-	}
-	query, err := placement.Compile(pod)
-	if err != nil {
+	query := DaemonQuery(pod)
+	if query == nil {
 		return nil
 	}
 	return &Daemon{Key: key, Query: query}
+}
+
+// DaemonQuery compiles a DaemonSet's pod with the tolerations that its controller adds. It is nil for a malformed pod.
+func DaemonQuery(pod *corev1.Pod) *placement.Query {
+	admitted := new(admission.Policies).Admit(pod, admission.Options{DaemonSet: true})
+	query, _ := placement.Compile(cmp.Or(admitted.Pod, pod))
+	return query
 }
 
 func (x *Index) setDaemon(key Key, obj runtime.Object) {

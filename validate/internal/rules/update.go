@@ -48,6 +48,9 @@ func checkStalls(c *Context) {
 			c.reportDaemonStall(stall)
 		case s.Source.Rollout != nil:
 			c.reportRolloutStall(s, stall)
+		case len(c.Object.Workload.Groups) > 0:
+			c.reportGroupStall(s, stall)
+			return // once, for all the sets of the group
 		default:
 			c.reportOrderedStall(s, stall)
 		}
@@ -87,12 +90,20 @@ func (c *Context) reportRolloutStall(s *prepare.Set, stall simulate.Stall) {
 	c.report(prepare.PathOr(limits.Path, s.Path("spec")), message, advice)
 }
 
+func (c *Context) reportGroupStall(s *prepare.Set, stall simulate.Stall) {
+	const headline = "the rolling update stalls, as there is no room for one more group"
+	c.report(c.Object.Workload.Groups[0].Rollout.Path.String(),
+		text.Lines(headline, "maxUnavailable comes to 0, so no old group stops until a new one runs",
+			c.obstacle(s, stall)),
+		text.Lines("let an old group stop first", "rollingUpdateConfiguration: {maxSurge: 0, maxUnavailable: 1}"))
+}
+
 // obstacle says what keeps the next new pod from running beside the old ones.
 func (c *Context) obstacle(s *prepare.Set, stall simulate.Stall) string {
 	if len(stall.Quota) > 0 {
 		return stall.Quota[0].String()
 	}
-	return explain.NoRoom(c.View, c.Object, s, stall.World.Cluster, len(c.Trial.Placed(s)))
+	return explain.NoRoom(c.View, c.Object, s, stall.World.Cluster, len(c.Trial.Updated(s)))
 }
 
 func (c *Context) reportOrderedStall(s *prepare.Set, stall simulate.Stall) {

@@ -71,7 +71,7 @@ func (c *course) runsAsItIs() bool {
 		return false
 	}
 	if c.set.Source.PerNode {
-		return c.coversNodes()
+		return c.world.coversNodes(c.set, c.kept)
 	}
 	return len(c.kept) >= c.set.Count
 }

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/live"
@@ -121,67 +120,18 @@ func (w *World) addDaemon(o *prepare.Object) {
 	}
 }
 
-// coversNodes reports whether a DaemonSet has a pod on every node that it selects.
-func (c *course) coversNodes() bool {
-	query := c.set.Query
-	if query == nil { // admission refuses the pod, but the controller has added its tolerations
-		made := new(admission.Policies).Admit(c.set.Written, admission.Options{DaemonSet: true})
-		query, _ = placement.Compile(cmp.Or(made.Pod, c.set.Written))
+// coversNodes reports whether a DaemonSet has one of some pods on every node that it selects.
+func (w World) coversNodes(s *prepare.Set, pods []placement.Pod) bool {
+	query := s.Query
+	if query == nil { // admission refuses the pod, but the controller still chooses its nodes
+		query = live.DaemonQuery(s.Written)
 	}
 	has := map[string]bool{}
-	for _, pod := range c.kept {
+	for _, pod := range pods {
 		has[pod.Node] = true
 	}
 	lacks := func(node string) bool { return !has[node] }
-	return query != nil && !slices.ContainsFunc(DaemonNodes(c.world.Cluster.Explain(query)).Names(), lacks)
-}
-
-// stallOfDaemon finds the old pods that wait for a new one beside them, for which their node has no room.
-func (c *course) stallOfDaemon() []Stall {
-	controller, query := c.trial.Object.Update.New, c.set.Query
-	switch {
-	case controller == nil || query == nil:
-		return nil
-	case controller.IsOnDelete():
-		return []Stall{{Set: c.set.Index, Old: c.old, World: *c.world}}
-	case !controller.Surges():
-		return nil
-	}
-	if _, short := c.world.Quota.Check(c.set.Pod, 1); len(short) > 0 && c.trial.Before.admits(c.set, len(c.old)) {
-		return []Stall{{Set: c.set.Index, Old: c.old, Quota: short, World: *c.world}}
-	}
-	alone, beside := c.trial.Before.Cluster.Feasible(query), c.world.Cluster.Feasible(query)
-	stuck := slices.DeleteFunc(slices.Clone(c.old), func(old placement.Pod) bool {
-		if !alone.Has(old.Node) || beside.Has(old.Node) {
-			return true
-		}
-		next, err := placement.Compile(pinned(c.set.Pod, old.Node))
-		if err != nil {
-			return true
-		}
-		plan, _ := c.world.Cluster.Preempt(placement.PodSet{Query: next, Count: 1})
-		return len(plan.Nodes[0]) > 0
-	})
-	if len(stuck) == 0 {
-		return nil
-	}
-	return []Stall{{Set: c.set.Index, Old: stuck, World: *c.world}}
-}
-
-// Updated is [Trial.Placed], but for the nodes on which a DaemonSet's old pod stays.
-func (t *Trial) Updated(s *prepare.Set) []string {
-	stall := t.StallOf(s)
-	if stall == nil || !s.Source.PerNode {
-		return t.Placed(s)
-	}
-	if t.ReplacesNoPod(s) { // the old pods wait, and so name no node
-		return t.Placed(s)[:max(len(t.Placed(s))-len(stall.Old), 0)]
-	}
-	stuck := map[string]bool{}
-	for _, pod := range stall.Old {
-		stuck[pod.Node] = true
-	}
-	return slices.DeleteFunc(slices.Clone(t.Placed(s)), func(node string) bool { return stuck[node] })
+	return query != nil && !slices.ContainsFunc(DaemonNodes(w.Cluster.Explain(query)).Names(), lacks)
 }
 
 // WithCopies returns a fork of c with n more nodes, each with the pods of the DaemonSets.

@@ -88,8 +88,7 @@ func (t *Trial) wantsPods(s *prepare.Set) bool {
 	if !s.Source.PerNode {
 		return s.Count > 0
 	}
-	withNoPod := &course{set: s, world: &t.start}
-	return s.Query != nil || !t.View.HasNodes() || !withNoPod.coversNodes()
+	return s.Query != nil || !t.View.HasNodes() || !t.start.coversNodes(s, nil)
 }
 
 // placeAll places every pod as a new one.

@@ -3,26 +3,8 @@ package simulate
 import (
 	"slices"
 
-	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
-	"github.com/hwfit/hwfit/validate/internal/prepare"
 )
-
-// A Stall is an update that stops for good, though its pods would fit once the old ones were gone.
-type Stall struct {
-	Set   int
-	Old   []placement.Pod       // those that stay; one without a node is in the way itself
-	Quota []admission.Shortfall // if that is what refuses the next pod
-	World World                 // as the update leaves it
-}
-
-// StallOf returns the stall of a set, or nil.
-func (t *Trial) StallOf(s *prepare.Set) *Stall {
-	if i := slices.IndexFunc(t.Stalls, func(stall Stall) bool { return stall.Set == s.Index }); i >= 0 {
-		return &t.Stalls[i]
-	}
-	return nil
-}
 
 // update plays what becomes of the pods that the workload has. It reports false
 // where they are simply replaced, all at once.
@@ -110,6 +92,8 @@ func (t *Trial) replaceAll(courses []*course) {
 	t.Before.schedule()
 	if c := courses[0]; c.set.Source.PerNode {
 		t.Stalls = c.stallOfDaemon()
+	} else {
+		t.Stalls = t.stallOfGroups(courses)
 	}
 }
 
