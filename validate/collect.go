@@ -64,8 +64,7 @@ func (c *Checker) judge(e *entry, context *rules.Context, late bool) {
 	o := context.Object
 	pass := &Pass{Object: o.Name, Kind: o.Kind, Meta: o.Meta, context: context}
 	if !late {
-		e.isWorkload = o.Workload != nil
-		e.placements = placementsOf(context)
+		*e = entry{isWorkload: o.Workload != nil, placements: placementsOf(context)}
 		for i, s := range o.Sets {
 			pass.PodSets = append(pass.PodSets, &PodSet{s.Source.Name, s.Pod, &e.placements[i], s})
 		}

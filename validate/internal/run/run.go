@@ -24,7 +24,8 @@ type Run struct {
 }
 
 // A Judge runs the rules on an object: first all but the late ones, and then, with
-// another context, those. It is called for several objects at once.
+// another context, those. It is called for several objects at once. If it is
+// called again for an object, the later result replaces the earlier.
 type Judge func(c *rules.Context, late bool)
 
 // New starts a run on a view of its own, which it gives the policies among the documents.

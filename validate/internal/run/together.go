@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/hwfit/hwfit/validate/internal/prepare"
@@ -11,109 +10,54 @@ import (
 
 // A sequence applies workloads one after another, until the world has settled.
 type sequence struct {
-	run   *Run
-	judge Judge
+	*lineup
+	judge Judge // nil in a rehearsal
 	world simulate.World
 
-	prepared  []*prepare.Object // the first inputs, as far as they are kept
 	updates   int               // inputs to come that have pods, and so may free room
 	unsettled []*simulate.Trial // those that a later one may help
 	jobs      []int
 	surges    [][]simulate.Surge // by input
+	short     int                // workloads that lack pods in the end
 }
 
 // Together applies the objects, and judges each by the state in which all come to
 // rest. Jobs end, so they hold no room against the others, and meet that state.
+//
+// Equals come in the order of the documents. But they race for room, and a verdict
+// has to hold whichever wins. So where room runs out, the worst order is rehearsed,
+// and all are judged again if that leaves more of them short.
 func (r *Run) Together(judge Judge) {
 	prepare.MarkRepeats(r.Inputs)
-	s := &sequence{run: r, judge: judge, world: simulate.Start(r.View), surges: make([][]simulate.Surge, len(r.Inputs))}
-	turns := s.turns()
-	order := make([]int, len(turns))
-	for i := range order {
-		order[i] = i
+	l := r.lineUp()
+	written := l.order(turn.compareRank)
+	s := l.play(written, judge)
+	if !l.isContested(s.world) {
+		return
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return turns[a].compare(turns[b]) })
+	worst := l.order(turn.compareWorst)
+	if !slices.Equal(worst, written) && l.play(worst, nil).short > s.short {
+		l.play(worst, judge)
+	}
+}
 
+func (l *lineup) play(order []int, judge Judge) *sequence {
+	s := &sequence{lineup: l, judge: judge, world: l.start, surges: make([][]simulate.Surge, len(order))}
+	for _, t := range l.turns {
+		if t.isUpdate {
+			s.updates++
+		}
+	}
 	s.inBatches(order, func(o *prepare.Object) {
-		if turns[o.Input.Index].isUpdate {
+		if l.turns[o.Input.Index].isUpdate {
 			s.updates--
 		}
 		s.apply(o)
 	})
 	s.retry()
-	s.inBatches(s.jobs, func(o *prepare.Object) { s.settle(s.commit(simulate.Try(r.View, o, s.world))) })
-	inParallel(len(r.Inputs), s.judgeSurges)
-}
-
-// A turn says when an input is applied.
-type turn struct {
-	priority int32
-	isDaemon bool
-	isUpdate bool
-}
-
-// compare lets a workload come before those that it could evict, and a
-// DaemonSet before its equals, as it has no other node to go to.
-func (t turn) compare(other turn) int {
-	rank := func(t turn) int {
-		if t.isDaemon {
-			return 0
-		}
-		return 1
-	}
-	return cmp.Or(cmp.Compare(other.priority, t.priority), rank(t)-rank(other))
-}
-
-// mostKept bounds the memory. The inputs past it are prepared a second time.
-const mostKept = 4096
-
-// turns prepares every input, to see when its turn comes.
-func (s *sequence) turns() []turn {
-	r := s.run
-	turns := make([]turn, len(r.Inputs))
-	if !r.View.HasNodes() {
-		return turns
-	}
-	s.prepared = make([]*prepare.Object, min(len(turns), mostKept))
-	inParallel(len(turns), func(i int) {
-		o := r.Prepare(i)
-		if i < mostKept {
-			s.prepared[i] = o
-		}
-		if !o.IsPlaceable() || len(o.Sets) == 0 {
-			return
-		}
-		first := o.Sets[0]
-		turns[i] = turn{
-			priority: *cmp.Or(first.Pod.Spec.Priority, new(int32)),
-			isDaemon: first.Source.PerNode,
-			isUpdate: (!o.Workload.Finite || o.SuspendsJob()) && len(simulate.OwnPods(r.View, o, s.world)) > 0,
-		}
-	})
-	for _, t := range turns {
-		if t.isUpdate {
-			s.updates++
-		}
-	}
-	return turns
-}
-
-// inBatches prepares inputs side by side, and hands them on in order.
-func (s *sequence) inBatches(inputs []int, use func(*prepare.Object)) {
-	for batch := range slices.Chunk(inputs, 512) {
-		objects := make([]*prepare.Object, len(batch))
-		inParallel(len(batch), func(i int) { objects[i] = s.object(batch[i]) })
-		for _, o := range objects {
-			use(o)
-		}
-	}
-}
-
-func (s *sequence) object(input int) *prepare.Object {
-	if input < len(s.prepared) {
-		return s.prepared[input]
-	}
-	return s.run.Prepare(input)
+	s.inBatches(s.jobs, func(o *prepare.Object) { s.settle(s.commit(simulate.Try(l.run.View, o, s.world))) })
+	inParallel(len(order), s.judgeSurges)
+	return s
 }
 
 func (s *sequence) apply(o *prepare.Object) {
@@ -165,6 +109,12 @@ func (s *sequence) retry() {
 }
 
 func (s *sequence) settle(t *simulate.Trial) {
+	if t.Ran() && (missing(t) > 0 || len(t.Stalls) > 0) {
+		s.short++
+	}
+	if s.judge == nil {
+		return
+	}
 	c := s.run.conclude(t)
 	s.judge(c, false)
 	s.surges[t.Object.Input.Index] = surgesOf(c)
