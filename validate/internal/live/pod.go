@@ -78,14 +78,13 @@ func trimmed(pod *corev1.Pod) *corev1.Pod {
 type Pending struct {
 	placement.Pod
 	Object *corev1.Pod
-	Query  *placement.Query // nil if the default scheduler does not take it up
+	Query  *placement.Query // nil if no scheduler takes it up
 }
 
 // NewPending keeps pod.
 func NewPending(pod *corev1.Pod) *Pending {
 	p := &Pending{Pod: describe(pod), Object: pod}
-	isOurs := cmp.Or(pod.Spec.SchedulerName, corev1.DefaultSchedulerName) == corev1.DefaultSchedulerName
-	if isOurs && len(pod.Spec.SchedulingGates) == 0 {
+	if len(pod.Spec.SchedulingGates) == 0 {
 		p.Query, _ = placement.Compile(pod) // a malformed one waits for good
 	}
 	return p

@@ -23,7 +23,6 @@ func (t *Trial) scale(a *live.Autoscaler) {
 			return p.Namespace == pod.Namespace && p.Name == pod.Name && w.wantsRoom(p)
 		})
 	})
-	w.Quota.Charge(sample, wanted)
 	t.start = w
 	if len(added) < min(wanted, mostCopies) {
 		t.Unscaled = &Unscaled{len(added), wanted}

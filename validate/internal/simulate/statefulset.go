@@ -77,6 +77,7 @@ func (c *course) fillPartition(kept, old map[int]placement.Pod, partition, start
 		}
 		name := c.trial.Object.Meta.Name + "-" + strconv.Itoa(start+i)
 		c.world.wait(sample, name)
+		c.world.Quota.Charge(sample, 1)
 		c.world.schedule()
 		own := OwnPods(c.trial.View, c.trial.Object, *c.world)
 		if j := slices.IndexFunc(own, func(pod placement.Pod) bool { return pod.Name == name }); j >= 0 {

@@ -41,6 +41,20 @@ func Start(view *state.View) World {
 		w.startDaemons(view)
 		w.schedule()
 	}
+	if view.HasNodes() && view.LivePolicies != nil {
+		w = w.released(view.LivePolicies.Ledger())
+	}
+	return w
+}
+
+// released returns the world with the pods that the former quotas refused, as far as the present ones let them in.
+func (w World) released(former *admission.Ledger) World {
+	for _, short := range w.index.Short() {
+		if admitted, _ := former.Check(short.Sample, 1); admitted == 0 {
+			w = w.fork()
+			w.copyPod(short.Sample, short.Missing)
+		}
+	}
 	return w
 }
 
@@ -83,7 +97,7 @@ func (w *World) remove(pods []placement.Pod) {
 	Remove(w.Cluster, pods...)
 	waiting := map[string]bool{}
 	for _, pod := range pods {
-		w.Quota.Release(pod.Namespace, pod.Name)
+		w.refund(pod)
 		if pod.Node == "" {
 			waiting[pod.Namespace+"/"+pod.Name] = true
 		}
@@ -91,6 +105,15 @@ func (w *World) remove(pods []placement.Pod) {
 	if len(waiting) > 0 {
 		goes := func(p *live.Pending) bool { return waiting[p.Namespace+"/"+p.Name] }
 		w.pending = slices.DeleteFunc(slices.Clone(w.pending), goes)
+	}
+}
+
+// refund gives back the quota of a pod, which may be the cluster's own or a copy of one.
+func (w *World) refund(pod placement.Pod) {
+	if w.index.Has(live.Key{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}) {
+		w.Quota.Release(pod.Namespace, pod.Name)
+	} else if sample := w.index.Sample(pod); sample != nil {
+		w.Quota.Refund(sample, 1)
 	}
 }
 
@@ -116,12 +139,13 @@ func (w *World) evict(victims []placement.Pod) {
 }
 
 // wait adds a pending pod that is like a sample.
-func (w *World) wait(sample *corev1.Pod, name string) {
+func (w *World) wait(sample *corev1.Pod, name string) placement.Pod {
 	pod := *sample
 	pod.Name = name
 	p := live.NewPending(&pod)
 	i, _ := slices.BinarySearchFunc(w.pending, p, (*live.Pending).Compare)
 	w.pending = slices.Insert(slices.Clip(w.pending), i, p)
+	return p.Pod
 }
 
 // mostCopies bounds the work for a count that is far past any cluster's.
@@ -131,11 +155,10 @@ const mostCopies = 1000
 func (w *World) copyPod(sample *corev1.Pod, n int) (added []placement.Pod) {
 	n, _ = w.Quota.Check(sample, min(max(n, 0), mostCopies))
 	for i := range n {
-		name := sample.Name + "-" + strconv.Itoa(i)
-		w.wait(sample, name)
-		added = append(added, placement.Pod{Namespace: sample.Namespace, Name: name})
+		added = append(added, w.wait(sample, sample.Name+"-"+strconv.Itoa(i)))
 	}
 	if n > 0 {
+		w.Quota.Charge(sample, n)
 		w.schedule()
 	}
 	return added

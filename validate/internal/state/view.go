@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
@@ -26,6 +27,9 @@ type View struct {
 	Live    *live.Index // which alone goes on changing
 	Pending []*live.Pending
 	Daemons []*live.Daemon
+
+	// LivePolicies are the cluster's own, once [View.Add] may have changed Policies. Before, it is nil.
+	LivePolicies *admission.Policies
 
 	store    *Store
 	added    *live.Index // the autoscalers among the checked objects; nil until there is one
@@ -50,6 +54,7 @@ func (s *Store) View() *View {
 func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
 	if v.origins == nil {
 		v.origins = map[string]Origin{}
+		v.LivePolicies = v.Policies
 		v.Policies = v.Policies.Clone()
 		v.Reader = v.Reader.Clone()
 		v.Profiles = v.Profiles.Clone(v.Reader)
