@@ -94,7 +94,7 @@ func (t *Trial) checkCompletions() {
 		return
 	}
 	quota := &t.Quota[0]
-	quota.Shortfalls = append(short, slices.DeleteFunc(quota.Shortfalls, countsFinished)...)
+	quota.Shortfalls = slices.Concat(short, slices.DeleteFunc(quota.Shortfalls, countsFinished))
 	quota.InAll = pods
 }
 
