@@ -113,6 +113,15 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 // Charge counts admitted pods against the quotas of their namespace.
 func (l *Ledger) Charge(pod *corev1.Pod, count int) { l.bookPods(&l.charged, pod, count) }
 
+// ChargeFinished counts pods that have run to their end, which only [PodObjects] does.
+func (l *Ledger) ChargeFinished(pod *corev1.Pod, count int) {
+	for _, q := range l.policies.Quotas(pod.Namespace) {
+		if count > 0 && counts(q, &pod.Spec) {
+			l.book(&l.charged, q, &usage{finished: true}, count)
+		}
+	}
+}
+
 // Refund takes back a [Ledger.Charge].
 func (l *Ledger) Refund(pod *corev1.Pod, count int) { l.bookPods(&l.refunded, pod, count) }
 

@@ -142,11 +142,13 @@ func (t *Trial) Placed(s *prepare.Set) []string {
 	return nodes[:min(len(nodes), t.Quota[s.Index].Admitted)]
 }
 
-// After returns the world with the object applied. The pods of a job end, and so leave no trace.
+// After returns the world with the object applied. The pods of a job end, and so hold no room.
 func (t *Trial) After() World {
 	switch {
-	case !t.Ran() || t.Object.Workload.Finite:
+	case !t.Ran():
 		return t.start
+	case t.Object.Workload.Finite:
+		return t.afterJob()
 	case t.end != nil:
 		return *t.end
 	}
@@ -157,7 +159,8 @@ func (t *Trial) After() World {
 	for _, s := range t.Object.Sets {
 		nodes := t.Placed(s)
 		rest := nodes
-		for _, pods := range t.PodSets(s.Index, t.part(s), 0, len(nodes)) {
+		runs, _ := t.placedPods(w.Cluster, s.Index, t.part(s), len(nodes))
+		for _, pods := range runs {
 			t.assume(&w, pods.Query, rest[:pods.Count])
 			rest = rest[pods.Count:]
 		}
