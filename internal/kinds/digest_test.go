@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,28 +38,50 @@ func TestTemplateDigest(t *testing.T) {
 	}
 }
 
-func TestProgramDigest(t *testing.T) {
-	const stored = "e3b0c442 a:3c7e9bc9:0cd324c9:1" // in users' snapshots
-	const running = "{name: a, image: a, args: [x], env: [{name: A, value: b}, {name: AWS_ROLE_ARN, value: r}]}"
-	podOf := func(container string) *corev1.Pod {
-		pod := new(corev1.Pod)
-		if err := yaml.Unmarshal([]byte("spec: {containers: ["+container+"]}"), pod); err != nil {
-			t.Fatal(err)
-		}
-		return pod
+func programOf(t *testing.T, text string) Program {
+	t.Helper()
+	pod := new(corev1.Pod)
+	if err := yaml.Unmarshal([]byte(text), pod); err != nil {
+		t.Fatal(err)
 	}
-	if got := ProgramOf(nil, podOf(running).Spec.Containers)[ProgramDigest]; got != stored {
+	return ProgramOf(pod)
+}
+
+func TestProgramDigest(t *testing.T) {
+	const stored = "command/a=3c7e9bc9 env/a=64409e69:559a setup/a=7b9f036d volume/v=b94c39e4" // in users' snapshots
+	const running = `spec:
+  containers:
+  - name: a
+    image: a
+    args: [x]
+    env: [{name: A, value: b}, {name: AWS_ROLE_ARN, value: r}]
+    readinessProbe: {httpGet: {port: 80, path: /, scheme: HTTP}, periodSeconds: 10}
+    volumeMounts: [{name: kube-api-access-x2k9f, mountPath: /var/run/secrets}]
+  volumes: [{name: v, configMap: {name: c, defaultMode: 420}}, {name: kube-api-access-x2k9f, projected: {}}]`
+	if got := programOf(t, running).String(); got != stored {
 		t.Fatalf("the digest is %q, want %q", got, stored)
 	}
-	for written, want := range map[string]bool{
-		"{name: a, image: a, args: [x], env: [{name: A, value: b}]}":            false,
-		"{name: a, image: a, args: [x]}":                                        false,
-		"{name: a, image: a, command: [x], env: [{name: A, value: b}]}":         true,
-		"{name: a, image: a, args: [x], env: [{name: A, value: c}]}":            true,
-		"{name: a, image: a, args: [x], env: [{name: A, value: b}, {name: B}]}": true,
+	const written = `spec:
+  containers: [{name: a, image: a, args: [x], env: [{name: A, value: b}], readinessProbe: {httpGet: {port: 80}}}]
+  volumes: [{name: v, configMap: {name: c}}]`
+	for _, c := range []struct {
+		old, new       string
+		lacks, exceeds bool
+	}{
+		{"", "", false, false},
+		{"{name: A, value: b}", "", false, true},
+		{"args", "command", true, false},
+		{"value: b", "value: c", true, false},
+		{"value: b}", "value: b}, {name: B}", true, false},
+		{"port: 80", "port: 81", false, true},
+		{"{name: c}", "{name: d}", true, false},
+		{"{name: v, configMap: {name: c}}", "", false, true},
+		{"volumes: [", "volumes: [{name: w}, ", true, false},
 	} {
-		if got := RunsAnother(stored, podOf(written)); got != want {
-			t.Errorf("RunsAnother(%s) = %t", written, got)
+		has, wants := ParseProgram(stored), programOf(t, strings.Replace(written, c.old, c.new, 1))
+		lacks, exceeds := has.Lacks(wants), has.Exceeds(wants, func() []Program { return []Program{{}} })
+		if lacks != c.lacks || !lacks && exceeds != c.exceeds {
+			t.Errorf("%+v: Lacks is %t and Exceeds is %t", c, lacks, exceeds)
 		}
 	}
 }

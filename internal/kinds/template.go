@@ -21,6 +21,7 @@ import (
 const (
 	TemplateDigest = "hwfit.io/template-digest"
 	ClaimsDigest   = "hwfit.io/claim-templates-digest"
+	RestartDigest  = "hwfit.io/restart-digest" // of the time of a restart by kubectl, which the first leaves out
 )
 
 // templates are the parts of a controller's spec that make other objects.
@@ -40,7 +41,8 @@ func templatesOf(object map[string]any) (t templates, err error) {
 func Digests(object map[string]any) (map[string]string, error) {
 	known := (&unstructured.Unstructured{Object: object}).GetAnnotations()
 	if known[TemplateDigest] != "" {
-		return map[string]string{TemplateDigest: known[TemplateDigest], ClaimsDigest: known[ClaimsDigest]}, nil
+		keepPrefixed(known, []string{TemplateDigest, ClaimsDigest, RestartDigest})
+		return known, nil
 	}
 	t, err := templatesOf(object)
 	if err != nil || t.Pod == nil || len(t.Pod.Spec.Containers) == 0 {
@@ -55,7 +57,11 @@ func Digests(object map[string]any) (map[string]string, error) {
 	}
 	dropDefaultPullPolicies(spec.InitContainers)
 	dropDefaultPullPolicies(spec.Containers)
-	return map[string]string{TemplateDigest: digest(t.Pod), ClaimsDigest: digest(t.Claims)}, nil
+	digests := map[string]string{TemplateDigest: digest(t.Pod), ClaimsDigest: digest(t.Claims)}
+	if at := t.Pod.Annotations[restartedAt]; at != "" {
+		digests[RestartDigest] = shortDigest(at)
+	}
+	return digests, nil
 }
 
 func dropDefaultPullPolicies(containers []corev1.Container) {
@@ -78,6 +84,9 @@ func keepDigests(object map[string]any, kept *unstructured.Unstructured) error {
 	if digests != nil {
 		kept.SetAnnotations(digests)
 	}
+	if HasAppliedReplicas(object) {
+		put(kept.Object, []string{"metadata", "annotations", appliedReplicas}, "true")
+	}
 	// A Job's messages may quote its pods.
 	conditions, _, _ := unstructured.NestedFieldNoCopy(kept.Object, "status", "conditions")
 	if list, ok := conditions.([]any); ok {
@@ -97,8 +106,7 @@ func keepTemplate(object map[string]any, kept *unstructured.Unstructured) error 
 	if err != nil || t.Pod == nil {
 		return err
 	}
-	t.Pod.Spec.NodeName = "any"
-	trimmed := pod(&corev1.Pod{Spec: t.Pod.Spec}).Spec
+	trimmed := AsRunning(&corev1.Pod{Spec: t.Pod.Spec}).Spec
 	trimmed.NodeName = ""
 	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&trimmed)
 	if err != nil {
@@ -134,8 +142,7 @@ var defaults = map[string]any{
 // isAdded reports whether a field or a label may come from the cluster, with any value.
 func isAdded(key string) bool {
 	switch strings.TrimPrefix(key, "batch.kubernetes.io/") {
-	case "pullPolicy", "serviceAccount", "kubectl.kubernetes.io/restartedAt",
-		"pod-template-hash", "controller-uid", "job-name":
+	case "pullPolicy", "serviceAccount", restartedAt, "pod-template-hash", "controller-uid", "job-name":
 		return true
 	}
 	return false

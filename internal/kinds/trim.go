@@ -76,6 +76,15 @@ func node(n *corev1.Node) *corev1.Node {
 }
 
 func pod(p *corev1.Pod) *corev1.Pod {
+	kept := AsRunning(p)
+	if p.Spec.NodeName == "" {
+		kept.Spec = p.Spec // so that it can still be compiled
+	}
+	return kept
+}
+
+// AsRunning returns what [Trim] keeps of a pod that has a node, whether or not this one has.
+func AsRunning(p *corev1.Pod) *corev1.Pod {
 	kept := &corev1.Pod{
 		TypeMeta: p.TypeMeta, ObjectMeta: meta(&p.ObjectMeta),
 		Spec: corev1.PodSpec{
@@ -94,11 +103,7 @@ func pod(p *corev1.Pod) *corev1.Pod {
 			ContainerStatuses:     statuses(p.Status.ContainerStatuses),
 		},
 	}
-	kept.Annotations = ProgramOf(p.Annotations, p.Spec.Containers)
-	if p.Spec.NodeName == "" {
-		kept.Spec = p.Spec // so that it can still be compiled
-		return kept
-	}
+	kept.Annotations = ProgramOf(p).Annotations()
 	for i := range p.Spec.Volumes {
 		v := &p.Spec.Volumes[i]
 		kept.Spec.Volumes = AppendClaimVolume(kept.Spec.Volumes, v.Name, v.PersistentVolumeClaim, v.Ephemeral)

@@ -1,10 +1,11 @@
 package manifest
 
 import (
+	"bytes"
 	"iter"
-	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -21,7 +22,8 @@ var (
 // ReadCluster is [Read] for what a cluster holds: the output of kubectl get, a
 // snapshot, or nodes written by hand. Nodes and pods come in Object, as a
 // *corev1.Node or *corev1.Pod with only the fields that hwfit reads. Other
-// kinds come in JSON.
+// kinds come in JSON. An annotation of each pod has a digest of what it runs, which
+// is read from the first pod of each revision of a controller.
 //
 // A node's allocatable resources default to its capacity, and pods to 110. A
 // node with [CountAnnotation] comes as that many nodes.
@@ -34,8 +36,11 @@ var (
 // do not keep their text, and Locate returns where they start.
 func ReadCluster(inputs ...Input) iter.Seq[Document] {
 	return func(yield func(Document) bool) {
-		room := nodepool.MaxNodes
-		for d := range inParallel(inputs, (*piece).clusterDocuments) {
+		room, programs := nodepool.MaxNodes, newPrograms()
+		for d := range inParallel(inputs, func(p *piece) []Document { return p.clusterDocuments(programs) }) {
+			if pod, ok := d.Object.(*corev1.Pod); ok {
+				programs.share(pod)
+			}
 			if !expandPool(d, &room, yield) {
 				return
 			}
@@ -43,31 +48,62 @@ func ReadCluster(inputs ...Input) iter.Seq[Document] {
 	}
 }
 
-func (p *piece) clusterDocuments() []Document {
+func (p *piece) clusterDocuments(ps *programs) []Document {
+	needsProgram := func(pod *corev1.Pod) bool { return ps.mustRead(pod, p) }
 	// Most of a dump is pods, and decoding one checks its syntax as well.
-	if d, ok := p.plainJSON(); ok && d.TypeMeta == podType && d.Skipped == "" {
-		if d := p.decoded(d); d.Err == nil {
+	switch d, isJSON := p.plainJSON(); {
+	case isJSON && d.TypeMeta == podType && d.Skipped == "":
+		if d := p.decoded(d, needsProgram); d.Err == nil {
 			return []Document{d}
 		}
-	}
-	if whole := p.text; p.form == yamlItems && !p.irregular {
-		p.text = thinPods(whole)
-		if documents := p.decodeAll(); !slices.ContainsFunc(documents, func(d Document) bool { return d.Err != nil }) {
+	case p.form == yamlItems && !p.irregular && bytes.HasPrefix(p.text, []byte("- ")):
+		if documents, ok := p.decodeThinned(needsProgram); ok {
 			return documents
 		}
-		p.text = whole // for the fault as it is written
+	default:
+		return p.decodeAll(needsProgram)
 	}
-	return p.decodeAll()
+	return p.decodeAll(func(*corev1.Pod) bool { return true }) // for the fault as it is written
+}
+
+// decodeThinned is decodeAll for a run of YAML items. It reports false at any fault.
+func (p *piece) decodeThinned(needsProgram func(*corev1.Pod) bool) ([]Document, bool) {
+	items := splitItems(p.text)
+	thinned := p.withText(thinPods(items, podShape()))
+	documents := thinned.decodeAll(func(*corev1.Pod) bool { return false })
+	if len(documents) != len(items) {
+		return nil, false
+	}
+	for i, d := range documents {
+		if d.Err != nil {
+			return nil, false
+		}
+		if pod, ok := d.Object.(*corev1.Pod); ok && needsProgram(pod) {
+			again := p.withText(thinPods(items[i:i+1], programShape())).documents()
+			if len(again) != 1 || again[0].Err != nil || decodeProgram(again[0].JSON, pod) != nil {
+				return nil, false
+			}
+		}
+	}
+	return documents, true
+}
+
+// withText returns a piece in the same place.
+func (p *piece) withText(text []byte) *piece {
+	return &piece{
+		file: p.file, start: p.start, source: p.source, text: text, form: p.form, list: p.list,
+		foreign: p.foreign, kustomization: p.kustomization,
+	}
 }
 
 // decodeAll parses the piece, and decodes its nodes and pods.
-func (p *piece) decodeAll() []Document {
+func (p *piece) decodeAll(needsProgram func(*corev1.Pod) bool) []Document {
 	documents := p.documents()
 	for i, d := range documents {
 		switch {
 		case d.Err != nil || d.Skipped != "":
 		case d.TypeMeta == podType || d.TypeMeta == nodeType:
-			documents[i] = p.decoded(d)
+			documents[i] = p.decoded(d, needsProgram)
 		case isRecord(d):
 			if _, err := contentsOf(d); err != nil {
 				documents[i] = d.refused(err)
@@ -99,10 +135,10 @@ func misspelt(typ metav1.TypeMeta) error {
 }
 
 // decoded returns a node's or a pod's document with Object in place of JSON.
-func (p *piece) decoded(d Document) Document {
+func (p *piece) decoded(d Document, needsProgram func(*corev1.Pod) bool) Document {
 	var err error
 	if d.TypeMeta == podType {
-		d.Object, err = decodePod(d.JSON)
+		d.Object, err = decodePodAndProgram(d.JSON, needsProgram)
 	} else {
 		d.Object, err = decodeNode(d.JSON)
 	}
@@ -114,6 +150,14 @@ func (p *piece) decoded(d Document) Document {
 		d.Locate = position{d.Line, 1}.locate
 	}
 	return d
+}
+
+func decodePodAndProgram(data []byte, needsProgram func(*corev1.Pod) bool) (*corev1.Pod, error) {
+	pod, err := decodePod(data)
+	if err == nil && needsProgram(pod) {
+		err = decodeProgram(data, pod)
+	}
+	return pod, err
 }
 
 // refused returns d as a malformed document, at the field that err names first.

@@ -42,12 +42,14 @@ func inParallel[T any](inputs []Input, parse func(*piece) []T) iter.Seq[T] {
 
 func (pl *pipeline[T]) run(inputs []Input) {
 	maxQueue := 4 * runtime.GOMAXPROCS(0)
-	next := new(batch[T])
+	next, count := new(batch[T]), 0
 	for _, input := range inputs {
 		if input.pieces == nil {
 			continue
 		}
 		for p := range input.pieces {
+			p.number = count
+			count++
 			next.pieces = append(next.pieces, p)
 			next.size += len(p.text)
 			if next.size < batchSize && len(next.pieces) < batchLen {

@@ -31,6 +31,7 @@ func (f form) isJSON() bool { return f == jsonText || f == jsonItem }
 // A piece is a part of a file that can be parsed on its own.
 type piece struct {
 	file      string
+	number    int // in the order of all the inputs
 	start     position
 	source    string
 	text      []byte

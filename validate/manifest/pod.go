@@ -3,21 +3,19 @@ package manifest
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/kinds"
 )
 
 // A leanPod has the fields of a pod that trim keeps, and a test holds the two
-// equal. Most of a real pod is probes, mounts and status, and
+// equal. Most of a real pod is environment, probes, mounts and status, and
 // passing over those is several times faster than decoding and dropping them.
 type leanPod struct {
 	Metadata struct {
 		Namespace         string                  `json:"namespace"`
 		Name              string                  `json:"name"`
 		Labels            map[string]string       `json:"labels"`
-		Annotations       map[string]string       `json:"annotations"`
 		OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
 		DeletionTimestamp *metav1.Time            `json:"deletionTimestamp"`
 	} `json:"metadata"`
@@ -65,14 +63,6 @@ type leanContainer struct {
 	Resources     corev1.ResourceRequirements    `json:"resources"`
 	Ports         []corev1.ContainerPort         `json:"ports"`
 	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
-
-	// Only their digest is kept:
-	Command []string `json:"command"`
-	Args    []string `json:"args"`
-	Env     []struct {
-		Name  string `json:"name"`
-		Value string `json:"value"`
-	} `json:"env"`
 }
 
 type leanStatus struct {
@@ -81,7 +71,7 @@ type leanStatus struct {
 	AllocatedResources corev1.ResourceList          `json:"allocatedResources"`
 }
 
-func decodePod(data []byte) (runtime.Object, error) {
+func decodePod(data []byte) (*corev1.Pod, error) {
 	var lean leanPod
 	if err := decode.JSON(data, &lean); err != nil {
 		return nil, err
@@ -91,7 +81,6 @@ func decodePod(data []byte) (runtime.Object, error) {
 		TypeMeta: podType,
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: meta.Namespace, Name: meta.Name, Labels: meta.Labels,
-			Annotations:     kinds.ProgramOf(meta.Annotations, programs(spec.Containers)),
 			OwnerReferences: meta.OwnerReferences, DeletionTimestamp: meta.DeletionTimestamp,
 		},
 		Spec: corev1.PodSpec{
@@ -121,23 +110,39 @@ func decodePod(data []byte) (runtime.Object, error) {
 	return pod, nil
 }
 
+// A programPod has the further fields that [kinds.ProgramOf] reads.
+type programPod struct {
+	Metadata struct {
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec struct {
+		InitContainers []corev1.Container `json:"initContainers"`
+		Containers     []corev1.Container `json:"containers"`
+		Volumes        []corev1.Volume    `json:"volumes"`
+	} `json:"spec"`
+}
+
+// decodeProgram gives a pod the digest of what it runs.
+func decodeProgram(data []byte, pod *corev1.Pod) error {
+	var more programPod
+	if err := decode.JSON(data, &more); err != nil {
+		return err
+	}
+	spec := &more.Spec
+	pod.Annotations = kinds.ProgramOf(&corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: more.Metadata.Annotations},
+		Spec: corev1.PodSpec{
+			InitContainers: spec.InitContainers, Containers: spec.Containers, Volumes: spec.Volumes,
+		},
+	}).Annotations()
+	return nil
+}
+
 func containers(lean []leanContainer) (all []corev1.Container) {
 	for _, c := range lean {
 		all = append(all, corev1.Container{
 			Name: c.Name, Image: c.Image, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
 		})
-	}
-	return all
-}
-
-func programs(lean []leanContainer) []corev1.Container {
-	all := make([]corev1.Container, len(lean))
-	for i, c := range lean {
-		all[i] = corev1.Container{Name: c.Name, Image: c.Image, Command: c.Command, Args: c.Args}
-		all[i].Env = make([]corev1.EnvVar, len(c.Env))
-		for j, v := range c.Env {
-			all[i].Env[j] = corev1.EnvVar{Name: v.Name, Value: v.Value}
-		}
 	}
 	return all
 }

@@ -88,7 +88,7 @@ func WriteSnapshot(w io.Writer, options SnapshotOptions, inputs ...Input) error 
 }
 
 func (o SnapshotOptions) extracts(p *piece) (extracts []extract) {
-	for _, d := range p.clusterDocuments() {
+	for _, d := range p.clusterDocuments(nil) {
 		if d.Err != nil {
 			return []extract{{err: d.placedErr()}}
 		}

@@ -13,11 +13,16 @@ type shape struct {
 	onlyIf []byte // the value matters only in a pod whose text has this word
 }
 
-var podShape = sync.OnceValue(func() *shape {
-	pod := shapeOf(reflect.TypeFor[leanPod]())
+var (
+	podShape     = sync.OnceValue(objectShape[leanPod])
+	programShape = sync.OnceValue(objectShape[programPod])
+)
+
+func objectShape[T leanPod | programPod]() *shape {
+	pod := shapeOf(reflect.TypeFor[T]())
 	pod.fields["apiVersion"], pod.fields["kind"] = new(shape), new(shape)
 	return pod
-})
+}
 
 // shapeOf returns the shape of one of our lean types. Kubernetes' own are read whole.
 func shapeOf(t reflect.Type) *shape {
@@ -37,25 +42,36 @@ func shapeOf(t reflect.Type) *shape {
 }
 
 // thinPods returns a copy of a run of YAML items in which the lines of pods that
-// a [leanPod] has no field for are blank. Parsing is most of the cost of a dump
+// a shape has no field for are blank. Parsing is most of the cost of a dump
 // in YAML, and this spares the parser two lines in three. It takes on only pods
 // as kubectl prints them, whose indentation says all about their structure.
-func thinPods(items []byte) []byte {
-	out := make([]byte, 0, len(items))
-	for len(items) > 0 {
-		end := len(items)
-		if i := bytes.Index(items, []byte("\n- ")); i >= 0 {
-			end = i + 1
-		}
-		item := items[:end]
+func thinPods(items [][]byte, pod *shape) []byte {
+	size := 0
+	for _, item := range items {
+		size += len(item)
+	}
+	out := make([]byte, 0, size/2)
+	for _, item := range items {
 		if isPrintedPod(item) {
-			out = appendThinPod(out, item)
+			out = appendThinPod(out, item, pod)
 		} else {
 			out = append(out, item...)
 		}
-		items = items[end:]
 	}
 	return out
+}
+
+// splitItems cuts a run of YAML items before each dash that starts a line.
+func splitItems(text []byte) (items [][]byte) {
+	for len(text) > 0 {
+		end := len(text)
+		if i := bytes.Index(text, []byte("\n- ")); i >= 0 {
+			end = i + 1
+		}
+		items = append(items, text[:end])
+		text = text[end:]
+	}
+	return items
 }
 
 func isPrintedPod(item []byte) bool {
@@ -68,13 +84,13 @@ func isPrintedPod(item []byte) bool {
 }
 
 // appendThinPod appends a printed pod, thinned, or all of it if it has a line of another form.
-func appendThinPod(before, item []byte) []byte {
+func appendThinPod(before, item []byte, pod *shape) []byte {
 	type parent struct {
 		column int
 		*shape
 	}
 	out := before
-	parents := []parent{{-1, podShape()}}
+	parents := []parent{{-1, pod}}
 	last, keep := math.MaxInt, true // lines to the right of the last key are its value
 	for line := range bytes.Lines(item) {
 		indent := indentation(line)

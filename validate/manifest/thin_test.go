@@ -32,7 +32,7 @@ func TestThinningChangesNoPod(t *testing.T) {
 		*list = append(*list, corev1.Container{Name: "last", WorkingDir: "unread"})
 	}
 	item := printed(t, full)[len("apiVersion: v1\nitems:\n"):]
-	if strings.Contains(string(thinPods([]byte(item))), "unread") {
+	if strings.Contains(string(thinPods(splitItems([]byte(item)), podShape())), "unread") {
 		t.Fatal("a pod as kubectl prints it was not thinned")
 	}
 
@@ -79,7 +79,7 @@ func TestThinningLeavesOtherStylesAlone(t *testing.T) {
 		"  spec:\n    containers:\n    -\n      image: a\n",
 		"  spec:\n    dnsPolicy: a\n# comment\n    nodeName: b\n",
 	} {
-		if got := string(thinPods([]byte(start + rest))); got != start+rest {
+		if got := string(thinPods(splitItems([]byte(start+rest)), podShape())); got != start+rest {
 			t.Errorf("%q became %q", rest, got)
 		}
 	}

@@ -47,6 +47,9 @@ type Controller struct {
 	Selector string `json:"-"` // in a form that compares; empty where it may change
 	// Template and Claims are digests of the templates, or empty if they are not known.
 	Template, Claims string `json:"-"`
+	Restart          string `json:"-"` // a digest of the time of the last restart by kubectl, if any
+	// HasAppliedReplicas says that kubectl apply removes the replicas if a manifest leaves them out.
+	HasAppliedReplicas bool `json:"-"`
 }
 
 // Content returns the fields of a typed or unstructured object.
@@ -70,6 +73,8 @@ func ReadController(kind string, content map[string]any) (*Controller, error) {
 	}
 	digests, err := kinds.Digests(content)
 	c.Template, c.Claims = digests[kinds.TemplateDigest], digests[kinds.ClaimsDigest]
+	c.Restart = digests[kinds.RestartDigest]
+	c.HasAppliedReplicas = kinds.HasAppliedReplicas(content)
 	return c, err
 }
 

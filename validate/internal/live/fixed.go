@@ -34,16 +34,16 @@ var seed = maphash.MakeSeed()
 type barePod struct {
 	settings []uint64
 	images   uint64
-	program  string
+	program  string // as text, which is smaller
 }
 
 // newBarePod returns nil for a pod that was cut down further than a snapshot does now.
 func newBarePod(pod *corev1.Pod) *barePod {
-	program := kinds.ProgramOf(pod.Annotations, pod.Spec.Containers)
-	if program == nil {
+	program := kinds.ProgramOf(pod)
+	if len(program) == 0 {
 		return nil
 	}
-	bare := &barePod{images: hashImages(pod), program: program[kinds.ProgramDigest]}
+	bare := &barePod{images: hashImages(pod), program: program.String()}
 	settingsOf(pod, func(s setting) { bare.settings = append(bare.settings, maphash.Comparable(seed, s)) })
 	return bare
 }
@@ -75,8 +75,8 @@ func (x *Index) EditOf(pod *corev1.Pod) (edit Edit) {
 			edit.Path, edit.What = s.path, s.key
 		}
 	})
-	if edit.Path == "" && kinds.RunsAnother(bare.program, pod) {
-		edit.Path, edit.What = "spec.containers", "a command or a variable"
+	if edit.Path == "" && kinds.ParseProgram(bare.program).Lacks(kinds.ProgramOf(pod)) {
+		edit.Path, edit.What = "spec.containers", "a command, a variable, a probe or a volume"
 	}
 	edit.Images = bare.images != hashImages(pod)
 	return edit

@@ -66,9 +66,7 @@ func describe(pod *corev1.Pod) placement.Pod {
 
 // trimmed returns a private copy of what is read of a pod.
 func trimmed(pod *corev1.Pod) *corev1.Pod {
-	bound := *pod
-	bound.Spec.NodeName = "any" // so that its commands and environment go too
-	out := kinds.Trim(&bound).(*corev1.Pod).DeepCopy()
+	out := kinds.AsRunning(pod).DeepCopy()
 	out.Spec.NodeName = ""
 	out.Status = corev1.PodStatus{NominatedNodeName: pod.Status.NominatedNodeName}
 	return out
@@ -230,6 +228,20 @@ func (x *Index) Sample(pod placement.Pod) *corev1.Pod {
 		return o.revisions[name].sample
 	}
 	return nil
+}
+
+// Neighbours returns, for reading, a pod of each revision of the other workloads in a workload's namespace.
+func (x *Index) Neighbours(key Key) (samples []*corev1.Pod) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for other, o := range x.owners {
+		if other.Namespace == key.Namespace && other != key {
+			for _, r := range o.revisions {
+				samples = append(samples, r.sample)
+			}
+		}
+	}
+	return samples
 }
 
 // Pods is what the pods of a workload show of it.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -16,8 +17,23 @@ import (
 )
 
 // Resembles reports whether a live pod could have come from the template of a
-// set. Admission may have added to the pod, so only what is written counts.
+// set. Admission may have added to the pod, so what is not written
+// counts only if admission is unlikely to be its source.
 func (o *Object) Resembles(s *Set, sample *corev1.Pod) bool {
+	known := o.Update.resembles
+	if known == nil {
+		return o.resembles(s, sample)
+	}
+	pair := [2]*corev1.Pod{s.Written, sample}
+	answer, ok := known.Load(pair)
+	if !ok {
+		answer = o.resembles(s, sample)
+		known.Store(pair, answer)
+	}
+	return answer.(bool)
+}
+
+func (o *Object) resembles(s *Set, sample *corev1.Pod) bool {
 	for written := range podspec.Containers(s.Written) {
 		if running, ok := podspec.Named(sample, written.Name); !ok || !isSameContainer(written, running) {
 			return false
@@ -27,21 +43,105 @@ func (o *Object) Resembles(s *Set, sample *corev1.Pod) bool {
 		return false
 	}
 	// An older snapshot shows no more, and the controller of a custom kind writes much of a pod itself.
-	digest := sample.Annotations[kinds.ProgramDigest]
-	if digest == "" || o.Input.ID.Row == nil {
+	running := kinds.ProgramOf(sample)
+	if len(running) == 0 || o.Input.ID.Row == nil {
 		return true
 	}
-	return !kinds.RunsAnother(digest, s.Written) && s.hasSameReferences(&sample.Spec)
+	written := kinds.ProgramOf(s.Written)
+	if len(written) == 0 {
+		return s.hasSameReferences(&sample.Spec)
+	}
+	if running.IsRestartedBy(written) || running.Lacks(written) || !s.hasSameReferences(&sample.Spec) {
+		return false
+	}
+	if running.IsMutated() || o.mayHaveAnyAddition() {
+		return true
+	}
+	return !running.Exceeds(written, sync.OnceValue(o.neighbourPrograms)) &&
+		!s.dropsFields(sample) && !o.dropsRules(s, &sample.Spec)
+}
+
+func (o *Object) neighbourPrograms() (programs []kinds.Program) {
+	for _, pod := range o.Update.view.Live.Neighbours(o.Key()) {
+		if program := kinds.ProgramOf(pod); len(program) > 0 {
+			programs = append(programs, program)
+		}
+	}
+	return programs
+}
+
+// mayHaveAnyAddition reports whether there is another account of what a pod has beyond the manifest:
+// a profile or a queue has added it, or the controller's own template shows that nothing was taken away.
+func (o *Object) mayHaveAnyAddition() bool {
+	u := &o.Update
+	isUnchanged := u.Live != nil && u.Live.Template == u.New.Template
+	return isUnchanged || o.ProfileUnknown || o.Workload.Queue != ""
+}
+
+// dropsFields reports whether a pod has ports, claims, affinity or spread that are not written.
+func (s *Set) dropsFields(sample *corev1.Pod) bool {
+	for written := range podspec.Containers(s.Written) {
+		if running, _ := podspec.Named(sample, written.Name); len(running.Ports) > len(written.Ports) {
+			return true
+		}
+	}
+	written, running := &s.Written.Spec, &sample.Spec
+	isDropped := func(own corev1.Volume) bool {
+		return !slices.ContainsFunc(written.Volumes, func(v corev1.Volume) bool { return v.Name == own.Name })
+	}
+	is, was := cmp.Or(written.Affinity, new(corev1.Affinity)), cmp.Or(running.Affinity, new(corev1.Affinity))
+	dropsNodeAffinity := is.NodeAffinity == nil && was.NodeAffinity != nil && !s.Source.PerNode
+	dropsAffinity := is.PodAffinity == nil && was.PodAffinity != nil
+	dropsAntiAffinity := is.PodAntiAffinity == nil && was.PodAntiAffinity != nil
+	return dropsNodeAffinity || dropsAffinity || dropsAntiAffinity ||
+		len(written.TopologySpreadConstraints) < len(running.TopologySpreadConstraints) ||
+		slices.ContainsFunc(running.Volumes, isDropped)
+}
+
+// dropsRules reports whether a pod has a node selector or a toleration that neither the manifest nor admission gives.
+func (o *Object) dropsRules(s *Set, running *corev1.PodSpec) bool {
+	view, admitted := o.Update.view, &s.Admission.Pod.Spec
+	if admitted.RuntimeClassName != nil && !view.HasAny("RuntimeClass") {
+		return false // the class may give any
+	}
+	// A namespace gives its rules to all its pods, and so does a policy that leaves no mark.
+	isShared := func(has func(*corev1.PodSpec) bool) bool {
+		others := view.Live.Neighbours(o.Key())
+		return len(others) > 0 && !slices.ContainsFunc(others, func(pod *corev1.Pod) bool { return !has(&pod.Spec) })
+	}
+	for key, value := range running.NodeSelector {
+		has := func(spec *corev1.PodSpec) bool { return spec.NodeSelector[key] == value }
+		mayBeOfNamespace := strings.HasPrefix(key, "node-role.kubernetes.io/") && !view.KnowsAll("Namespace")
+		if !has(admitted) && !mayBeOfNamespace && !isShared(has) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(running.Tolerations, func(t corev1.Toleration) bool {
+		has := func(spec *corev1.PodSpec) bool { return hasToleration(spec, t) }
+		return !has(admitted) && !s.mayBeGiven(t) && !isShared(has)
+	})
+}
+
+// mayBeGiven reports whether a toleration is one that Kubernetes or a cloud's control plane adds.
+func (s *Set) mayBeGiven(t corev1.Toleration) bool {
+	for c := range podspec.Containers(s.Written) {
+		if c.Request(corev1.ResourceName(t.Key)) > 0 {
+			return true
+		}
+	}
+	return strings.HasPrefix(t.Key, "node.kubernetes.io/") || t.Key == corev1.LabelArchStable
+}
+
+func hasToleration(spec *corev1.PodSpec, t corev1.Toleration) bool {
+	return slices.ContainsFunc(spec.Tolerations, func(own corev1.Toleration) bool {
+		return own.Key == t.Key && own.Value == t.Value && own.Effect == t.Effect
+	})
 }
 
 // hasSameRules compares what chooses a pod's node.
 func (s *Set) hasSameRules(running *corev1.PodSpec) bool {
 	written := &s.Written.Spec
-	lacks := func(t corev1.Toleration) bool {
-		return !slices.ContainsFunc(running.Tolerations, func(own corev1.Toleration) bool {
-			return own.Key == t.Key && own.Value == t.Value && own.Effect == t.Effect
-		})
-	}
+	lacks := func(t corev1.Toleration) bool { return !hasToleration(running, t) }
 	hasAffinity := s.Source.PerNode || isPartOf(written.Affinity, running.Affinity)
 	return hasAffinity && isPartOf(written.NodeSelector, running.NodeSelector) &&
 		len(written.TopologySpreadConstraints) <= len(running.TopologySpreadConstraints) &&

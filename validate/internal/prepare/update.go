@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"slices"
+	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -26,7 +29,9 @@ type Update struct {
 	Replicas   int  // as they come to rest, if there is an autoscaler
 	IsRaised   bool // the autoscaler's minimum sets them
 
-	mostPods *int // of a Job that has done some of its work
+	mostPods  *int // of a Job that has done some of its work
+	view      *state.View
+	resembles *sync.Map // answers of [Object.Resembles], which is asked for each pod of a revision
 }
 
 // An ImmutableChange is a field that the API server does not let the update change.
@@ -51,6 +56,7 @@ func (o *Object) SuspendsJob() bool {
 
 func (o *Object) findLive(view *state.View) {
 	id := o.Input.ID
+	o.Update.view = view
 	o.Exists = id.Row != nil && !id.Generated && view.Live.Has(o.Key())
 	o.MayExist = !o.Exists && !id.Generated && (id.Row == nil || !view.KnowsAll(id.Kind.Kind))
 }
@@ -79,10 +85,12 @@ func (o *Object) meetLive(view *state.View) error {
 	}
 	if isUpdate {
 		u.Live, u.Pods = view.Live.Controller(o.Key()), view.Live.PodsOf(o.Key())
+		u.resembles = new(sync.Map)
 		u.New, err = live.ReadController(o.Kind.Kind, content)
 		if err != nil {
 			return err
 		}
+		u.noteRestart()
 		o.findImmutable()
 	}
 	if o.Kind.Kind == "Job" {
@@ -90,6 +98,26 @@ func (o *Object) meetLive(view *state.View) error {
 		return nil
 	}
 	return o.settleReplicas(view, content)
+}
+
+// noteRestart makes the new template unlike any other if it writes a new time of restart.
+// The digests leave that out, as a manifest that does not write it keeps the cluster's.
+func (u *Update) noteRestart() {
+	written := u.New.Restart
+	if written == "" {
+		return
+	}
+	mayHaveIt := func(pod *corev1.Pod) bool {
+		program := kinds.ProgramOf(pod)
+		return len(program) == 0 || program.Restart() == written
+	}
+	isNew := len(u.Pods.Samples) > 0 && !slices.ContainsFunc(u.Pods.Samples, mayHaveIt)
+	if u.Live != nil && u.Live.Template != "" {
+		isNew = u.Live.Restart != written
+	}
+	if isNew {
+		u.New.Template += "+" + written
+	}
 }
 
 // content returns the fields of the workload, with its profile applied.
@@ -112,6 +140,7 @@ func (o *Object) settleReplicas(view *state.View, content map[string]any) error 
 	replicas := written
 	switch {
 	case isWritten:
+	case u.Live != nil && u.Live.HasAppliedReplicas: // kubectl apply removes the field, and it gets its default
 	case u.Live != nil && u.Live.Spec.Replicas != nil:
 		replicas = int(*u.Live.Spec.Replicas)
 	case u.Pods.Replicas > 0:

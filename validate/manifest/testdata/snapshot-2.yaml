@@ -163,7 +163,8 @@ apiVersion: v1
 kind: Pod
 metadata:
   annotations:
-    hwfit.io/program-digest: e3b0c442 main:84868da8:8b013b78:1
+    hwfit.io/program-digest: command/main=84868da8 env/main=d159d85c:f981 setup/main=7b9f036d
+      volume/token=32ea47d9
   labels:
     app: server
   name: server-0
