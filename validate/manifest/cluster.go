@@ -54,6 +54,9 @@ func (p *piece) clusterDocuments(ps *programs) []Document {
 	switch d, isJSON := p.plainJSON(); {
 	case isJSON && d.TypeMeta == podType && d.Skipped == "":
 		if d := p.decoded(d, needsProgram); d.Err == nil {
+			if p.form == jsonItem {
+				p.chunk.release() // the document does not keep its text
+			}
 			return []Document{d}
 		}
 	case p.form == yamlItems && !p.irregular && bytes.HasPrefix(p.text, []byte("- ")):

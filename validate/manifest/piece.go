@@ -35,6 +35,7 @@ type piece struct {
 	start     position
 	source    string
 	text      []byte
+	chunk     *chunk // that holds the text, if any does
 	form      form
 	list      metav1.TypeMeta // of the long list that it is part of
 	irregular bool            // YAML with anchors, or whose indentation belies its structure

@@ -18,6 +18,8 @@ const (
 	// A file is read in chunks that grow between these sizes, or beyond for a longer piece.
 	minChunk = 4 << 10
 	maxChunk = 256 << 10
+
+	maxSpare = 16 // chunks
 )
 
 // A splitter cuts a file into pieces that can be parsed on their own. It looks
@@ -31,9 +33,13 @@ type splitter struct {
 	r       io.Reader
 	err     error    // what ended the reading
 	buf     []byte   // read and not yet cut
-	chunk   int      // the size of the last one
 	at      position // of buf[0]
 	listCut int      // longList, but for tests
+
+	chunk     *chunk // that holds buf
+	chunkSize int
+	spare     chan *chunk
+	reuses    bool // nothing but pieces points into the chunk
 
 	kubernetes bool  // the file has used the words of a manifest
 	list       *list // the long list that is being cut
@@ -41,7 +47,10 @@ type splitter struct {
 
 func newSplitter(file string, r io.Reader, inFolder bool, yield func(*piece) bool) *splitter {
 	text := transform.NewReader(bufio.NewReaderSize(r, 32<<10), unicode.BOMOverride(transform.Nop))
-	return &splitter{file: file, inFolder: inFolder, yield: yield, r: text, at: position{1, 1}, listCut: longList}
+	return &splitter{
+		file: file, inFolder: inFolder, yield: yield, r: text, at: position{1, 1}, listCut: longList,
+		spare: make(chan *chunk, maxSpare),
+	}
 }
 
 // run yields the pieces of the file, and reports whether yield wants more.
@@ -66,8 +75,7 @@ func (s *splitter) has(i int) bool { return i < len(s.buf) || s.readTo(i) }
 func (s *splitter) readTo(i int) bool {
 	for i >= len(s.buf) && s.err == nil && !s.stopped {
 		if len(s.buf) == cap(s.buf) {
-			s.chunk = min(max(4*s.chunk, minChunk), maxChunk)
-			s.buf = append(make([]byte, 0, max(s.chunk, 2*len(s.buf))), s.buf...)
+			s.nextChunk()
 		}
 		var n int
 		n, s.err = s.r.Read(s.buf[len(s.buf):cap(s.buf)])
@@ -76,12 +84,26 @@ func (s *splitter) readTo(i int) bool {
 	return i < len(s.buf)
 }
 
+// nextChunk moves what is not yet cut to a chunk with more room.
+func (s *splitter) nextChunk() {
+	s.chunkSize = min(max(4*s.chunkSize, minChunk), maxChunk)
+	next := newChunk(max(s.chunkSize, 2*len(s.buf)), s.spare)
+	s.buf = append(next.buf, s.buf...)
+	if s.reuses {
+		s.chunk.release()
+	}
+	s.chunk = next
+}
+
 // peek returns the next n bytes as a piece.
 func (s *splitter) peek(n int, form form) *piece {
 	text := s.buf[:n:n]
 	s.kubernetes = s.kubernetes || bytes.Contains(text, []byte("apiVersion")) ||
 		bytes.Contains(text, []byte("kind")) && bytes.Contains(text, []byte("metadata"))
-	return &piece{file: s.file, start: s.at, text: text, form: form, foreign: s.inFolder && !s.kubernetes}
+	return &piece{
+		file: s.file, start: s.at, text: text, chunk: s.chunk.hold(), form: form,
+		foreign: s.inFolder && !s.kubernetes,
+	}
 }
 
 // skip moves past the next n bytes.

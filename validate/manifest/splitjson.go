@@ -93,6 +93,8 @@ func (s *splitter) cutItems(open, items int) bool {
 		return false
 	}
 
+	s.reuses = true
+	defer func() { s.reuses = false }()
 	for s.skip(first); ; s.skip(s.space(1)) {
 		if !s.is(0, '{') {
 			return s.abandonItems(errNoItem)
