@@ -78,7 +78,7 @@ func (o *Object) mayHaveAnyAddition() bool {
 	return isUnchanged || o.ProfileUnknown || o.Workload.Queue != ""
 }
 
-// dropsFields reports whether a pod has ports, claims, affinity or spread that are not written.
+// dropsFields reports whether a pod has ports or claims that are not written.
 func (s *Set) dropsFields(sample *corev1.Pod) bool {
 	for written := range podspec.Containers(s.Written) {
 		if running, _ := podspec.Named(sample, written.Name); len(running.Ports) > len(written.Ports) {
@@ -89,16 +89,21 @@ func (s *Set) dropsFields(sample *corev1.Pod) bool {
 	isDropped := func(own corev1.Volume) bool {
 		return !slices.ContainsFunc(written.Volumes, func(v corev1.Volume) bool { return v.Name == own.Name })
 	}
-	is, was := cmp.Or(written.Affinity, new(corev1.Affinity)), cmp.Or(running.Affinity, new(corev1.Affinity))
-	dropsNodeAffinity := is.NodeAffinity == nil && was.NodeAffinity != nil && !s.Source.PerNode
-	dropsAffinity := is.PodAffinity == nil && was.PodAffinity != nil
-	dropsAntiAffinity := is.PodAntiAffinity == nil && was.PodAntiAffinity != nil
-	return dropsNodeAffinity || dropsAffinity || dropsAntiAffinity ||
-		len(written.TopologySpreadConstraints) < len(running.TopologySpreadConstraints) ||
-		slices.ContainsFunc(running.Volumes, isDropped)
+	return slices.ContainsFunc(running.Volumes, isDropped)
 }
 
-// dropsRules reports whether a pod has a node selector or a toleration that neither the manifest nor admission gives.
+// ruleTests each report whether a pod has one kind of scheduling rule.
+func (s *Set) ruleTests() []func(*corev1.PodSpec) bool {
+	affinity := func(spec *corev1.PodSpec) *corev1.Affinity { return cmp.Or(spec.Affinity, new(corev1.Affinity)) }
+	return []func(*corev1.PodSpec) bool{
+		func(spec *corev1.PodSpec) bool { return affinity(spec).NodeAffinity != nil && !s.Source.PerNode },
+		func(spec *corev1.PodSpec) bool { return affinity(spec).PodAffinity != nil },
+		func(spec *corev1.PodSpec) bool { return affinity(spec).PodAntiAffinity != nil },
+		func(spec *corev1.PodSpec) bool { return len(spec.TopologySpreadConstraints) > 0 },
+	}
+}
+
+// dropsRules reports whether a pod has a scheduling rule that neither the manifest nor admission gives.
 func (o *Object) dropsRules(s *Set, running *corev1.PodSpec) bool {
 	view, admitted := o.Update.view, &s.Admission.Pod.Spec
 	if admitted.RuntimeClassName != nil && !view.HasAny("RuntimeClass") {
@@ -108,6 +113,11 @@ func (o *Object) dropsRules(s *Set, running *corev1.PodSpec) bool {
 	isShared := func(has func(*corev1.PodSpec) bool) bool {
 		others := view.Live.Neighbours(o.Key())
 		return len(others) > 0 && !slices.ContainsFunc(others, func(pod *corev1.Pod) bool { return !has(&pod.Spec) })
+	}
+	for _, has := range s.ruleTests() {
+		if has(running) && !has(admitted) && !isShared(has) {
+			return true
+		}
 	}
 	for key, value := range running.NodeSelector {
 		has := func(spec *corev1.PodSpec) bool { return spec.NodeSelector[key] == value }
