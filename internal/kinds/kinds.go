@@ -14,6 +14,7 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,7 +24,10 @@ import (
 type Kind struct {
 	Group, Kind   string
 	ClusterScoped bool
-	Role          Role
+	// Name, if set, is that of the only object that is read: see [ConfigMaps].
+	// Namespace is where it usually is, but it counts in any.
+	Namespace, Name string
+	Role            Role
 	// Type is an empty object of a built-in kind's Go type, which is that of
 	// version v1. Other kinds stay unstructured.
 	Type runtime.Object
@@ -48,6 +52,7 @@ const (
 	Runtime                // workloads take their pods from it
 	Controller             // a workload as it runs now
 	Autoscaler             // it sets the count of a workload
+	Queue                  // one of Kueue's
 	Record                 // it says what a snapshot holds, and no cluster has one
 )
 
@@ -72,7 +77,7 @@ var (
 )
 
 // All is the table. It must not be changed.
-var All = []*Kind{
+var All = append([]*Kind{
 	Node,
 	Pod,
 	ResourceQuota,
@@ -144,7 +149,7 @@ var All = []*Kind{
 	template("trainer.kubeflow.org", "ClusterTrainingRuntime", clusterScoped),
 
 	{Group: "hwfit.io", Kind: "Snapshot", ClusterScoped: true, Role: Record, Fields: paths("spec")},
-}
+}, kueueKinds...)
 
 var volumeAnnotations = []string{
 	"pv.kubernetes.io/bind-completed", "volume.kubernetes.io/selected-node", "volume.beta.kubernetes.io/storage-class",
@@ -210,5 +215,14 @@ func Of(obj runtime.Object) *Kind {
 	if t := reflect.TypeOf(obj).String(); strings.HasSuffix(t, ".HorizontalPodAutoscaler") { // of any version
 		return Named(schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"})
 	}
-	return Named(obj.GetObjectKind().GroupVersionKind().GroupKind())
+	kind := obj.GetObjectKind().GroupVersionKind().GroupKind()
+	if t := reflect.TypeOf(obj); t == reflect.TypeFor[*corev1.ConfigMap]() {
+		kind = schema.GroupKind{Kind: "ConfigMap"}
+	} else if t.Kind() == reflect.Pointer && strings.HasPrefix(t.Elem().PkgPath(), "sigs.k8s.io/kueue/apis/kueue/") {
+		kind = schema.GroupKind{Group: KueueGroup, Kind: t.Elem().Name()}
+	}
+	if named, ok := obj.(metav1.Object); ok {
+		return For(kind, named.GetName())
+	}
+	return Named(kind)
 }

@@ -13,7 +13,7 @@ import (
 
 // keep returns what a snapshot keeps of an object, or nil.
 func keep(d Document, stable bool) (metav1.Object, error) {
-	kind := kinds.Named(d.GroupVersionKind().GroupKind())
+	kind := rowOf(d)
 	switch {
 	case kind == nil || kind.Role == kinds.Record || kind.Volatile && stable:
 		return nil, nil
@@ -36,6 +36,19 @@ func keep(d Document, stable bool) (metav1.Object, error) {
 		}
 	}
 	return object, nil
+}
+
+// rowOf returns the row of a document's object, or nil.
+func rowOf(d Document) *kinds.Kind {
+	var head struct {
+		Metadata struct {
+			Name string `json:"name"`
+		} `json:"metadata"`
+	}
+	if d.Kind == "ConfigMap" {
+		_ = decode.JSON(d.JSON, &head) // one without a name is not read
+	}
+	return kinds.For(d.GroupVersionKind().GroupKind(), head.Metadata.Name)
 }
 
 // stabilize reports whether a pod runs on its node for as long as the node is

@@ -121,7 +121,7 @@ func Identify(obj runtime.Object, namespace string) (ID, error) {
 	}
 	kind, m := schema.FromAPIVersionAndKind(h.APIVersion, h.Kind).GroupKind(), &h.Metadata
 	id := ID{
-		APIVersion: h.APIVersion, Kind: kind, Row: kinds.Named(kind),
+		APIVersion: h.APIVersion, Kind: kind, Row: kinds.For(kind, m.Name),
 		Name: cmp.Or(m.Name, m.GenerateName), Generated: m.Name == "", Ignore: m.Annotations.Ignore,
 	}
 	switch {
@@ -157,7 +157,7 @@ func (id ID) isClusterScoped(namespace string) bool {
 	}
 	name := id.Kind.Kind
 	return strings.HasPrefix(name, "Cluster") && name != "Cluster" && namespace == "" || slices.Contains([]string{
-		"ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "ResourceFlavor",
+		"ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition",
 		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
 	}, name)
 }
