@@ -26,6 +26,7 @@ type Policies struct {
 	namespaces      map[string]namespace
 	runtimeClasses  map[string]*nodev1.RuntimeClass
 	priorityClasses map[string]*schedulingv1.PriorityClass
+	devices         deviceObjects
 	cluster         *liveUsage
 	isClone         bool
 }
@@ -61,6 +62,7 @@ func (p *Policies) update(obj runtime.Object, keep bool) error {
 	if !p.isClone {
 		p.live().objects.update(obj, keep)
 	}
+	p.devices.update(obj, keep)
 	return p.updatePolicy(obj, keep)
 }
 
@@ -161,6 +163,7 @@ func (p *Policies) Clone() *Policies {
 		namespaces:      maps.Clone(p.namespaces),
 		runtimeClasses:  maps.Clone(p.runtimeClasses),
 		priorityClasses: maps.Clone(p.priorityClasses),
+		devices:         p.devices.above(),
 		cluster:         cluster,
 		isClone:         true,
 	}

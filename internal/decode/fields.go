@@ -9,6 +9,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 )
 
 // Fields returns the JSON fields of a struct type, those of inlined structs
@@ -81,4 +82,10 @@ var newerFields = map[reflect.Type][]string{
 	reflect.TypeFor[corev1.SecretVolumeSource]():                 {"defaultUser"},
 	reflect.TypeFor[corev1.ServiceAccountTokenProjection]():      {"user"},
 	reflect.TypeFor[corev1.VolumeMount]():                        {"bindMountOptions"},
+	reflect.TypeFor[resourcev1.Device]():                         {"nodeAllocatableResources"},
+	reflect.TypeFor[resourcev1.DeviceCounterConsumption]():       {"compatibilityGroups"},
+	reflect.TypeFor[resourcev1.DeviceRequestAllocationResult]():  {"skipNodeOperations"},
+	reflect.TypeFor[resourcev1.DeviceSubRequest]():               {"derivedAttributes"},
+	reflect.TypeFor[resourcev1.ExactDeviceRequest]():             {"derivedAttributes"},
+	reflect.TypeFor[resourcev1.ResourceSliceSpec]():              {"partitionTypeAttribute", "skipNodeOperations"},
 }

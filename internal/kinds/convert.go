@@ -15,6 +15,10 @@ import (
 // Typed decodes an unstructured object of a built-in kind, and lists the fields
 // that its Go type lacks. It returns any other object as it is.
 func (k *Kind) Typed(obj runtime.Object) (runtime.Object, []decode.Unknown, field.ErrorList) {
+	obj, err := k.upgraded(obj)
+	if err != nil {
+		return nil, nil, field.ErrorList{err}
+	}
 	u, ok := obj.(runtime.Unstructured)
 	if !ok || k.Type == nil {
 		return obj, nil, nil

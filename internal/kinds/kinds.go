@@ -11,7 +11,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +38,9 @@ type Kind struct {
 	// Fields says what is kept besides names and labels. It is nil for nodes
 	// and pods, which are so many that trim.go cuts them down by type.
 	Fields *Fields
+
+	// fromBeta1 returns a copy of an object of version v1beta1 in the shape of v1, if the two differ.
+	fromBeta1 func(object map[string]any) map[string]any
 }
 
 // A Role says what the objects of a kind are to a check.
@@ -131,7 +133,11 @@ var All = append([]*Kind{
 
 	class("node.k8s.io", &nodev1.RuntimeClass{}, "handler", "overhead", "scheduling"),
 	class("scheduling.k8s.io", &schedulingv1.PriorityClass{}, "value", "globalDefault", "preemptionPolicy"),
-	class("resource.k8s.io", &resourcev1.DeviceClass{}, "spec.extendedResourceName"),
+	DeviceClass,
+	ResourceSlice,
+	DeviceTaintRule,
+	ResourceClaimTemplate,
+	ResourceClaim,
 	{Group: "karpenter.sh", Kind: "NodePool", ClusterScoped: true, Role: Class, Fields: paths()},
 
 	profile("hwfit.io", "HardwareProfile"),
@@ -211,6 +217,9 @@ func Of(obj runtime.Object) *Kind {
 		if reflect.TypeOf(k.Type) == reflect.TypeOf(obj) {
 			return k
 		}
+	}
+	if k := ofDeviceType(obj); k != nil {
+		return k
 	}
 	if t := reflect.TypeOf(obj).String(); strings.HasSuffix(t, ".HorizontalPodAutoscaler") { // of any version
 		return Named(schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"})

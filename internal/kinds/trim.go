@@ -101,6 +101,9 @@ func AsRunning(p *corev1.Pod) *corev1.Pod {
 			Resources: p.Status.Resources, AllocatedResources: p.Status.AllocatedResources,
 			InitContainerStatuses: statuses(p.Status.InitContainerStatuses),
 			ContainerStatuses:     statuses(p.Status.ContainerStatuses),
+
+			ResourceClaimStatuses:       p.Status.ResourceClaimStatuses,
+			ExtendedResourceClaimStatus: p.Status.ExtendedResourceClaimStatus,
 		},
 	}
 	kept.Annotations = ProgramOf(p).Annotations()

@@ -54,6 +54,9 @@ type leanPod struct {
 			Status corev1.ConditionStatus  `json:"status"`
 			Reason string                  `json:"reason"`
 		} `json:"conditions" onlyIf:"PodResizePending"`
+
+		Claims        []corev1.PodResourceClaimStatus        `json:"resourceClaimStatuses"`
+		ExtendedClaim *corev1.PodExtendedResourceClaimStatus `json:"extendedResourceClaimStatus"`
 	} `json:"status"`
 }
 
@@ -96,6 +99,7 @@ func decodePod(data []byte) (*corev1.Pod, error) {
 			Phase: status.Phase, NominatedNodeName: status.NominatedNodeName,
 			Resources: status.Resources, AllocatedResources: status.AllocatedResources,
 			InitContainerStatuses: statuses(status.InitContainers), ContainerStatuses: statuses(status.Containers),
+			ResourceClaimStatuses: status.Claims, ExtendedResourceClaimStatus: status.ExtendedClaim,
 		},
 	}
 	for _, v := range spec.Volumes {

@@ -37,8 +37,11 @@ rules:
 - apiGroups: [batch, autoscaling, keda.sh, storage.k8s.io]
   resources: [jobs, horizontalpodautoscalers, scaledobjects, storageclasses]
   verbs: [list, watch]
-- apiGroups: [node.k8s.io, scheduling.k8s.io, resource.k8s.io, karpenter.sh]
-  resources: [runtimeclasses, priorityclasses, deviceclasses, nodepools]
+- apiGroups: [resource.k8s.io]
+  resources: [deviceclasses, resourceslices, devicetaintrules, resourceclaimtemplates, resourceclaims]
+  verbs: [list, watch]
+- apiGroups: [node.k8s.io, scheduling.k8s.io, karpenter.sh]
+  resources: [runtimeclasses, priorityclasses, nodepools]
   verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
