@@ -82,7 +82,7 @@ func checkDeps(t *testing.T, pkg string, deps []string) {
 
 // stages are the packages of validate/internal. Each may import only those before it.
 var stages = []string{
-	"spelling", "podspec", "fleet", "live", "state", "prepare",
+	"spelling", "launch", "podspec", "fleet", "live", "kueue", "autoscale", "state", "prepare",
 	"simulate", "fix", "explain", "verdict", "rules", "run",
 }
 
