@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,26 +22,38 @@ const (
 )
 
 type namespaceRules struct {
-	source            Source
-	selectors         []labels.Set
+	source              Source
+	labels, annotations labels.Set
+
+	selector          nodeSelector
 	restricted        bool // whether it has either annotation on tolerations
 	defaults, allowed []corev1.Toleration
 	faults            []string          // of annotations that cannot be read
 	security          *api.LevelVersion // nil if any pod will do
 }
 
+// A nodeSelector is one that every pod of a namespace is given.
+type nodeSelector struct {
+	source Source
+	labels labels.Set
+}
+
 func parseNamespace(ns *corev1.Namespace) namespaceRules {
-	rules := namespaceRules{source: Source{Kind: "Namespace", Name: ns.Name}, security: enforcedLevel(ns)}
+	rules := namespaceRules{
+		source: Source{Kind: "Namespace", Name: ns.Name}, security: enforcedLevel(ns),
+		labels: maps.Clone(ns.Labels), annotations: maps.Clone(ns.Annotations),
+	}
 	fault := func(annotation string, err error) {
 		if err != nil {
 			rules.faults = append(rules.faults, fmt.Sprintf("its annotation %s cannot be read: %v", annotation, err))
 		}
 	}
 	for _, annotation := range [...]string{upstreamSelector, openShiftSelector} {
-		if text := ns.Annotations[annotation]; text != "" {
+		if text, ok := ns.Annotations[annotation]; ok {
 			selector, err := labels.ConvertSelectorToLabelsMap(text)
-			rules.selectors = append(rules.selectors, selector)
+			rules.selector = nodeSelector{rules.source, selector}
 			fault(annotation, err)
+			break // the first, even if empty, switches OpenShift's off
 		}
 	}
 	tolerations := func(annotation string) (list []corev1.Toleration) {
@@ -58,9 +71,7 @@ func (a *admitter) namespaceDefaults(rules namespaceRules) {
 	for _, fault := range rules.faults {
 		a.refuse(rules.source, "metadata.namespace", "refuses every pod, as %s", fault)
 	}
-	for _, selector := range rules.selectors {
-		a.selectNodes(rules.source, selector)
-	}
+	a.selectNodes(rules.selector.source, rules.selector.labels)
 	a.tolerate(rules.source, rules.defaults...)
 	if rules.restricted && !isBestEffort(a.spec) {
 		a.tolerate(rules.source, exists(corev1.TaintNodeMemoryPressure, corev1.TaintEffectNoSchedule))

@@ -13,6 +13,7 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -27,6 +28,7 @@ type Policies struct {
 	runtimeClasses  map[string]*nodev1.RuntimeClass
 	priorityClasses map[string]*schedulingv1.PriorityClass
 	devices         deviceObjects
+	openShift       openShift
 	cluster         *liveUsage
 	isClone         bool
 }
@@ -45,8 +47,8 @@ type namespace struct {
 }
 
 // Set adds or replaces a typed LimitRange, ResourceQuota, Namespace,
-// RuntimeClass or PriorityClass, or any object of a namespace, which counts
-// against quotas. It keeps no pointer into obj.
+// RuntimeClass or PriorityClass, OpenShift's Scheduler or ClusterResourceQuota, or
+// any object of a namespace, which counts against quotas. It keeps no pointer into obj.
 func (p *Policies) Set(obj runtime.Object) error { return p.update(obj, true) }
 
 // Delete forgets an object. For an unknown one nothing happens.
@@ -100,6 +102,8 @@ func (p *Policies) updatePolicy(obj runtime.Object, keep bool) error {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		put(&p.priorityClasses, o.Name, o.DeepCopy(), keep)
+	case *unstructured.Unstructured:
+		return p.updateOpenShift(o, keep)
 	}
 	return nil
 }
@@ -132,15 +136,15 @@ func (p *Policies) editNamespace(name string, edit func(*namespace)) {
 	defer p.mu.Unlock()
 	ns := p.namespaces[orDefault(name)]
 	edit(&ns)
-	hasRules := ns.rules.restricted || ns.rules.security != nil || len(ns.rules.selectors) > 0
-	matters := hasRules || len(ns.limitRanges)+len(ns.quotas) > 0
+	exists := ns.rules.source != Source{}
+	matters := exists || len(ns.limitRanges)+len(ns.quotas) > 0
 	put(&p.namespaces, orDefault(name), ns, matters)
 }
 
 func (p *Policies) namespace(name string) namespace {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	return p.namespaces[orDefault(name)]
+	return p.openShift.appliedTo(orDefault(name), p.namespaces[orDefault(name)])
 }
 
 func (p *Policies) live() *liveUsage {
@@ -164,6 +168,7 @@ func (p *Policies) Clone() *Policies {
 		runtimeClasses:  maps.Clone(p.runtimeClasses),
 		priorityClasses: maps.Clone(p.priorityClasses),
 		devices:         p.devices.above(),
+		openShift:       p.openShift,
 		cluster:         cluster,
 		isClone:         true,
 	}

@@ -87,9 +87,18 @@ var All = append([]*Kind{
 		Kind: "Namespace", ClusterScoped: true, Type: &corev1.Namespace{}, Applies: true,
 		Fields: &Fields{Annotations: []string{
 			"scheduler.alpha.kubernetes.io/", "openshift.io/node-selector", "openshift.io/sa.scc.uid-range",
+			"openshift.io/requester",
 		}},
 	},
 	{Kind: "LimitRange", Type: &corev1.LimitRange{}, Applies: true, Fields: paths("spec")},
+	{
+		Group: "config.openshift.io", Kind: "Scheduler", ClusterScoped: true, Applies: true,
+		Fields: paths("spec.defaultNodeSelector"),
+	},
+	{
+		Group: "quota.openshift.io", Kind: "ClusterResourceQuota", ClusterScoped: true, Applies: true,
+		Fields: &Fields{Paths: []string{"spec"}, Status: []string{"status"}},
+	},
 	{Kind: "Service", Type: &corev1.Service{}, Volatile: true, Fields: paths("spec.selector")},
 
 	controller("", &corev1.ReplicationController{}),

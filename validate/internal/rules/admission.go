@@ -246,13 +246,17 @@ func checkIgnoredLimits(c *Context) {
 		return
 	}
 	for _, quota := range c.View.Policies.Quotas(o.Meta.Namespace) {
-		if isQuota && quota.Name != o.Meta.Name {
+		name := "ResourceQuota/" + o.Meta.Namespace + "/" + quota.Name
+		if quota.Kind == "ClusterResourceQuota" {
+			name = quota.Kind + "/" + quota.Name
+		}
+		if isQuota && name != o.Name {
 			continue
 		}
 		for _, entry := range admission.IgnoredLimits(quota) {
 			if _, also := quota.Spec.Hard["requests."+quotaResource(entry)]; !also {
 				c.ClusterReports = append(c.ClusterReports, ClusterReport{
-					Object: "ResourceQuota/" + o.Meta.Namespace + "/" + quota.Name, Detail: string(entry),
+					Object: name, Detail: string(entry),
 					Ignore: quota.Annotations[state.IgnoreAnnotation],
 					Report: func() Report { return ignoredLimit(quota, entry) },
 				})
