@@ -17,6 +17,7 @@ import (
 
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/undeclared"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/state"
@@ -110,7 +111,7 @@ type Object struct {
 	Meta  *metav1.ObjectMeta // only the name and namespace, unless the object is a workload
 
 	Faults     Faults
-	Undeclared *field.Path        // where an object of an unknown kind holds containers
+	Undeclared *undeclared.Sign   // that an object of an unknown kind makes pods
 	Workload   *workload.Workload // with its profile applied; nil if the object is none
 
 	Profile        profile.Result
@@ -170,7 +171,9 @@ func (o *Object) readWorkload(view *state.View) {
 	}
 	w, err := view.Reader.Read(obj, view.Namespace)
 	if errors.Is(err, workload.ErrUnknownKind) {
-		o.Undeclared = workload.FindContainers(obj)
+		if o.Input.ID.Row == nil {
+			o.Undeclared = undeclared.Find(obj, o.Kind)
+		}
 		if len(o.Faults.Errors) == 0 { // or it was read in full
 			o.Faults.Errors = nonStrings(obj, o.Kind)
 		}

@@ -2,11 +2,14 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/internal/undeclared"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/spelling"
 )
 
@@ -69,8 +72,22 @@ func checkUndeclared(c *Context) {
 		return
 	}
 	if _, misnamed := c.meantKind(); !misnamed {
-		c.report(o.Undeclared.String(),
-			o.Kind.String()+" holds containers, but is not a known kind of workload, so its pods were not checked",
-			"declare the kind, with the path of its pods, among the kinds of the configuration")
+		const format = "%s %s, but is not a known kind of workload, so its pods were not checked"
+		c.report(o.Undeclared.Path.String(), fmt.Sprintf(format, o.Kind, o.Undeclared.Says), declareKind)
 	}
+}
+
+const declareKind = "declare the kind, with the path of its pods, among the kinds of the configuration"
+
+// checkUndeclaredProfile passes over the kinds that make no pods, as kustomize and Helm may annotate all alike.
+func checkUndeclaredProfile(c *Context) {
+	o, id := c.Object, c.Object.Input.ID
+	if id.Profile == "" || id.Row != nil || slices.Contains(c.View.Reader.Kinds(), o.Kind) {
+		return
+	}
+	if o.Undeclared == nil && !undeclared.MayMakePods(o.Kind) {
+		return
+	}
+	const format = "%s is not a known kind of workload, so it does not get the hardware profile %s"
+	c.report(prepare.ProfilePath, fmt.Sprintf(format, o.Kind, id.Profile), declareKind)
 }

@@ -64,6 +64,7 @@ type ID struct {
 	Generated       bool   // Name is a prefix, so no two such objects are the same
 	Defaulted       bool   // the object does not name its namespace
 	Ignore          string // its IgnoreAnnotation
+	Profile         string // the hardware profile that it names
 }
 
 // String returns the name by which findings know the object.
@@ -91,7 +92,8 @@ type head struct {
 		GenerateName string `json:"generateName"`
 		Namespace    string `json:"namespace"`
 		Annotations  struct {
-			Ignore string `json:"hwfit.io/ignore"`
+			Ignore  string `json:"hwfit.io/ignore"`
+			Profile string `json:"opendatahub.io/hardware-profile-name"`
 		} `json:"annotations"`
 	} `json:"metadata"`
 }
@@ -106,6 +108,7 @@ func headOf(obj runtime.Object) (h head, err error) {
 		m := &h.Metadata
 		m.Name, m.GenerateName, m.Namespace = o.GetName(), o.GetGenerateName(), o.GetNamespace()
 		m.Annotations.Ignore = o.GetAnnotations()[IgnoreAnnotation]
+		m.Annotations.Profile = o.GetAnnotations()[profile.NameAnnotation]
 	}
 	return h, nil
 }
@@ -122,7 +125,8 @@ func Identify(obj runtime.Object, namespace string) (ID, error) {
 	kind, m := schema.FromAPIVersionAndKind(h.APIVersion, h.Kind).GroupKind(), &h.Metadata
 	id := ID{
 		APIVersion: h.APIVersion, Kind: kind, Row: kinds.For(kind, m.Name),
-		Name: cmp.Or(m.Name, m.GenerateName), Generated: m.Name == "", Ignore: m.Annotations.Ignore,
+		Name: cmp.Or(m.Name, m.GenerateName), Generated: m.Name == "",
+		Ignore: m.Annotations.Ignore, Profile: m.Annotations.Profile,
 	}
 	switch {
 	case id.Is(kinds.Profile):
