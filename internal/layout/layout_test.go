@@ -15,18 +15,20 @@ const module = "github.com/hwfit/hwfit/"
 // siblings lists, for each public package, the others that it may depend on.
 var siblings = map[string][]string{
 	"placement":         nil,
+	"dra":               nil,
 	"accel":             nil,
 	"workload":          nil,
 	"validate/manifest": nil,
 	"profile":           {"workload", "accel"},
-	"validate":          {"placement", "accel", "workload", "profile"},
-	"validate/report":   {"placement", "accel", "workload", "profile", "validate", "validate/manifest"},
+	"validate":          {"placement", "dra", "accel", "workload", "profile"},
+	"validate/report":   {"placement", "dra", "accel", "workload", "profile", "validate", "validate/manifest"},
 }
 
 // heavy lists what no public package may depend on, and what to do instead.
 var heavy = map[string]string{
 	"k8s.io/client-go":               "take objects from the caller",
 	"sigs.k8s.io/controller-runtime": "take objects from the caller",
+	"k8s.io/apiserver":               "write the CEL function in dra",
 	"k8s.io/kubernetes":              "compare with it in internal/conformance",
 	"github.com/spf13/cobra":         "keep flags in cmd/hwfit",
 	"pgregory.net/rapid":             "keep it in tests",
@@ -112,6 +114,8 @@ func TestDirectImports(t *testing.T) {
 				t.Errorf("%s imports %s: take a reader, a writer or an fs.FS, and return errors", pkg, imported)
 			case strings.HasPrefix(pkg, "examples/") && strings.HasPrefix(imported, module+"internal/"):
 				t.Errorf("%s imports %s, which someone who copies it cannot", pkg, imported)
+			case strings.HasPrefix(imported, "github.com/google/cel-go/") && pkg != "dra":
+				t.Errorf("%s imports %s, which doubles a program's size: go through dra", pkg, imported)
 			case strings.HasPrefix(imported, "github.com/go-json-experiment/") && pkg != "internal/decode":
 				t.Errorf("%s imports %s, whose API is not final: go through internal/decode", pkg, imported)
 			}
