@@ -73,7 +73,7 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 	if len(quotas) == 0 {
 		return count, nil
 	}
-	namespace, needs := orDefault(pod.Namespace), newUsage(&pod.Spec)
+	needs := newUsage(&pod.Spec)
 	admitted = count
 	for _, q := range quotas {
 		for _, entry := range sortedNames(q.Spec.Hard) {
@@ -85,7 +85,7 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 			if reported, ok := q.Status.Used[entry]; ok {
 				used = capped(reported)
 			} else if !isScoped(q) {
-				used = l.policies.live().pods.total(namespace, entry)
+				used = l.policies.total(q, entry, l.policies.live().pods.total)
 			}
 			key := account{quotaSource(q), entry}
 			used = max(quantity.Add(used, l.charged.At(key))-l.refunded.At(key), 0)

@@ -239,7 +239,7 @@ func (l *Ledger) demandOf(namespace string, objects []Object, entry corev1.Resou
 func (l *Ledger) meet(q *corev1.ResourceQuota, entry corev1.ResourceName, need demand) (_ *Shortfall, isCertain bool) {
 	hard, reported := capped(q.Spec.Hard[entry]), capped(q.Status.Used[entry])
 	if _, ok := q.Status.Used[entry]; !ok {
-		reported = l.policies.live().objects.total(orDefault(q.Namespace), entry)
+		reported = l.policies.total(q, entry, l.policies.live().objects.total)
 	}
 	total := l.demands.Edit(l.owner, account{quotaSource(q), entry})
 	before := *total

@@ -16,6 +16,9 @@ import (
 )
 
 func quotaSource(q *corev1.ResourceQuota) Source {
+	if q.Kind == clusterQuotaKind.Kind {
+		return Source{Kind: q.Kind, Name: q.Name}
+	}
 	return Source{"ResourceQuota", orDefault(q.Namespace), q.Name}
 }
 
