@@ -14,7 +14,8 @@ func newRoot(r *cli.Run) *cobra.Command {
 	root := &cobra.Command{
 		Use: "hwfit",
 		Long: `hwfit says, before anything is deployed, where the pods of a workload can run,
-or why they cannot and what to change. It reads files, and never a live cluster.
+or why they cannot and what to change. It reads files or, with --live, a cluster,
+and changes neither.
 
 A PATH is a file, a folder, or - for standard input.
 
@@ -131,15 +132,23 @@ carries a profile that is outdated, disabled or deleted.`,
 func newSnapshot(r *cli.Run) *cobra.Command {
 	var stable bool
 	cmd := newSubcommand(&cobra.Command{
-		Use:   "snapshot [flags] PATH...",
+		Use:   "snapshot [flags] (PATH... | --live)",
 		Short: "Cut a cluster dump down to what hwfit reads",
 		Long: `Snapshot prints the cluster as plain Kubernetes objects with only the fields that
 hwfit reads. It holds no secret, environment value or command, and gives the same
 findings as the dump.`,
 		Example: `  kubectl get nodes,pods -A -o json | hwfit snapshot -o json - > cluster.json
   hwfit snapshot --stable cluster.json > cluster.yaml`,
-		Args: needPaths,
-	}, r, func(paths []string) error { return r.Snapshot(paths, stable) }, cli.YAML, cli.JSON)
+		Args: func(cmd *cobra.Command, paths []string) error {
+			switch live, _ := cmd.Flags().GetBool("live"); {
+			case !live:
+				return needPaths(cmd, paths)
+			case len(paths) > 0:
+				return errors.New("snapshot takes PATHs or --live, not both")
+			}
+			return nil
+		},
+	}, r, func(paths []string) error { return r.Snapshot(paths, stable) }, cli.YAML, cli.JSON).withLive()
 	cmd.Flags().BoolVar(&stable, "stable", false,
 		"keep only nodes, policies and DaemonSet pods, which is stable enough to commit")
 	return cmd.Command

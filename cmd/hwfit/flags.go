@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -48,6 +49,7 @@ func (c *choice[T]) register(cmd *cobra.Command, name, shorthand, usage string) 
 type subcommand struct {
 	*cobra.Command
 	config   string
+	live     cli.Live
 	flags    cli.Config
 	format   choice[cli.Format]
 	platform choice[validate.Platform]
@@ -75,6 +77,16 @@ func (s *subcommand) withCluster() *subcommand {
 		"read settings from this `FILE` (default .hwfit.yaml, if there is one)")
 	s.Flags().StringArrayVar((*[]string)(&s.flags.Cluster), "cluster", nil,
 		"a `PATH` with what kubectl get -o json|yaml prints, or nodes written by hand; repeatable")
+	return s.withLive()
+}
+
+func (s *subcommand) withLive() *subcommand {
+	flags := s.Flags()
+	flags.BoolVar(&s.live.Enabled, "live", false, "read the cluster from its API server; hwfit only ever lists")
+	flags.StringVar(&s.live.Kubeconfig, "kubeconfig", "", "with --live, the kubeconfig `FILE` (default: as kubectl)")
+	flags.StringVar(&s.live.Context, "context", "", "with --live, the `NAME` of a context in the kubeconfig")
+	flags.DurationVar(&s.live.RequestTimeout, "request-timeout", 30*time.Second,
+		"with --live, how long one page may take; 0 is no limit")
 	return s
 }
 
@@ -97,13 +109,21 @@ func (s *subcommand) withPlatform() *subcommand {
 
 // settle gives r the settings of the config file, and over them the flags.
 func (s *subcommand) settle(r *cli.Run) (err error) {
-	r.Format = s.format.value
+	r.Format, r.Live = s.format.value, s.live
+	for _, flag := range []string{"kubeconfig", "context", "request-timeout"} {
+		if s.Flags().Changed(flag) && !s.live.Enabled {
+			return fmt.Errorf("--%s needs --live, without which no cluster is asked", flag)
+		}
+	}
 	if s.Flags().Lookup("config") == nil {
 		return nil
 	}
 	r.Config, err = cli.LoadConfig(s.config)
 	if err != nil {
 		return err
+	}
+	if s.live.Enabled {
+		r.Cluster = nil // the config file's dump would hide what is live
 	}
 	override(s, "cluster", &r.Cluster, s.flags.Cluster)
 	override(s, "profiles", &r.Profiles, s.flags.Profiles)

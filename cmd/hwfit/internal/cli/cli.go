@@ -38,6 +38,7 @@ const (
 // A Run is one run of the command.
 type Run struct {
 	Config
+	Live    Live
 	Format  Format
 	Version string
 

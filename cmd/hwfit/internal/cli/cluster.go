@@ -10,10 +10,13 @@ import (
 	"github.com/hwfit/hwfit/validate/report"
 )
 
+var errNoCluster = errors.New(
+	"no cluster: give --cluster PATH, such as the output of kubectl get nodes,pods -A -o json, or --live")
+
 // Nodes shows the accelerators of the cluster.
 func (r *Run) Nodes() error {
-	if len(r.Cluster) == 0 {
-		return errors.New("no cluster: give --cluster PATH, such as the output of kubectl get nodes,pods -A -o json")
+	if !r.hasCluster() {
+		return errNoCluster
 	}
 	r.Profiles = nil // those of the config file play no part
 	checker, err := r.checker("warning")
@@ -22,7 +25,7 @@ func (r *Run) Nodes() error {
 	}
 	nodes := checker.Nodes()
 	if len(nodes) == 0 {
-		return errors.New("found no Node in " + strings.Join(r.Cluster, ", "))
+		return errors.New("found no Node in " + strings.Join(r.clusterNames(), ", "))
 	}
 	return r.write(report.NewFleet(nodes, checker.Cluster(), nil))
 }
@@ -39,12 +42,16 @@ func (r *Run) Models(name string) error {
 	return r.write(report.NewModels(models))
 }
 
-// Snapshot writes the cluster in paths with only what hwfit reads.
+// Snapshot writes the cluster in paths, or else the live one, with only what hwfit reads.
 func (r *Run) Snapshot(paths []string, stable bool) error {
 	inputs, err := r.inputs(paths)
 	if err != nil {
 		return err
 	}
 	refuseEmpty(inputs)
-	return manifest.WriteSnapshot(r.Stdout, manifest.SnapshotOptions{Stable: stable, JSON: r.Format == JSON}, inputs...)
+	options := manifest.SnapshotOptions{Stable: stable, JSON: r.Format == JSON}
+	if !r.Live.Enabled {
+		return manifest.WriteSnapshot(r.Stdout, options, inputs...)
+	}
+	return r.readLive(func(live manifest.Input) error { return manifest.WriteSnapshot(r.Stdout, options, live) })
 }

@@ -17,10 +17,10 @@ import (
 
 const clusterFlag = "--cluster"
 
-// checker returns one that holds the cluster and then the profiles, which thus win.
+// checker returns one that holds the live cluster, the files of --cluster and the profiles. The later win.
 // An invalid profile is told with a severity.
 func (r *Run) checker(severity string) (*validate.Checker, error) {
-	checker, err := r.newChecker()
+	checker, err := r.liveChecker(severity)
 	if err != nil {
 		return nil, err
 	}

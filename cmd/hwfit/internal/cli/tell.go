@@ -15,7 +15,7 @@ import (
 
 // tell writes one line to standard error, where it may quote the input.
 func (r *Run) tell(where, severity, message string) {
-	fmt.Fprintln(r.Stderr, report.Escape(where+": "+severity+": "+message))
+	fmt.Fprintln(r.Stderr, report.Escape(cmp.Or(where, "hwfit")+": "+severity+": "+message))
 }
 
 // tellFields writes one line for each problem of an object, at its field.
