@@ -152,6 +152,18 @@ func BenchmarkCheck(b *testing.B) {
 	}
 }
 
+// BenchmarkCronJob checks a kind whose pods no selector finds, in a namespace with many others.
+func BenchmarkCronJob(b *testing.B) {
+	doc := validate.Document{JSON: []byte(`{"apiVersion":"batch/v1","kind":"CronJob",
+"metadata":{"name":"report","namespace":"serving"},"spec":{"schedule":"@daily","jobTemplate":{"spec":{"template":{
+"spec":{"restartPolicy":"Never","containers":[{"name":"main","image":"report"}]}}}}}}`)}
+	checker := largeChecker(b, 5000)
+	shape{name: "CronJob"}.verify(b, checker.CheckEach(doc))
+	for b.Loop() {
+		checker.CheckEach(doc)
+	}
+}
+
 // BenchmarkFailing explains and mends a pod that asks for what no node has. Placing
 // it once mended is all that should grow with the nodes, but for a label such as the
 // host name, of which each value is compared with the pod's.

@@ -24,6 +24,7 @@ type Index struct {
 
 	pods    map[podName]podEntry
 	owners  map[Key]*owner
+	runs    map[Key]map[string]int // by CronJob, the pods of each Job
 	pending map[podName]*Pending
 	daemons map[Key]*Daemon // from their templates
 
@@ -38,7 +39,7 @@ func NewIndex() *Index {
 	return &Index{
 		objects: map[Key]bool{}, controllers: map[Key]*Controller{},
 		autoscalers: map[Key]*Autoscaler{}, byTarget: map[Key]map[Key]*Autoscaler{},
-		pods: map[podName]podEntry{}, owners: map[Key]*owner{},
+		pods: map[podName]podEntry{}, owners: map[Key]*owner{}, runs: map[Key]map[string]int{},
 		pending: map[podName]*Pending{}, daemons: map[Key]*Daemon{},
 		lowestPriority: math.MaxInt32,
 	}

@@ -20,9 +20,9 @@ import (
 type podName struct{ namespace, name string }
 
 type podEntry struct {
-	node     string
-	revision *revision // nil without a controller
-	bare     *barePod  // nil with one
+	node, job string
+	revision  *revision // nil without a controller
+	bare      *barePod  // nil with one
 
 	finished, succeeded, terminating bool
 }
@@ -98,7 +98,7 @@ func (p *Pending) Compare(other *Pending) int {
 func (x *Index) SetPod(pod *corev1.Pod) {
 	name, described := podName{pod.Namespace, pod.Name}, describe(pod)
 	entry := podEntry{
-		node: pod.Spec.NodeName, finished: resources.IsFinished(pod),
+		node: pod.Spec.NodeName, job: jobOf(pod.Labels), finished: resources.IsFinished(pod),
 		succeeded: pod.Status.Phase == corev1.PodSucceeded, terminating: described.Terminating,
 	}
 	if described.Owner.Kind == "" {
@@ -117,6 +117,7 @@ func (x *Index) SetPod(pod *corev1.Pod) {
 	}
 	x.removePod(name) // last, so that what the two versions share stays
 	x.pods[name] = entry
+	x.countRun(pod.Namespace, entry.job, 1)
 	x.lowestPriority = min(x.lowestPriority, described.Priority)
 	if pending != nil {
 		x.pending[name] = pending
@@ -132,7 +133,9 @@ func (x *Index) DeletePod(pod *corev1.Pod) {
 }
 
 func (x *Index) removePod(name podName) {
-	if old := x.pods[name]; old.revision != nil {
+	old := x.pods[name]
+	x.countRun(name.namespace, old.job, -1)
+	if old.revision != nil {
 		x.count(old, -1)
 	}
 	if x.pending[name] != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/decode"
-	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/state"
 )
@@ -32,9 +31,8 @@ func (t *Trial) isLiveCronJob() bool {
 	isOwnJob := func(name string) bool {
 		return o.Workload.Owns(o.Meta.Namespace, "", map[string]string{batchv1.JobNameLabel: name})
 	}
-	isOwnPod := func(pod placement.Pod) bool { return owns(o, pod) }
-	return t.View.Policies.HasObject(o.Meta.Namespace, jobKind, isOwnJob) ||
-		slices.ContainsFunc(t.View.PodsIn(o.Meta.Namespace), isOwnPod)
+	return slices.ContainsFunc(t.View.Live.Runs(o.Key()), isOwnJob) ||
+		t.View.Policies.HasObject(o.Meta.Namespace, jobKind, isOwnJob)
 }
 
 // completions returns those that a Job, or the template of a CronJob, asks for. It is 0 if they are left out.

@@ -26,8 +26,10 @@ func OwnPods(view *state.View, o *prepare.Object, w World) []placement.Pod {
 		pods = podNamed(view, w.Cluster, o.Meta.Namespace, o.Meta.Name)
 	case o.Workload.Selector != nil:
 		pods, _ = w.Cluster.Pods(o.Meta.Namespace, o.Workload.Selector) // a bad selector selects none
+	case o.Kind == cronJobKind:
+		pods = podsOfRuns(view, w.Cluster, o.Key())
 	default:
-		pods = view.PodsIn(o.Meta.Namespace)
+		pods, _ = w.Cluster.Pods(o.Meta.Namespace, &metav1.LabelSelector{}) // the empty selector is valid
 	}
 	var own []placement.Pod
 	for _, pod := range pods {
@@ -41,6 +43,23 @@ func OwnPods(view *state.View, o *prepare.Object, w World) []placement.Pod {
 		}
 	}
 	return own
+}
+
+// podsOfRuns finds those of a CronJob, which no one selector does.
+func podsOfRuns(view *state.View, c *placement.Cluster, cronJob live.Key) []placement.Pod {
+	jobs := view.Live.Runs(cronJob)
+	if len(jobs) == 0 {
+		return nil
+	}
+	label, legacy := live.JobLabels[0], live.JobLabels[1]
+	selected := func(terms ...metav1.LabelSelectorRequirement) []placement.Pod {
+		pods, _ := c.Pods(cronJob.Namespace, &metav1.LabelSelector{MatchExpressions: terms}) // the values are of labels
+		return pods
+	}
+	return slices.Concat(
+		selected(metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpIn, Values: jobs}),
+		selected(metav1.LabelSelectorRequirement{Key: legacy, Operator: metav1.LabelSelectorOpIn, Values: jobs},
+			metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpDoesNotExist}))
 }
 
 func podNamed(view *state.View, c *placement.Cluster, namespace, name string) []placement.Pod {

@@ -2,9 +2,6 @@ package state
 
 import (
 	"cmp"
-	"sync"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/decode"
@@ -35,7 +32,6 @@ type View struct {
 	added    *live.Index // the autoscalers among the checked objects; nil until there is one
 	supplied supplied
 	origins  map[string]Origin // of the added objects; nil until there is one
-	podsIn   sync.Map          // see PodsIn
 }
 
 // View returns the cluster as it is now.
@@ -123,12 +119,3 @@ func (v *View) AddsTolerations() bool { return v.Platform != "kubernetes" }
 
 // NodesIn returns the nodes of a set, but for any that a fix has added.
 func (v *View) NodesIn(set placement.NodeSet) fleet.Nodes { return v.Fleet.In(v.Cluster, set) }
-
-// PodsIn returns the running pods of a namespace, which it lists once.
-func (v *View) PodsIn(namespace string) []placement.Pod {
-	list, _ := v.podsIn.LoadOrStore(namespace, sync.OnceValue(func() []placement.Pod {
-		pods, _ := v.Cluster.Pods(namespace, &metav1.LabelSelector{}) // the empty selector is valid
-		return pods
-	}))
-	return list.(func() []placement.Pod)()
-}
