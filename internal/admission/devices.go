@@ -3,7 +3,9 @@ package admission
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -49,25 +51,34 @@ func (l *layer[T]) names(namespace string) (names []string) {
 
 // deviceObjects are what pods ask for devices through. None keeps its opaque configuration.
 type deviceObjects struct {
-	classes   layer[resourcev1.DeviceClassSpec]
+	classes   layer[resourcev1.DeviceClass]
 	templates layer[resourcev1.DeviceClaim]
 	claims    layer[resourcev1.DeviceClaim]
+
+	adminAccess layer[bool] // by the name of the namespace
 }
 
 // above returns an empty layer over each of those of d.
 func (d *deviceObjects) above() deviceObjects {
 	return deviceObjects{
-		classes:   layer[resourcev1.DeviceClassSpec]{below: &d.classes},
+		classes:   layer[resourcev1.DeviceClass]{below: &d.classes},
 		templates: layer[resourcev1.DeviceClaim]{below: &d.templates},
 		claims:    layer[resourcev1.DeviceClaim]{below: &d.claims},
+
+		adminAccess: layer[bool]{below: &d.adminAccess},
 	}
 }
 
 func (d *deviceObjects) update(obj runtime.Object, keep bool) {
 	switch o := obj.(type) {
+	case *corev1.Namespace:
+		allows := o.Labels[resourcev1.DRAAdminNamespaceLabelKey] == "true"
+		d.adminAccess.update(metav1.NamespaceNone, o.Name, &allows, keep)
 	case *resourcev1.DeviceClass:
-		spec := resourcev1.DeviceClassSpec{Selectors: o.Spec.Selectors, ExtendedResourceName: o.Spec.ExtendedResourceName}
-		d.classes.update(metav1.NamespaceNone, o.Name, spec.DeepCopy(), keep)
+		class := new(resourcev1.DeviceClass)
+		class.Name, class.CreationTimestamp = o.Name, o.CreationTimestamp
+		class.Spec.Selectors, class.Spec.ExtendedResourceName = o.Spec.Selectors, o.Spec.ExtendedResourceName
+		d.classes.update(metav1.NamespaceNone, o.Name, class.DeepCopy(), keep)
 	case *resourcev1.ResourceClaimTemplate:
 		d.templates.update(orDefault(o.Namespace), o.Name, defaultedClaim(&o.Spec.Spec.Devices), keep)
 	case *resourcev1.ResourceClaim:
@@ -118,7 +129,42 @@ func (p *Policies) DeviceClaim(namespace string, claim corev1.PodResourceClaim) 
 
 // DeviceClass returns the selectors and the extended resource of a class, or nil. The result must not be changed.
 func (p *Policies) DeviceClass(name string) *resourcev1.DeviceClassSpec {
-	return p.devices.classes.find(metav1.NamespaceNone, name)
+	if class := p.devices.classes.find(metav1.NamespaceNone, name); class != nil {
+		return &class.Spec
+	}
+	return nil
+}
+
+// extendedResourceOf returns the name under which a class serves its devices besides the implicit one, or "".
+func (p *Policies) extendedResourceOf(class string) corev1.ResourceName {
+	if spec := p.DeviceClass(class); spec != nil && spec.ExtendedResourceName != nil {
+		return corev1.ResourceName(*spec.ExtendedResourceName)
+	}
+	return ""
+}
+
+// ClassServing returns the DeviceClass that serves an extended resource, or "". Of
+// several it is the newest, and then the first by name.
+func (p *Policies) ClassServing(name corev1.ResourceName) string {
+	if class, ok := strings.CutPrefix(string(name), resourcev1.ResourceDeviceClassPrefix); ok {
+		return class
+	}
+	var best string
+	var created time.Time
+	for _, className := range p.DeviceClassNames() {
+		class := p.devices.classes.find(metav1.NamespaceNone, className)
+		serves := class != nil && p.extendedResourceOf(className) == name
+		if serves && (best == "" || class.CreationTimestamp.After(created)) {
+			best, created = className, class.CreationTimestamp.Time
+		}
+	}
+	return best
+}
+
+// refusesAdminAccess reports whether a namespace is known, and is not labelled for claims with admin access.
+func (p *Policies) refusesAdminAccess(namespace string) bool {
+	allows := p.devices.adminAccess.find(metav1.NamespaceNone, orDefault(namespace))
+	return allows != nil && !*allows
 }
 
 // DeviceClassNames returns the names of the DeviceClasses, sorted.

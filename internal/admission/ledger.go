@@ -19,6 +19,10 @@ import (
 // are not known, so a scoped quota without a status starts empty. A Ledger is
 // not safe for concurrent use.
 type Ledger struct {
+	// HasDevicePlugin, if set, reports whether some node offers an extended resource. If none does
+	// and a DeviceClass serves it, a pod that asks for it is charged for the claim that it gets.
+	HasDevicePlugin func(corev1.ResourceName) bool
+
 	policies          *Policies
 	owner             *cow.Owner
 	charged, refunded cow.Map[account, int64]
@@ -58,6 +62,8 @@ type Shortfall struct {
 	Fit int
 	// Never says that the pods would exceed Hard even if nothing were used.
 	Never bool
+	// OfClaims says that it is the pods' resource claims that count. The pods are created, and wait for them.
+	OfClaims bool
 }
 
 // String returns a sentence that names the quota and the amounts.
@@ -74,21 +80,17 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 		return count, nil
 	}
 	needs := newUsage(&pod.Spec)
+	claims := l.claimsOfNew(pod.Namespace, &needs)
 	admitted = count
 	for _, q := range quotas {
 		for _, entry := range sortedNames(q.Spec.Hard) {
-			perPod := needs.of(entry)
+			own := needs.of(entry)
+			perPod := quantity.Add(own, claims.against(q, entry, l.policies))
 			if perPod == 0 || !counts(q, &pod.Spec) {
 				continue
 			}
-			hard, used := capped(q.Spec.Hard[entry]), int64(0)
-			if reported, ok := q.Status.Used[entry]; ok {
-				used = capped(reported)
-			} else if !isScoped(q) {
-				used = l.policies.total(q, entry, l.policies.live().pods.total)
-			}
-			key := account{quotaSource(q), entry}
-			used = max(quantity.Add(used, l.charged.At(key))-l.refunded.At(key), 0)
+			hard := capped(q.Spec.Hard[entry])
+			used := l.demands.At(account{quotaSource(q), entry}).least(l.usedBefore(q, entry, l.policies.live().pods.total))
 			fit := max(hard-used, 0) / perPod
 			if fit >= int64(count) || hard == math.MaxInt64 {
 				continue
@@ -103,11 +105,31 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 				PerPod:   resources.Quantity(name, perPod),
 				Fit:      int(fit),
 				Never:    hard/perPod < int64(count),
+				OfClaims: own == 0,
 			})
 		}
 	}
 	slices.SortStableFunc(short, func(a, b Shortfall) int { return cmp.Compare(a.Fit, b.Fit) })
 	return admitted, short
+}
+
+// usedBefore returns the thousandths of an entry that are in use, but for the objects of [Ledger.Create].
+// For a quota without a status it adds up the namespace by total.
+func (l *Ledger) usedBefore(
+	q *corev1.ResourceQuota, entry corev1.ResourceName, total func(string, corev1.ResourceName) int64,
+) (used int64) {
+	p := l.policies
+	switch reported, ok := q.Status.Used[entry]; {
+	case ok:
+		used = capped(reported)
+	case isScoped(q):
+	case countsClaims(entry):
+		used = quantity.Add(p.total(q, entry, p.live().pods.total), p.total(q, entry, p.objectsTotal))
+	default:
+		used = p.total(q, entry, total)
+	}
+	key := account{quotaSource(q), entry}
+	return max(quantity.Add(used, l.charged.At(key))-l.refunded.At(key), 0)
 }
 
 // Charge counts admitted pods against the quotas of their namespace.
@@ -117,7 +139,7 @@ func (l *Ledger) Charge(pod *corev1.Pod, count int) { l.bookPods(&l.charged, pod
 func (l *Ledger) ChargeFinished(pod *corev1.Pod, count int) {
 	for _, q := range l.policies.Quotas(pod.Namespace) {
 		if count > 0 && counts(q, &pod.Spec) {
-			l.book(&l.charged, q, &usage{finished: true}, count)
+			l.book(&l.charged, q, &usage{finished: true}, claimUsage{}, count)
 		}
 	}
 }
@@ -128,9 +150,10 @@ func (l *Ledger) Refund(pod *corev1.Pod, count int) { l.bookPods(&l.refunded, po
 func (l *Ledger) bookPods(totals *cow.Map[account, int64], pod *corev1.Pod, count int) {
 	if quotas := l.policies.Quotas(pod.Namespace); len(quotas) > 0 && count > 0 {
 		needs := newUsage(&pod.Spec)
+		claims := l.claimsOfNew(pod.Namespace, &needs)
 		for _, q := range quotas {
 			if counts(q, &pod.Spec) {
-				l.book(totals, q, &needs, count)
+				l.book(totals, q, &needs, claims, count)
 			}
 		}
 	}
@@ -143,12 +166,18 @@ func (l *Ledger) Release(namespace, name string) {
 	if len(quotas) == 0 || l.released.At(key) {
 		return
 	}
-	if held := l.policies.live().pods.usageOf(key); held != nil {
-		*l.released.Edit(l.owner, key) = true
-		for _, q := range quotas {
-			if !isScoped(q) || len(q.Status.Used) > 0 { // if the pod may have counted, assume that it did
-				l.book(&l.refunded, q, &held.usage, 1)
-			}
+	held := l.policies.live().pods.usageOf(key)
+	if held == nil {
+		return
+	}
+	*l.released.Edit(l.owner, key) = true
+	claims, areSupplied := l.claimsOfRunning(key, &held.usage)
+	for _, q := range quotas {
+		switch hasStatus := len(q.Status.Used) > 0; {
+		case hasStatus, areSupplied && !isScoped(q): // if the pod may have counted, assume that it did
+			l.book(&l.refunded, q, &held.usage, claims, 1)
+		case !isScoped(q):
+			l.book(&l.refunded, q, &held.usage, claimUsage{}, 1)
 		}
 	}
 }
@@ -168,10 +197,13 @@ func (l *Ledger) Users(namespace string, entry corev1.ResourceName) []string {
 	return l.policies.live().pods.largest(namespace, entry, isReleased)
 }
 
-// book adds the usage of so many pods to the total of each entry of a quota.
-func (l *Ledger) book(totals *cow.Map[account, int64], q *corev1.ResourceQuota, each *usage, pods int) {
+// book adds the usage of so many pods, and of the claims of each, to the total of each entry of a quota.
+func (l *Ledger) book(
+	totals *cow.Map[account, int64], q *corev1.ResourceQuota, each *usage, claims claimUsage, pods int,
+) {
 	for entry := range q.Spec.Hard {
 		total := totals.Edit(l.owner, account{quotaSource(q), entry})
-		*total = quantity.Add(*total, quantity.Mul(each.of(entry), int64(pods)))
+		perPod := quantity.Add(each.of(entry), claims.against(q, entry, l.policies))
+		*total = quantity.Add(*total, quantity.Mul(perPod, int64(pods)))
 	}
 }

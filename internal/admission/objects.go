@@ -2,11 +2,14 @@ package admission
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,6 +32,8 @@ type Object struct {
 	storage      int64  // in thousandths
 	nodePorts    int64  // of a service
 	loadBalancer bool
+	devices      claimUsage // of a ResourceClaim
+	pod          string     // that owns it
 }
 
 type objectName struct {
@@ -84,8 +89,10 @@ func resourceOf(kind schema.GroupKind) string {
 }
 
 // of returns the thousandths that the object takes of an entry of a quota.
-func (o Object) of(entry corev1.ResourceName) int64 {
-	const one = 1000
+func (o Object) of(entry corev1.ResourceName, p *Policies) int64 {
+	if o.devices.claims > 0 {
+		return o.devices.of(entry, p)
+	}
 	if class, rest, ok := strings.Cut(string(entry), ".storageclass.storage.k8s.io/"); ok {
 		if class != o.class {
 			return 0
@@ -115,6 +122,7 @@ func (o Object) of(entry corev1.ResourceName) int64 {
 type liveObjects struct {
 	mu         sync.RWMutex
 	namespaces map[string]map[objectName]Object
+	podClaims  map[podName]map[string]claimUsage // the ResourceClaims that each pod owns, by name
 }
 
 func (l *liveObjects) update(obj runtime.Object, keep bool) {
@@ -124,15 +132,34 @@ func (l *liveObjects) update(obj runtime.Object, keep bool) {
 		return
 	}
 	o := Counted(row.GroupKind(), named.GetName())
-	if claim, ok := obj.(*corev1.PersistentVolumeClaim); ok {
+	switch claim := obj.(type) {
+	case *corev1.PersistentVolumeClaim:
 		o = Claim(claim, "")
+	case *resourcev1.ResourceClaim:
+		o = ResourceClaim(claim)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	namespace := orDefault(named.GetNamespace())
 	objects := l.namespaces[namespace]
+	l.noteOwner(namespace, objects[o.objectName], false)
+	l.noteOwner(namespace, o, keep)
 	put(&objects, o.objectName, o, keep)
 	put(&l.namespaces, namespace, objects, len(objects) > 0)
+}
+
+func (l *liveObjects) noteOwner(namespace string, o Object, keep bool) {
+	if owner := (podName{namespace, o.pod}); o.pod != "" {
+		claims := l.podClaims[owner]
+		put(&claims, o.name, o.devices, keep)
+		put(&l.podClaims, owner, claims, len(claims) > 0)
+	}
+}
+
+func (l *liveObjects) claimsOf(pod podName) []claimUsage {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return slices.Collect(maps.Values(l.podClaims[pod]))
 }
 
 func (l *liveObjects) find(namespace string, name objectName) (Object, bool) {
@@ -142,11 +169,13 @@ func (l *liveObjects) find(namespace string, name objectName) (Object, bool) {
 	return o, ok
 }
 
-func (l *liveObjects) total(namespace string, entry corev1.ResourceName) (milli int64) {
+// objectsTotal returns the thousandths of an entry that the objects of a namespace take, but for its pods.
+func (p *Policies) objectsTotal(namespace string, entry corev1.ResourceName) (milli int64) {
+	l := &p.live().objects
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	for _, o := range l.namespaces[namespace] {
-		milli = quantity.Add(milli, o.of(entry))
+		milli = quantity.Add(milli, o.of(entry, p))
 	}
 	return milli
 }
@@ -225,11 +254,11 @@ func (l *Ledger) demandOf(namespace string, objects []Object, entry corev1.Resou
 		case exists:
 			grown := old
 			grown.storage = max(old.storage, o.storage)
-			sum = sum.plus(demand{certain: grown.of(entry) - old.of(entry)})
+			sum = sum.plus(demand{certain: grown.of(entry, l.policies) - old.of(entry, l.policies)})
 		case o.MayExist:
-			sum = sum.plus(demand{uncertain: o.of(entry)})
+			sum = sum.plus(demand{uncertain: o.of(entry, l.policies)})
 		default:
-			sum = sum.plus(demand{certain: o.of(entry)})
+			sum = sum.plus(demand{certain: o.of(entry, l.policies)})
 		}
 	}
 	return sum
@@ -237,10 +266,7 @@ func (l *Ledger) demandOf(namespace string, objects []Object, entry corev1.Resou
 
 // meet charges one entry, and returns its shortfall if it may have no room.
 func (l *Ledger) meet(q *corev1.ResourceQuota, entry corev1.ResourceName, need demand) (_ *Shortfall, isCertain bool) {
-	hard, reported := capped(q.Spec.Hard[entry]), capped(q.Status.Used[entry])
-	if _, ok := q.Status.Used[entry]; !ok {
-		reported = l.policies.total(q, entry, l.policies.live().objects.total)
-	}
+	hard, reported := capped(q.Spec.Hard[entry]), l.usedBefore(q, entry, l.policies.objectsTotal)
 	total := l.demands.Edit(l.owner, account{quotaSource(q), entry})
 	before := *total
 	*total = before.plus(need)

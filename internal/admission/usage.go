@@ -17,9 +17,13 @@ import (
 // PodObjects is the entry of a quota that counts finished pods too, as "pods" does not.
 const PodObjects corev1.ResourceName = "count/pods"
 
+// one is one object, pod or device, in the thousandths in which quotas are kept.
+const one = 1000
+
 // usage is what one pod counts against quotas.
 type usage struct {
 	requests, limits resources.List
+	templates        []string // of its resource claims
 	finished         bool
 }
 
@@ -27,7 +31,7 @@ type usage struct {
 func newUsage(spec *corev1.PodSpec) usage {
 	requests, _ := resources.Requests(spec)
 	limits, _ := resources.Limits(spec)
-	return usage{requests: requests, limits: limits}
+	return usage{requests: requests, limits: limits, templates: templatesOf(spec)}
 }
 
 // parseEntry returns the resource that an entry of a quota is about.
@@ -45,7 +49,7 @@ func (u *usage) of(entry corev1.ResourceName) (milli int64) {
 	compute := name == corev1.ResourceCPU || name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage
 	switch {
 	case entry == PodObjects, entry == corev1.ResourcePods && !u.finished:
-		milli = 1000
+		milli = one
 	case isLimit && compute:
 		milli, _ = u.limits.Get(name)
 	case !isLimit && (compute || resources.IsHugePages(name) || name != entry):
@@ -78,6 +82,7 @@ func (r *runningPods) update(pod *corev1.Pod, keep bool) error {
 		var requestsErr, limitsErr error
 		u.requests, requestsErr = resources.Held(pod)
 		u.limits, limitsErr = resources.Limits(&pod.Spec)
+		u.templates = templatesOf(&pod.Spec)
 		if err := cmp.Or(requestsErr, limitsErr); err != nil {
 			return fmt.Errorf("pod %s/%s: %w", orDefault(pod.Namespace), pod.Name, err)
 		}
@@ -117,6 +122,9 @@ func (u *usage) appendKey(key []byte) []byte {
 			key = binary.AppendUvarint(key, uint64(len(a.Name)))
 			key = binary.AppendVarint(append(key, a.Name...), a.Milli)
 		}
+	}
+	for _, name := range u.templates {
+		key = append(append(key, name...), ' ')
 	}
 	return key
 }
