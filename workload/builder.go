@@ -119,6 +119,13 @@ func (b *builder) count(n *int32, unset int, at Location, fields ...string) int 
 	return int(*n)
 }
 
+// refuseZero refuses a count that is written as 0.
+func (b *builder) refuseZero(n *int32, at Location, fields ...string) {
+	if n != nil && *n == 0 {
+		b.refuse(field.Invalid(b.path(at.Child(fields...)), 0, "must be at least 1"))
+	}
+}
+
 func saturate(count int64) int { return int(min(count, math.MaxInt32)) }
 
 func times(a, b int) int { return saturate(int64(a) * int64(b)) }

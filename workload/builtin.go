@@ -69,26 +69,32 @@ func readStatefulSet(b *builder, spec *appsv1.StatefulSetSpec) {
 		s.FirstOrdinal = int(spec.Ordinals.Start)
 	}
 
-	// Each pod gets claims of its own, as it does from an ephemeral volume.
-	if len(spec.VolumeClaimTemplates) > 0 {
-		var volumes []corev1.Volume
-		for _, claim := range spec.VolumeClaimTemplates {
-			s.ClaimTemplates = append(s.ClaimTemplates, claim.Name)
-			template := &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}
-			template.Annotations = claim.Annotations
-			volume := corev1.Volume{Name: claim.Name}
-			volume.Ephemeral = &corev1.EphemeralVolumeSource{VolumeClaimTemplate: template}
-			volumes = append(volumes, volume)
-		}
-		isClaimed := func(v corev1.Volume) bool { return slices.Contains(s.ClaimTemplates, v.Name) }
-		s.Template.Spec.Volumes = append(slices.DeleteFunc(slices.Clone(s.Declared.Volumes), isClaimed), volumes...)
-	}
+	s.ClaimTemplates = s.addClaims(spec.VolumeClaimTemplates)
 
 	own := b.name
 	b.disown(func(_ string, labels map[string]string) bool {
 		name, ok := labels[appsv1.StatefulSetPodNameLabel]
 		return ok && !numbered(name, own)
 	})
+}
+
+// addClaims gives each pod claims of its own, as ephemeral volumes do. It returns their names.
+func (s *PodSet) addClaims(claims []corev1.PersistentVolumeClaim) (names []string) {
+	for _, claim := range claims {
+		template := &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}
+		template.Annotations = claim.Annotations
+		ephemeral := &corev1.EphemeralVolumeSource{VolumeClaimTemplate: template}
+		s.addVolume(claim.Name, corev1.VolumeSource{Ephemeral: ephemeral})
+		names = append(names, claim.Name)
+	}
+	return names
+}
+
+// addVolume adds a volume to Template, in place of any that has its name.
+func (s *PodSet) addVolume(name string, source corev1.VolumeSource) {
+	spec := &s.Template.Spec
+	others := slices.DeleteFunc(slices.Clone(spec.Volumes), func(v corev1.Volume) bool { return v.Name == name })
+	spec.Volumes = with(others, corev1.Volume{Name: name, VolumeSource: source})
 }
 
 func readDaemonSet(b *builder, spec *appsv1.DaemonSetSpec) {

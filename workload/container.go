@@ -164,6 +164,19 @@ func (s *PodSet) fillDefaults(requests, limits corev1.ResourceList) (skipped []c
 // with returns list and one more item, leaving list's array as it is.
 func with[T any](list []T, item T) []T { return append(slices.Clip(list), item) }
 
+// addContainer adds a container of the controller's to Template, unless the pod has one of that name.
+func (s *PodSet) addContainer(c corev1.Container) {
+	if spec := &s.Template.Spec; indexOf(spec.Containers, c.Name) < 0 {
+		spec.Containers = with(spec.Containers, c)
+	}
+}
+
+func (s *PodSet) addInitContainer(c corev1.Container) {
+	if spec := &s.Template.Spec; indexOf(spec.InitContainers, c.Name) < 0 {
+		spec.InitContainers = with(spec.InitContainers, c)
+	}
+}
+
 // sized returns a container that a controller adds.
 func sized(name string, requests, limits corev1.ResourceList) corev1.Container {
 	return corev1.Container{Name: name, Resources: corev1.ResourceRequirements{Requests: requests, Limits: limits}}

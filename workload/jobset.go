@@ -73,7 +73,7 @@ func (b *builder) replicatedJob(job *replicatedJob, at Location, annotations map
 	switch spec := &s.Template.Spec; {
 	case topology == "" || s.Count == 0:
 	case !bySelector:
-		group := Group{Replicas: replicas, Topology: topology, Label: jobSetPrefix + "job-key"}
+		group := Group{Replicas: replicas, Topology: topology, Label: jobSetPrefix + "job-key", ClusterWide: true}
 		group.Members = []Member{{len(b.sets) - 1, perJob}}
 		b.Groups = append(b.Groups, group)
 	default:

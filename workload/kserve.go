@@ -51,13 +51,11 @@ type predictor struct {
 // A model is a container inlined among the fields that choose its runtime.
 type model struct {
 	corev1.Container
-	Format struct {
-		Name    string `json:"name"`
-		Version string `json:"version"`
-	} `json:"modelFormat"`
-	Runtime    string `json:"runtime"`
-	Protocol   string `json:"protocolVersion"`
-	StorageURI string `json:"storageUri"`
+	Format     modelFormat `json:"modelFormat"`
+	Runtime    string      `json:"runtime"`
+	Protocol   string      `json:"protocolVersion"`
+	StorageURI string      `json:"storageUri"`
+	Storage    *struct{}   `json:"storage"`
 
 	at Location // where it is written
 }
@@ -105,7 +103,7 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 	s := b.predictor("predictor", at, m, pod)
 	b.component(s, &p.component, "predictor", p.Name, runtime)
 	if p.WorkerSpec != nil {
-		b.multiNode(s, p, runtime)
+		b.multiNode(s, p, m, runtime)
 	}
 
 	for i := range spec.Canary {
@@ -116,7 +114,7 @@ func (b *builder) predictors(spec *inferenceServiceSpec) {
 		own := b.predictorLayer(at, overlay)
 		switch {
 		case overlay == nil && m != nil:
-			overlay = &model{StorageURI: m.StorageURI, at: at.Child(m.at.last.field)}
+			overlay = &model{StorageURI: m.StorageURI, Storage: m.Storage, at: at.Child(m.at.last.field)}
 		case overlay != nil && overlay.changesRuntime(m):
 			runtime = b.servingRuntime(overlay, false)
 		}
@@ -169,7 +167,20 @@ func runtimeLayer(runtime *stored) layer {
 	if runtime == nil {
 		return layer{}
 	}
-	return layer{spec: specAt.object(runtime.object)}
+	return layer{spec: runtimePod(specAt.object(runtime.object))}
+}
+
+// runtimePod returns the fields that a runtime, or its workerSpec, passes on to the pod.
+func runtimePod(spec map[string]any) map[string]any {
+	pod := map[string]any{}
+	for _, name := range [...]string{
+		"containers", "volumes", "nodeSelector", "affinity", "tolerations", "schedulerName", "resourceClaims",
+	} {
+		if value, ok := spec[name]; ok {
+			pod[name] = value
+		}
+	}
+	return pod
 }
 
 // prepend makes a model the component's first container.
@@ -184,11 +195,12 @@ func (b *builder) predictor(name string, at Location, m *model, pod *corev1.PodS
 	if m == nil {
 		b.chooseMain(s, kserveContainer)
 		b.stockContainers(s)
+		b.attachModelByEnv(s)
 		return s
 	}
 	s.needMain(kserveContainer)
 	s.Resources = m.at.Child("resources")
-	s.downloadModel(m.StorageURI)
+	b.attachModel(s, m.uri(), m.at.Child("storageUri"))
 	return s
 }
 
@@ -221,16 +233,6 @@ func (b *builder) stockContainers(s *PodSet) {
 	}
 	if indexOf(s.Declared.Containers, kserveContainer) < 0 {
 		s.Template.Spec.Containers[s.Main].Name = kserveContainer
-	}
-}
-
-// downloadModel adds the init container that fetches a model that is not mounted.
-func (s *PodSet) downloadModel(uri string) {
-	const name = "storage-initializer"
-	mounted := strings.HasPrefix(uri, "pvc://") || strings.HasPrefix(uri, "oci://")
-	if spec := &s.Template.Spec; uri != "" && !mounted && indexOf(spec.InitContainers, name) < 0 {
-		download := sized(name, cpuAndMemory("100m", "100Mi"), cpuAndMemory("1", "1Gi"))
-		spec.InitContainers = with(spec.InitContainers, download)
 	}
 }
 

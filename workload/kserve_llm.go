@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -27,6 +26,9 @@ type llmSpec struct {
 	Model    struct {
 		URI string `json:"uri"`
 	} `json:"model"`
+	StorageInitializer struct {
+		Enabled *bool `json:"enabled"`
+	} `json:"storageInitializer"`
 	Router struct {
 		Scheduler *llmScheduler `json:"scheduler"`
 	} `json:"router"`
@@ -41,24 +43,14 @@ type llmWorkload struct {
 	Labels      map[string]string `json:"labels"`
 	Template    *corev1.PodSpec   `json:"template"`
 	Worker      *corev1.PodSpec   `json:"worker"`
-}
-
-type llmScheduler struct {
-	Replicas *int32          `json:"replicas"`
-	Template *corev1.PodSpec `json:"template"`
-	Config   any             `json:"config"`
-	Pool     struct {
-		Ref *named `json:"ref"`
-	} `json:"pool"`
-	Tokenizer *struct {
-		Template *corev1.PodSpec `json:"template"`
-	} `json:"tokenizer"`
+	Cache       kvCache           `json:"kvCacheOffloading"`
 }
 
 type llmService struct {
 	*builder
-	configs []*stored // in the order of their merge
-	uri     string
+	configs       []*stored // in the order of their merge
+	hasAllConfigs bool
+	uri           string // of the model, unless the pods fetch it themselves
 }
 
 func readLLMService(b *builder, own *llmSpec) {
@@ -78,11 +70,15 @@ func readLLMService(b *builder, own *llmSpec) {
 		}
 	}
 
+	service.hasAllConfigs = len(b.Missing) == 0
+
+	var attaches *bool
 	var decoding, prefill []*llmWorkload
 	var schedulers []*llmScheduler
 	for _, source := range with(service.configs, &stored{spec: own}) {
 		spec := source.spec.(*llmSpec)
 		service.uri = cmp.Or(spec.Model.URI, service.uri)
+		attaches = cmp.Or(spec.StorageInitializer.Enabled, attaches)
 		decoding = append(decoding, &spec.llmWorkload)
 		if spec.Prefill != nil {
 			prefill = append(prefill, spec.Prefill)
@@ -90,6 +86,9 @@ func readLLMService(b *builder, own *llmSpec) {
 		if spec.Router.Scheduler != nil {
 			schedulers = append(schedulers, spec.Router.Scheduler)
 		}
+	}
+	if attaches != nil && !*attaches {
+		service.uri = ""
 	}
 	if prefill == nil {
 		service.workload(decoding, "both", specAt)
@@ -144,6 +143,9 @@ func (l llmService) overlay(layers []*llmWorkload, at Location) (w llmWorkload, 
 		w.Parallelism = next.Parallelism.over(w.Parallelism)
 		w.Template, w.Worker = cmp.Or(next.Template, w.Template), cmp.Or(next.Worker, w.Worker)
 		maps.Copy(w.Labels, next.Labels)
+		if len(next.Cache.Tiers) > 0 {
+			w.Cache = next.Cache
+		}
 	}
 	return w, countAt
 }
@@ -167,10 +169,17 @@ func (l llmService) workload(layers []*llmWorkload, role string, at Location) {
 		}
 		s.labelAll(w.Labels)
 		s.metadata = at
-		s.downloadModel(l.uri)
+		l.attachModel(s, l.uri, specAt.Child("model", "uri"))
+		w.Cache.attach(s, at.Child("kvCacheOffloading"))
+		if preset == "decode-" && field == "template" && l.config(presetPrefix+preset+shape) == nil {
+			s.addRoutingSidecar()
+		}
 		l.dropExpressions(s)
 		return s
 	}
+	p, parallelismAt := w.Parallelism, at.Child("parallelism")
+	l.checkParallelism(&w, parallelismAt)
+	size := l.groupSize(p, parallelismAt)
 	if w.Worker == nil {
 		s := add(cmp.Or(strings.TrimSuffix(prefix, "-"), mainSet), "template", "template", "", true)
 		l.scale(s, replicas, countAt)
@@ -178,18 +187,7 @@ func (l llmService) workload(layers []*llmWorkload, role string, at Location) {
 		return
 	}
 
-	p, parallelismAt := w.Parallelism, at.Child("parallelism")
-	switch {
-	case len(l.Missing) > 0:
-	case !p.isData() && !p.isPipeline():
-		l.refuse(field.Required(l.path(parallelismAt), "a worker needs data or pipeline parallelism"))
-	case (p.Data == nil) != (p.DataLocal == nil):
-		l.refuse(field.Required(l.path(parallelismAt), "data and dataLocal must be set together"))
-	}
-	shape := "worker-pipeline-parallel"
-	if p.isData() {
-		shape = "worker-data-parallel"
-	}
+	shape := l.workerShape(p, preset, parallelismAt)
 	if role == "both" && w.Template == nil && !p.isData() {
 		role = "decode"
 	}
@@ -198,44 +196,32 @@ func (l llmService) workload(layers []*llmWorkload, role string, at Location) {
 		leader = add(prefix+"leader", "template", shape, "-leader", true)
 	}
 	worker := add(prefix+"worker", "worker", shape, "-worker", leader == nil)
-	l.leaderWorkers(l.name+"-kserve-mn"+suffix, leader, worker, replicas, l.groupSize(p, parallelismAt), countAt)
+	l.leaderWorkers(l.name+"-kserve-mn"+suffix, leader, worker, replicas, size, countAt)
 }
 
-// scheduler adds the router's endpoint picker and its tokenizer.
-func (l llmService) scheduler(layers []*llmScheduler) {
-	var replicas *int32
-	var config any
-	tokenizer := false
-	for _, next := range layers {
-		if next.Pool.Ref != nil {
-			return // an existing pool has a scheduler of its own
-		}
-		replicas = cmp.Or(next.Replicas, replicas)
-		tokenizer = tokenizer || next.Tokenizer != nil
-		if next.Config != nil {
-			config = next.Config
-		}
+func (l llmService) checkParallelism(w *llmWorkload, at Location) {
+	p := w.Parallelism
+	l.refuseZero(p.Data, at, "data")
+	l.refuseZero(p.DataLocal, at, "dataLocal")
+	l.refuseZero(p.Pipeline, at, "pipeline")
+	switch {
+	case !l.hasAllConfigs:
+	case w.Worker != nil && !p.isData() && !p.isPipeline():
+		l.refuse(field.Required(l.path(at), "a worker needs data or pipeline parallelism"))
+	case (p.Data == nil) != (p.DataLocal == nil):
+		l.refuse(field.Required(l.path(at), "data and dataLocal must be set together"))
 	}
-	if layers == nil {
-		return
-	}
-	add := func(name string, at Location, component string, requests, limits [2]string) *PodSet {
-		s := l.pod(name, at.Child("template"), name, component)
-		if l.config(presetPrefix+name) == nil {
-			s.fillDefaults(cpuAndMemory(requests[0], requests[1]), cpuAndMemory(limits[0], limits[1]))
-		}
-		s.Auxiliary, s.Count = true, 1
-		l.dropExpressions(s)
-		l.asDeployment(s, nil)
-		return s
-	}
-	at := specAt.Child("router", "scheduler")
-	s := add("scheduler", at, llmPartOf+"-router-scheduler", [2]string{"1", "2Gi"}, [2]string{"6", "16Gi"})
-	l.scale(s, l.count(replicas, 1, at, "replicas"), at.Child("replicas"))
+}
 
-	text, _ := json.Marshal(config)
-	plugins := string(text)
-	if tokenizer || strings.Contains(plugins, "token-producer") || strings.Contains(plugins, "precise-prefix-cache") {
-		add("tokenizer", at.Child("tokenizer"), "tokenizer", [2]string{"1", "4Gi"}, [2]string{"4", "12Gi"})
+// workerShape returns how the name of the preset for leaders and workers ends.
+// KServe ships none for a pipeline, so that one is missing unless it is supplied.
+func (l llmService) workerShape(p parallelism, role string, at Location) string {
+	if p.isData() {
+		return "worker-data-parallel"
 	}
+	const shape = "worker-pipeline-parallel"
+	if name := presetPrefix + role + shape; p.isPipeline() && l.config(name) == nil {
+		l.Missing = append(l.Missing, Reference{llmConfig.Kind, l.namespace, name, l.path(at.Child("pipeline"))})
+	}
+	return shape
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -18,7 +19,7 @@ var firstContainerAt = At("containers").index(0)
 
 // multiNode adds the workers of a predictor, and gives them and the head the
 // GPUs that the controller computes.
-func (b *builder) multiNode(head *PodSet, p *predictor, runtime *stored) {
+func (b *builder) multiNode(head *PodSet, p *predictor, m *model, runtime *stored) {
 	at := head.Spec.Child("workerSpec")
 	inherited, byProcess := &workerSpec{}, false
 	var base layer
@@ -28,17 +29,20 @@ func (b *builder) multiNode(head *PodSet, p *predictor, runtime *stored) {
 		if spec.WorkerSpec == nil {
 			b.refuse(field.Forbidden(b.path(at), "the runtime "+runtime.name+" has no workerSpec"))
 		} else {
-			inherited, base = spec.WorkerSpec, workerLayer(specAt.Child("workerSpec").object(runtime.object))
+			inherited = spec.WorkerSpec
+			base = workerLayer(runtimePod(specAt.Child("workerSpec").object(runtime.object)))
 		}
 	}
-	if n := len(p.WorkerSpec.Containers); n > 1 {
-		b.refuse(field.TooMany(b.path(at.Child("containers")), n, 1))
-	}
+	b.checkWorkerSpec(p.WorkerSpec, at)
 	worker := b.add("worker", &b.merge(at, base, workerLayer(at.object(b.object))).Spec, at)
 	worker.merged = true
 	worker.needMain(workerContainer)
 	if own := p.WorkerSpec.Containers; len(own) > 0 && own[0].Name != workerContainer {
 		worker.Resources = at.Child("containers").index(0).Child("resources")
+	}
+	if m != nil {
+		b.checkMultiNodeModel(m)
+		b.attachModel(worker, m.uri(), m.at.Child("storageUri"))
 	}
 	b.scale(worker, 0, at.Child("pipelineParallelSize"))
 	b.componentLabels(worker, &p.component, "predictor", p.Name, "-worker", inherited.Labels)
@@ -74,6 +78,33 @@ func (b *builder) multiNode(head *PodSet, p *predictor, runtime *stored) {
 	}
 	head.setGPUs(headName, h)
 	worker.setGPUs(workerName, w)
+}
+
+func (b *builder) checkWorkerSpec(spec *workerSpec, at Location) {
+	if n := len(spec.Containers); n > 1 {
+		b.refuse(field.TooMany(b.path(at.Child("containers")), n, 1))
+	}
+	b.refuseZero(spec.Tensor, at, "tensorParallelSize")
+	b.refuseZero(spec.Pipeline, at, "pipelineParallelSize")
+}
+
+// checkMultiNodeModel refuses what every version of KServe does in a service with workers.
+func (b *builder) checkMultiNodeModel(m *model) {
+	if scheme, _, _ := strings.Cut(m.StorageURI, "://"); scheme != "pvc" && scheme != "oci" {
+		const detail = "must start with pvc:// or oci:// in a service with a workerSpec"
+		b.refuse(field.Invalid(b.path(m.at.Child("storageUri")), field.OmitValueType{}, detail))
+	}
+	const autoscaler = kserveGroup + "/autoscalerClass"
+	if class := b.Meta.Annotations[autoscaler]; class != "none" && class != "external" {
+		const detail = "must be none in a service with a workerSpec, or external up to KServe 0.15.0"
+		b.refuse(field.Invalid(b.path(annotationsAt.Child(autoscaler)), class, detail))
+	}
+	for i, variable := range m.Env {
+		if variable.Name == "TENSOR_PARALLEL_SIZE" || variable.Name == "PIPELINE_PARALLEL_SIZE" {
+			detail := variable.Name + " is set by KServe, from the workerSpec"
+			b.refuse(field.Forbidden(b.path(m.at.Child("env").index(i)), detail))
+		}
+	}
 }
 
 // workerLayer makes a layer of a workerSpec, whose one container may have any name.

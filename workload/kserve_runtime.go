@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // runtimeSpec is that of a ServingRuntime or a ClusterServingRuntime.
@@ -19,12 +21,20 @@ type runtimeSpec struct {
 	MultiModel  bool              `json:"multiModel"`
 	Protocols   []string          `json:"protocolVersions"`
 	WorkerSpec  *workerSpec       `json:"workerSpec"`
-	Formats     []struct {
-		Name       string `json:"name"`
-		Version    string `json:"version"`
-		AutoSelect bool   `json:"autoSelect"`
-		Priority   int32  `json:"priority"`
-	} `json:"supportedModelFormats"`
+	Formats     []runtimeFormat   `json:"supportedModelFormats"`
+}
+
+type modelFormat struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+func (f modelFormat) String() string { return strings.TrimSpace(f.Name + " " + f.Version) }
+
+type runtimeFormat struct {
+	modelFormat
+	AutoSelect bool  `json:"autoSelect"`
+	Priority   int32 `json:"priority"`
 }
 
 type workerSpec struct {
@@ -54,10 +64,40 @@ func (b *builder) servingRuntime(m *model, multiNode bool) *stored {
 	}
 	if found == nil {
 		b.Missing = append(b.Missing, Reference{servingRuntime.Kind, b.namespace, m.Runtime, b.path(at)})
-	} else if found.spec.(*runtimeSpec).Disabled {
-		b.refuse(field.Invalid(b.path(at), m.Runtime, "the runtime is disabled"))
+	} else {
+		b.checkRuntime(found.spec.(*runtimeSpec), found.name, m, at)
 	}
 	return found
+}
+
+// checkRuntime refuses a runtime, which is chosen at the location, that KServe makes no pod from.
+func (b *builder) checkRuntime(spec *runtimeSpec, name string, m *model, at Location) {
+	if spec.Disabled {
+		b.refuse(field.Invalid(b.path(at), name, "the runtime is disabled"))
+	}
+	if spec.MultiModel { // it is ModelMesh's, which has rules of its own
+		return
+	}
+	if len(spec.Containers) > 0 && indexOf(spec.Containers, kserveContainer) < 0 {
+		b.refuse(field.Invalid(b.path(at), name, "the runtime has no container named "+kserveContainer))
+	}
+	if m.Protocol != "" && !spec.speaks(m.Protocol) {
+		detail := "the runtime " + name + " speaks only " + strings.Join(spec.Protocols, ", ")
+		b.refuse(field.Invalid(b.path(m.at.Child("protocolVersion")), m.Protocol, detail))
+	}
+	if m.Format.Name != "" && len(spec.Formats) > 0 && !slices.ContainsFunc(spec.Formats, m.hasFormat) {
+		formats := text.Each(spec.Formats, runtimeFormat.String)
+		detail := "the runtime " + name + " serves only " + strings.Join(formats, ", ")
+		b.refuse(field.Invalid(b.path(m.at.Child("modelFormat")), m.Format.String(), detail))
+	}
+}
+
+func (r *runtimeSpec) speaks(protocol string) bool {
+	return len(r.Protocols) == 0 || slices.Contains(r.Protocols, protocol)
+}
+
+func (m *model) hasFormat(f runtimeFormat) bool {
+	return f.Name == m.Format.Name && (m.Format.Version == "" || f.Version == m.Format.Version)
 }
 
 // protocol returns the version that the model names, or else KServe's default.
@@ -82,14 +122,12 @@ func bestRuntime(runtimes []*stored, m *model, multiNode bool) *stored {
 	var candidates []candidate
 	for _, r := range runtimes {
 		spec := r.spec.(*runtimeSpec)
-		speaksProtocol := len(spec.Protocols) == 0 || slices.Contains(spec.Protocols, protocol)
 		hasWorkers := spec.WorkerSpec != nil
-		if spec.Disabled || spec.MultiModel || hasWorkers != multiNode || !speaksProtocol {
+		if spec.Disabled || spec.MultiModel || hasWorkers != multiNode || !spec.speaks(protocol) {
 			continue
 		}
 		for _, format := range spec.Formats {
-			hasVersion := m.Format.Version == "" || format.Version == m.Format.Version
-			if format.AutoSelect && format.Name == m.Format.Name && hasVersion {
+			if format.AutoSelect && m.hasFormat(format) {
 				candidates = append(candidates, candidate{r, format.Priority, protocolRank(spec.Protocols)})
 			}
 		}

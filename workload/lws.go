@@ -15,9 +15,10 @@ const lwsPrefix = "leaderworkerset.sigs.k8s.io/"
 type lwsSpec struct {
 	Replicas *int32 `json:"replicas"`
 	Group    struct {
-		Size           *int32                  `json:"size"`
-		LeaderTemplate *corev1.PodTemplateSpec `json:"leaderTemplate"`
-		WorkerTemplate corev1.PodTemplateSpec  `json:"workerTemplate"`
+		Size           *int32                         `json:"size"`
+		LeaderTemplate *corev1.PodTemplateSpec        `json:"leaderTemplate"`
+		WorkerTemplate corev1.PodTemplateSpec         `json:"workerTemplate"`
+		Claims         []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
 		SubGroupPolicy *struct {
 			Size *int32 `json:"subGroupSize"`
 			Type string `json:"subGroupPolicyType"`
@@ -39,9 +40,11 @@ func readLeaderWorkerSet(b *builder, spec *lwsSpec) {
 	if spec.Group.LeaderTemplate != nil {
 		leader = b.addTemplate("leader", spec.Group.LeaderTemplate, at.Child("leaderTemplate"))
 		b.chooseMain(leader, "")
+		leader.ClaimTemplates = leader.addClaims(spec.Group.Claims) // only the leaders' StatefulSet has our name
 	}
 	worker := b.addTemplate("worker", &spec.Group.WorkerTemplate, at.Child("workerTemplate"))
 	b.chooseMain(worker, "")
+	worker.addClaims(spec.Group.Claims)
 	group := b.leaderWorkers(b.name, leader, worker, b.count(spec.Replicas, 1, replicasAt), size, replicasAt)
 	b.selectBy(lwsPrefix+"name", b.name)
 	limits := appsv1.RollingUpdateDeployment{

@@ -72,6 +72,10 @@ func readOdinService(b *builder, own *odinSpec) {
 	size := b.groupSize(p, specAt.Child("parallelism"))
 	if !p.isData() && !p.isPipeline() {
 		size = len(b.sets) // the least that runs each template
+		if len(b.Missing) == 0 {
+			const detail = "a workerTemplate needs data or pipeline parallelism"
+			b.refuse(field.Required(b.path(specAt.Child("parallelism")), detail))
+		}
 	}
 	b.leaderWorkers(b.name, leader, worker, replicas, size, replicasAt)
 }

@@ -3,9 +3,11 @@ package workload
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 const rayClusterLabel = "ray.io/cluster"
@@ -131,19 +133,9 @@ func (b *builder) rayCluster(spec *rayClusterSpec, at Location, cluster string) 
 		group, at := &spec.Workers[i], groupsAt[i]
 		s := add(group.Name, &group.rayGroup, at, "worker", group.Name)
 		s.vary("ray.io/worker-group-replica-index")
-		if indexOf(s.Declared.InitContainers, wait.Name) < 0 {
-			s.Template.Spec.InitContainers = with(s.Template.Spec.InitContainers, wait)
-		}
+		s.addInitContainer(wait)
 
-		countAt := at.Child("replicas")
-		replicas := b.count(group.Replicas, 0, countAt)
-		replicas = min(replicas, b.count(group.MaxReplicas, math.MaxInt32, at, "maxReplicas"))
-		if least := b.count(group.MinReplicas, 0, at, "minReplicas"); least > replicas {
-			replicas, countAt = least, at.Child("minReplicas")
-		}
-		if group.Suspend {
-			replicas = 0
-		}
+		replicas, countAt := b.rayReplicas(group, at)
 		hosts := b.count(group.Hosts, 1, at, "numOfHosts")
 		b.scale(s, times(replicas, hosts), countAt)
 		if hosts > 1 {
@@ -153,4 +145,22 @@ func (b *builder) rayCluster(spec *rayClusterSpec, at Location, cluster string) 
 			b.Groups = append(b.Groups, Group{Replicas: replicas, Members: members, Label: replicaLabel})
 		}
 	}
+}
+
+// rayReplicas returns the replicas of a worker group, and the field that they come from.
+func (b *builder) rayReplicas(group *rayWorkerGroup, at Location) (replicas int, countAt Location) {
+	countAt = at.Child("replicas")
+	least := b.count(group.MinReplicas, 0, at, "minReplicas")
+	most := b.count(group.MaxReplicas, math.MaxInt32, at, "maxReplicas")
+	replicas = min(b.count(group.Replicas, 0, countAt), most)
+	if least > replicas {
+		replicas, countAt = least, at.Child("minReplicas")
+	}
+	if least > most {
+		b.refuse(field.Invalid(b.path(countAt), least, "must not be above maxReplicas, which is "+strconv.Itoa(most)))
+	}
+	if group.Suspend {
+		replicas = 0
+	}
+	return replicas, countAt
 }

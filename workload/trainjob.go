@@ -75,11 +75,7 @@ func podIn(jobAt Location) Location { return jobAt.Child("template", "spec", "te
 
 func readTrainJob(b *builder, spec *trainJobSpec) {
 	runtime, object := b.trainingRuntime(spec)
-	annotations := cloned(runtime.Template.Metadata.Annotations)
-	maps.Copy(annotations, spec.Annotations)
-	for _, patch := range spec.Patches {
-		maps.Copy(annotations, patch.Runtime.Template.Metadata.Annotations)
-	}
+	annotations := spec.jobSetAnnotations(runtime)
 
 	nodes := b.count(cmp.Or(spec.Trainer.NumNodes, runtime.Policy.NumNodes), 1, nodesAt)
 	mpi, jobs := runtime.Policy.MPI, runtime.Template.Spec.Jobs
@@ -94,11 +90,14 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 		if mpi != nil || !labelled {
 			scaled = job.Name == trainerNode
 		}
-		trains := scaled || isTrainer(job) && mpi != nil && mpi.LauncherIsNode
+		// A launcher that is no node takes resourcesPerNode all the same, and the nodes do not.
+		bothTrain := mpi != nil && mpi.LauncherIsNode
+		trains := scaled || isTrainer(job) && bothTrain
+		sized := isTrainer(job) || scaled && (bothTrain || !labelled)
 
 		base := templateLayer(podIn(runtimeJobsAt.index(i)).object(object))
 		layers, podAt := b.trainJobLayers([]layer{base}, spec, job.Name)
-		if resources := resourcesAt.object(b.object); trains && resources != nil {
+		if resources := resourcesAt.object(b.object); sized && resources != nil {
 			node := map[string]any{"name": trainerNode, "resources": resources}
 			layers = append(layers, layer{spec: map[string]any{"containers": []any{node}}})
 		}
@@ -113,16 +112,39 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 		s.Spec, s.metadata, s.CountPath = podAt, podAt.parent().Child("metadata"), nil
 		s.merged, s.Auxiliary = true, !trains
 		s.setMain(s.Main)
-		if trains {
-			s.needMain(trainerNode)
-			s.Resources = resourcesAt
-		}
+		s.editTrainJob(spec, sized)
 		if scaled {
 			b.scale(s, s.Count, nodesAt)
 		}
 	}
 	b.Suspended = spec.Suspend
 	b.jobSet(jobs, runtimeRefAt)
+	b.checkOverrides(spec, jobs)
+}
+
+// editTrainJob says what a TrainJob can change of one entry of its runtime. A
+// sized entry is one that takes resourcesPerNode.
+func (s *PodSet) editTrainJob(spec *trainJobSpec, sized bool) {
+	if sized {
+		s.needMain(trainerNode)
+		s.Resources = resourcesAt
+		s.Replaced = []Part{PartResources} // before Trainer 2.3
+	} else {
+		s.setReadOnly("Trainer does not give resourcesPerNode to this job; set them in the runtime", PartResources)
+	}
+	s.setReadOnly("a TrainJob cannot hold resource claims; set them in the runtime", PartResourceClaims)
+	if len(spec.SpecOverrides) > 0 && len(spec.TemplateOverrides) == 0 {
+		s.setReadOnly("podSpecOverrides cannot hold an affinity", PartAffinity)
+	}
+}
+
+func (spec *trainJobSpec) jobSetAnnotations(runtime *trainingRuntimeSpec) map[string]string {
+	annotations := cloned(runtime.Template.Metadata.Annotations)
+	maps.Copy(annotations, spec.Annotations)
+	for _, patch := range spec.Patches {
+		maps.Copy(annotations, patch.Runtime.Template.Metadata.Annotations)
+	}
+	return annotations
 }
 
 // trainingRuntime returns the runtime of a job, typed and unstructured. For one

@@ -10,7 +10,6 @@ package workload
 import (
 	"errors"
 	"reflect"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -111,10 +110,17 @@ type PodSet struct {
 	// Resources is where the main container's requests and limits are written.
 	// Like Spec, it may not exist yet. It is zero if Main is -1.
 	Resources Location
+	// ReadOnly holds the parts that the object has no place for, each with the
+	// reason. What is written for them is refused, dropped or overwritten.
+	ReadOnly map[Part]string
+	// Replaced lists the maps that do not merge by key with what is inherited.
+	// Whoever writes one must copy into it all that Declared has.
+	Replaced []Part
 
 	metadata Location       // of the pod's labels and annotations; may be zero
 	object   map[string]any // nil unless the object was read in unstructured form
 	merged   bool           // whether Template's containers may differ from the object's
+	origins  []origin       // of the fields that are written in another place than is usual
 }
 
 // Rollout is the room that a rolling update has, in pods.
@@ -134,6 +140,9 @@ type Group struct {
 	Topology string
 	// Label is the pod label that has one value for each group.
 	Label string
+	// ClusterWide says that the other groups are those of any namespace that
+	// have the same priority. Otherwise they are those of the same namespace.
+	ClusterWide bool
 	// Subgroups are the parts of one group that have a Topology of their own.
 	Subgroups []Group
 	// Rollout counts in groups. It is nil unless they are replaced by rolling update.
@@ -169,6 +178,8 @@ func (r Reference) String() string {
 type Caveat struct {
 	Path   *field.Path
 	Reason string
+	// AddsNodes says that the controller creates the nodes that its pods need.
+	AddsNodes bool
 }
 
 // An UnknownField is a field that the API server drops or refuses.
@@ -202,43 +213,4 @@ func (w *Workload) Owns(namespace, name string, podLabels map[string]string) boo
 // Pod returns Template as a pod. The two share memory.
 func (s *PodSet) Pod() *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: s.Template.ObjectMeta, Spec: s.Template.Spec}
-}
-
-// FieldPath turns the path of a field in the pod, such as
-// "spec.containers[0].resources", into its path in the object. For a field
-// that is inherited, that is where the object would override it.
-func (s *PodSet) FieldPath(podField string) string {
-	in := func(l Location, rest string) string { return l.Path(s.object).String() + rest }
-	if rest, ok := strings.CutPrefix(podField, "metadata"); ok && !s.metadata.IsZero() {
-		return in(s.metadata, rest)
-	}
-	rest, ok := strings.CutPrefix(podField, "spec")
-	if !ok {
-		return in(s.Spec, "")
-	}
-	list, item, _ := strings.Cut(strings.TrimPrefix(rest, "."), "[")
-	index, inside, _ := strings.Cut(item, "]")
-	i, err := strconv.Atoi(index)
-	if !s.merged || err != nil {
-		return in(s.Spec, rest)
-	}
-
-	var containers []corev1.Container
-	switch list {
-	case "containers":
-		containers = s.Declared.Containers
-	case "initContainers":
-		containers = s.Declared.InitContainers
-	default:
-		return in(s.Spec, rest)
-	}
-	switch resource, isResource := strings.CutPrefix(inside, ".resources"); {
-	case i < 0 || i >= len(containers):
-		return in(s.Spec, "")
-	case list == "initContainers" || i != s.Main:
-		return in(s.Spec.Child(list).item("name", containers[i].Name), inside)
-	case isResource:
-		return in(s.Resources, resource)
-	}
-	return in(s.Resources.parent(), inside)
 }

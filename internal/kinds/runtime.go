@@ -41,13 +41,17 @@ var (
 	parallelism = only("data dataLocal pipeline")
 	llmWorkload = only("replicas labels").with(shape{
 		"scaling": only("minReplicas"), "parallelism": parallelism, "template": podSpec, "worker": podSpec,
+		"kvCacheOffloading": shape{"secondary": shape{"fileSystem": shape{
+			"emptyDir": only("size"), "pvc": only("spec").with(shape{"ref": only("name")}),
+		}}},
 	})
 	llmConfig = llmWorkload.with(shape{
-		"prefill": llmWorkload,
-		"model":   shape{"uri": rewrite(schemeOnly)},
+		"prefill":            llmWorkload,
+		"model":              shape{"uri": rewrite(schemeOnly)},
+		"storageInitializer": only("enabled"),
 		"router": shape{"scheduler": only("replicas").with(shape{
 			"template":  podSpec,
-			"config":    rewrite(tokenizerPlugins),
+			"config":    rewrite(pluginsWithPods),
 			"pool":      shape{"ref": only("name")},
 			"tokenizer": shape{"template": podSpec},
 		})},
@@ -109,24 +113,31 @@ func volume() shape {
 	})
 }
 
-var scheme = regexp.MustCompile(`^[\w+.-]+://`)
+var scheme = regexp.MustCompile(`^pvc://[^/]+/?|^[\w+.-]+://`)
 
-// schemeOnly keeps what says whether a model is downloaded. The rest may be a signed link.
+// schemeOnly keeps what says how a model is attached, with its claim if any. The rest may be a signed link.
 func schemeOnly(value any) any {
 	if uri, ok := value.(string); ok && uri != "" {
-		return scheme.FindString(uri) + "redacted"
+		start := scheme.FindString(uri)
+		if start == uri {
+			return uri
+		}
+		return start + "redacted"
 	}
 	return shape{}.keep(value)
 }
 
-var needsTokenizer = regexp.MustCompile(`token-producer|precise-prefix-cache`)
+var addsPods = regexp.MustCompile(`token-producer|precise-prefix-cache|predicted-latency-producer`)
 
-// tokenizerPlugins keeps of a router's config what says whether it needs a tokenizer.
-func tokenizerPlugins(config any) any {
+// pluginsWithPods keeps of a router's config the plugins that need a pod or a container.
+func pluginsWithPods(config any) any {
 	text, _ := json.Marshal(config) // what is not JSON names no plugin
-	plugin := needsTokenizer.Find(text)
-	if plugin == nil {
+	var plugins []any
+	for _, name := range addsPods.FindAll(text, -1) {
+		plugins = append(plugins, map[string]any{"type": string(name)})
+	}
+	if plugins == nil {
 		return map[string]any{}
 	}
-	return map[string]any{"inline": map[string]any{"plugins": []any{map[string]any{"type": string(plugin)}}}}
+	return map[string]any{"inline": map[string]any{"plugins": plugins}}
 }

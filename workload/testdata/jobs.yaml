@@ -105,3 +105,15 @@ cases:
   want: |
     4 node [a:b nvidia.com/gpu=8] spec.trainer.resourcesPerNode
     missing TrainingRuntime default/torch at spec.runtimeRef
+- name: TrainJob that overrides what it may not
+  object:
+    <<: *train
+    spec:
+      runtimeRef: {name: mpi}
+      podTemplateOverrides: [{targetJobs: [{name: node}, {name: worker}], spec: {priorityClassName: p, initContainers: [{name: x}]}}]
+  want: |
+    1 launcher [cpu=2 ~runtime] spec.trainer.resourcesPerNode
+    1 node [cpu=2 ~runtime] spec.trainer.resourcesPerNode
+    refused spec.podTemplateOverrides[0].spec.priorityClassName
+    refused spec.podTemplateOverrides[0].spec.initContainers[0].name
+    refused spec.podTemplateOverrides[0].targetJobs[1].name

@@ -46,6 +46,7 @@ cases:
     5 main [nvidia.com/gpu=1] spec.template.containers[name=main].resources
     3 prefill-worker [nvidia.com/gpu=1] spec.prefill.worker.containers[name=main].resources
     groups 1 [{1 3}]
+    missing LLMInferenceServiceConfig default/kserve-config-llm-prefill-worker-pipeline-parallel at spec.prefill.parallelism.pipeline
 - name: a worker without parallelism
   object: {<<: *service, spec: {parallelism: {tensor: 2}, worker: *gpu}}
   want: |
@@ -66,3 +67,18 @@ cases:
   want: |
     1 main [] spec.template.containers[name=main].resources
     caveat metadata.annotations[serving.kserve.io/exp-dra-device-class]
+- name: the caches on disk add up, and a plugin brings the latency predictor
+  object:
+    <<: *service
+    spec:
+      kvCacheOffloading: {secondary: [&disk {fileSystem: {emptyDir: {size: 2Gi}}}, *disk, {fileSystem: {pvc: {ref: {name: c}}}}]}
+      router: {scheduler: {config: {inline: {plugins: [{type: predicted-latency-producer}]}}}}
+  want: |
+    1 main [ephemeral-storage=4Gi] spec.template.containers[name=main].resources
+    1 scheduler auxiliary [cpu=11 memory=10Gi] spec.router.scheduler.template.containers[name=main].resources
+- name: parallelism is checked without a worker
+  object: {<<: *service, spec: {parallelism: {data: 2, dataLocal: 0, pipeline: 2}}}
+  want: |
+    1 main [] spec.template.containers[name=main].resources
+    refused spec.parallelism.dataLocal
+    refused spec.parallelism

@@ -103,33 +103,52 @@ cases:
     3 canary-next [a:b amd.com/gpu=1 cpu=2 memory=1Gi ~runtime] spec.canary[0].predictor.model.resources
 
 - name: multi-node with no GPUs written
-  object: {<<: *service, spec: {predictor: {tolerations: [{key: own}], model: {modelFormat: {name: vllm}}, workerSpec: {}}}}
+  object: {<<: *service, metadata: &multi {name: a, annotations: {serving.kserve.io/autoscalerClass: none}}, spec: {predictor: {tolerations: [{key: own}], model: {modelFormat: {name: vllm}, storageUri: "pvc://m"}, workerSpec: {}}}}
   want: |
     1 predictor [nvidia.com/gpu=1 ~own] spec.predictor.model.resources
     1 worker [nvidia.com/gpu=1] spec.predictor.workerSpec.containers[name=worker-container].resources
 - name: multi-node by process, where a limit names the GPU
-  object: {<<: *service, spec: {predictor: {model: {runtime: mp, resources: {limits: {amd.com/gpu: 1}}}, workerSpec: {tensorParallelSize: 4, pipelineParallelSize: 3}}}}
+  object: {<<: *service, metadata: *multi, spec: {predictor: {model: {runtime: mp, storageUri: "pvc://m", resources: {limits: {amd.com/gpu: 1}}}, workerSpec: {tensorParallelSize: 4, pipelineParallelSize: 3}}}}
   want: |
     1 predictor [amd.com/gpu=4] spec.predictor.model.resources
     2 worker [nvidia.com/gpu=4] spec.predictor.workerSpec.containers[name=worker-container].resources
 - name: multi-node that fits one worker's GPUs
-  object: {<<: *service, spec: {predictor: {model: &ray {runtime: a-ray}, workerSpec: &four {containers: [{resources: {requests: {nvidia.com/gpu: 4}}}]}}}}
+  object: {<<: *service, metadata: *multi, spec: {predictor: {model: &ray {runtime: a-ray, storageUri: "pvc://m"}, workerSpec: &four {containers: [{resources: {requests: {nvidia.com/gpu: 4}}}]}}}}
   want: |
     1 predictor [nvidia.com/gpu=2] spec.predictor.model.resources
     0 worker [nvidia.com/gpu=4] spec.predictor.workerSpec.containers[0].resources
 - name: multi-node whose head takes the rest
-  object: {<<: *service, spec: {predictor: {model: *ray, workerSpec: &ten {<<: *four, tensorParallelSize: 5}}}}
+  object: {<<: *service, metadata: *multi, spec: {predictor: {model: *ray, workerSpec: &ten {<<: *four, tensorParallelSize: 5}}}}
   want: |
     1 predictor [nvidia.com/gpu=2] spec.predictor.model.resources
     2 worker [nvidia.com/gpu=4] spec.predictor.workerSpec.containers[0].resources
 - name: multi-node whose head is too small
-  object: {<<: *service, spec: {predictor: {model: {<<: *ray, resources: {requests: {nvidia.com/gpu: 1}}}, workerSpec: *ten}}}
+  object: {<<: *service, metadata: *multi, spec: {predictor: {model: {<<: *ray, resources: {requests: {nvidia.com/gpu: 1}}}, workerSpec: *ten}}}
   want: |
     1 predictor [nvidia.com/gpu=1] spec.predictor.model.resources
     2 worker [nvidia.com/gpu=4] spec.predictor.workerSpec.containers[0].resources
     refused spec.predictor.model.resources.requests[nvidia.com/gpu]
 - name: multi-node with GPUs on the head alone
-  object: {<<: *service, spec: {predictor: {model: {<<: *ray, resources: {requests: {nvidia.com/gpu: 3}}}, workerSpec: {tensorParallelSize: 4}}}}
+  object: {<<: *service, metadata: *multi, spec: {predictor: {model: {<<: *ray, resources: {requests: {nvidia.com/gpu: 3}}}, workerSpec: {tensorParallelSize: 4}}}}
   want: |
     1 predictor [nvidia.com/gpu=3] spec.predictor.model.resources
     5 worker [nvidia.com/gpu=1] spec.predictor.workerSpec.containers[name=worker-container].resources
+- name: multi-node that no version takes
+  object: {<<: *service, spec: {predictor: {model: {runtime: a-ray, storageUri: "hf://m", env: [{name: TENSOR_PARALLEL_SIZE}]}, workerSpec: {pipelineParallelSize: 0}}}}
+  want: |
+    1 predictor [cpu=100m memory=100Mi nvidia.com/gpu=1] spec.predictor.model.resources
+    0 worker [cpu=100m memory=100Mi nvidia.com/gpu=1] spec.predictor.workerSpec.containers[name=worker-container].resources
+    refused spec.predictor.workerSpec.pipelineParallelSize
+    refused spec.predictor.model.storageUri
+    refused metadata.annotations[serving.kserve.io/autoscalerClass]
+    refused spec.predictor.model.env[0]
+- name: a named runtime must have the format's version and the protocol
+  object: {<<: *service, spec: {predictor: {model: {runtime: second-protocol, protocolVersion: v1, modelFormat: {name: triton, version: "2"}}}}}
+  want: |
+    1 predictor [runtime:v2] spec.predictor.model.resources
+    refused spec.predictor.model.protocolVersion
+    refused spec.predictor.model.modelFormat
+- name: a custom container names its model in a variable
+  object: {<<: *service, spec: {predictor: {containers: [{name: kserve-container, env: [{name: STORAGE_URI, value: "oci://m"}]}]}}}
+  want: |
+    1 predictor [cpu=1010m memory=2063Mi] spec.predictor.containers[name=kserve-container].resources

@@ -66,12 +66,14 @@ cases:
   want: |
     1 worker [amd.com/gpu=4] spec.workerTemplate.spec.containers[name=main].resources
     groups 1 [{0 1}]
+    refused spec.parallelism
 - name: a leader and workers without parallelism
   object: {<<: *service, spec: {replicas: 3, template: *own, workerTemplate: *own}}
   want: |
     3 leader [amd.com/gpu=4] spec.template.spec.containers[name=main].resources
     3 worker [amd.com/gpu=4] spec.workerTemplate.spec.containers[name=main].resources
     groups 3 [{0 1} {1 1}]
+    refused spec.parallelism
 - name: two bases and two kinds of parallelism
   object: {<<: *service, spec: {runtimeBaseRef: {name: vllm-dp}, templateRefs: [{name: wide}], parallelism: {pipeline: 2}}}
   want: |
