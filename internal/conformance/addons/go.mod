@@ -1,4 +1,5 @@
-module github.com/hwfit/hwfit/internal/conformance/addons
+// The path is under validate, so that the tests may import the packages of validate/internal.
+module github.com/hwfit/hwfit/validate/conformance
 
 go 1.26.6
 
