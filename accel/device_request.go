@@ -9,12 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Request turns a need into a request for one device, for a ResourceClaim. The need must be for NVIDIA's or AMD's
+// DeviceRequest turns a need into a request for one device, for a ResourceClaim. The need must be for NVIDIA's or AMD's
 // devices, and its dialects are ignored. The selector lists the names that the driver gives to the models which
 // meet the need. It fails on no device, whichever attributes that lacks.
 //
 // The errors list all that is wrong with the need, under path, which may be nil.
-func (c *Catalog) Request(n Need, path *field.Path) (resourcev1.ExactDeviceRequest, field.ErrorList) {
+func (c *Catalog) DeviceRequest(n Need, path *field.Path) (resourcev1.ExactDeviceRequest, field.ErrorList) {
 	c = c.orDefault()
 	var request resourcev1.ExactDeviceRequest
 	vendor, rows, errs := c.resolve(n, path)

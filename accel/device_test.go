@@ -87,20 +87,20 @@ func TestDeviceClass(t *testing.T) {
 	}
 }
 
-func TestRequestForAVendorHasNoSelector(t *testing.T) {
-	got, errs := accel.Default().Request(accel.Need{Vendor: accel.AMD}, nil)
+func TestDeviceRequestForAVendorHasNoSelector(t *testing.T) {
+	got, errs := accel.Default().DeviceRequest(accel.Need{Vendor: accel.AMD}, nil)
 	want := resourcev1.ExactDeviceRequest{DeviceClassName: "gpu.amd.com", AllocationMode: "ExactCount", Count: 1}
 	if diff := cmp.Diff(want, got); diff != "" || len(errs) > 0 {
 		t.Errorf("%v (-want +got):\n%s", errs, diff)
 	}
 }
 
-func TestRequestRefuses(t *testing.T) {
+func TestDeviceRequestRefuses(t *testing.T) {
 	for want, need := range map[string]accel.Need{
 		"vendor: Unsupported value": {Vendor: "intel"},
 		"is not a model":            {Models: []string{"z9000"}},
 	} {
-		if _, errs := accel.Default().Request(need, nil); len(errs) != 1 || !strings.Contains(errs[0].Error(), want) {
+		if _, errs := accel.Default().DeviceRequest(need, nil); len(errs) != 1 || !strings.Contains(errs[0].Error(), want) {
 			t.Errorf("%v: got %v, want %q", need, errs, want)
 		}
 	}

@@ -20,6 +20,9 @@ func ChangedFields(before, after *corev1.Pod) (paths []string) {
 	a, b := &before.Spec, &after.Spec
 	note("spec.nodeSelector", maps.Equal(a.NodeSelector, b.NodeSelector))
 	note("spec.tolerations", same(a.Tolerations, b.Tolerations))
+	for i := range min(len(a.ResourceClaims), len(b.ResourceClaims)) {
+		note(fmt.Sprintf("spec.resourceClaims[%d]", i), same(a.ResourceClaims[i], b.ResourceClaims[i]))
+	}
 	for i := range min(len(a.TopologySpreadConstraints), len(b.TopologySpreadConstraints)) {
 		path := fmt.Sprintf("spec.topologySpreadConstraints[%d]", i)
 		note(path, same(a.TopologySpreadConstraints[i], b.TopologySpreadConstraints[i]))
@@ -31,6 +34,7 @@ func ChangedFields(before, after *corev1.Pod) (paths []string) {
 		if old, ok := Named(before, c.Name); ok {
 			note(c.Path()+".resources.requests", same(old.Resources.Requests, c.Resources.Requests))
 			note(c.Path()+".resources.limits", same(old.Resources.Limits, c.Resources.Limits))
+			note(c.Path()+".resources.claims", same(old.Resources.Claims, c.Resources.Claims))
 		}
 	}
 	return append(paths, changedTerms(before, after)...)

@@ -39,7 +39,7 @@ func (o *Object) resembles(s *Set, sample *corev1.Pod) bool {
 			return false
 		}
 	}
-	if !s.hasSameRules(&sample.Spec) {
+	if !s.hasSameRules(&sample.Spec) || !o.hasSameClaims(s, sample.Spec.ResourceClaims) {
 		return false
 	}
 	// An older snapshot shows no more, and the controller of a custom kind writes much of a pod itself.

@@ -54,13 +54,18 @@ func Identify(view *state.View, docs []state.Document, i int) Input {
 // so that they bear on the others.
 func Share(view *state.View, inputs []Input) {
 	for i := range inputs {
-		if in := &inputs[i]; in.ID.Row != nil && in.ID.Row.Applies {
-			unknown, err := view.Add(in.ID, in.Document)
-			in.faults.Unknown = unknown
-			in.faults.add(err)
+		if in := &inputs[i]; in.ID.Row != nil && in.ID.Row.Applies && !in.ID.IsAboutDevices() {
+			in.share(view)
 		}
 	}
+	shareDevices(view, inputs)
 	markLoneAutoscalers(view, inputs)
+}
+
+func (in *Input) share(view *state.View) {
+	unknown, err := view.Add(in.ID, in.Document)
+	in.faults.Unknown = unknown
+	in.faults.add(err)
 }
 
 func markLoneAutoscalers(view *state.View, inputs []Input) {
@@ -139,6 +144,7 @@ func Read(view *state.View, in *Input) *Object {
 	}
 	if o.Workload == nil {
 		o.Meta = &metav1.ObjectMeta{Namespace: in.ID.Namespace, Name: in.ID.Name}
+		o.findClaimChange(view)
 		return o
 	}
 	o.Meta, o.Kind = &o.Workload.Meta, o.Workload.Kind

@@ -28,6 +28,7 @@ type Set struct {
 	Admission admission.Result
 	Query     *placement.Query // nil if the pod is refused
 	Request   podspec.Request
+	Claimed   int64 // the accelerators that its resource claims ask for, at most
 
 	countField string                // if it is another object's
 	handedOut  []corev1.ResourceName // by a scheduler that keeps their count, so no node need offer them
@@ -71,6 +72,7 @@ func (o *Object) makeSets(view *state.View) {
 
 func (o *Object) admit(view *state.View, s *Set) {
 	s.Request = view.Catalog.Request(s.Written)
+	o.meetClaims(view, s)
 	s.Admission = s.Admit(view, s.Written)
 	if len(s.Admission.Refusals) > 0 {
 		return

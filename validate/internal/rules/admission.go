@@ -135,7 +135,13 @@ func (c *Context) reportShortfalls(s *prepare.Set, quota simulate.Quota) {
 		}
 		raise = append(raise, raised(short, pods))
 	}
-	c.report(path, c.refusal(slices.Compact(message)...), "raise "+strings.Join(raise, ", and "))
+	explanation := c.refusal(slices.Compact(message)...)
+	if tightest.OfClaims {
+		message[0] = c.Object.HowMany(s, tightest.Fit, wanted, "given devices")
+		const effect = "the quota counts a pod's resource claims; the pod is created, and stays Pending without them"
+		explanation = text.Lines(append(slices.Compact(message), effect)...)
+	}
+	c.report(path, explanation, "raise "+strings.Join(raise, ", and "))
 }
 
 // completionsPath is for a set of a Job or a CronJob, whose count is the parallelism.
@@ -195,6 +201,8 @@ func (c *Context) reportRefusals() {
 func quotaPath(s *prepare.Set, short admission.Shortfall) string {
 	name := quotaResource(short.Resource)
 	switch top := podspec.TopRequester(s.Written, name); {
+	case short.Fit == 0 && short.OfClaims && len(s.Written.Spec.ResourceClaims) > 0:
+		return s.Path("spec.resourceClaims")
 	case short.Fit > 0 || top.Request(name) == 0:
 		return s.CountPath()
 	case strings.HasPrefix(string(short.Resource), "limits."):

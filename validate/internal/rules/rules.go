@@ -118,6 +118,8 @@ var All = []Rule{
 
 	warns("gpu-not-requested", eachCompleteSet(checkNotRequested),
 		"A pod that is sent to GPU nodes but asks for no GPU gets none, and takes their CPU and memory."),
+	warns("gpu-claim-unused", eachCompleteSet(checkUnlistedClaims),
+		"A resource claim that no container lists takes GPUs all the same, and no container sees them."),
 	warns("needless-gpu-toleration", eachCompleteSet(checkNeedlessToleration),
 		"A pod without GPUs that tolerates the GPU taint can crowd out the pods that need those nodes."),
 	warns("any-gpu-model", eachCompleteSet(checkAnyModel),

@@ -28,6 +28,9 @@ var predicates = map[field.ErrorType]string{
 func errorText(e *field.Error) string {
 	parts := splitPath(e.Field)
 	subject := strings.Join(parts[max(len(parts)-2, 0):], ".")
+	if e.Origin == admission.OriginExpression {
+		return "the selector " + strings.Replace(e.Detail, "too complex", "is too complex", 1)
+	}
 	switch value := e.BadValue.(type) {
 	case string:
 		if q, err := quantity.Parse(value); err == nil && e.Origin == admission.OriginFractional {
@@ -103,6 +106,10 @@ func (c *Context) valueFix(e *field.Error) string {
 		if near := spelling.Closest(value, strings.Split(strings.ReplaceAll(supported, `"`, ""), ", ")); near != "" {
 			return "change it to " + near
 		}
+	case e.Origin == admission.OriginExpression:
+		return expressionFix(value, e.Detail)
+	case strings.HasSuffix(e.Field, ".deviceClassName"):
+		return c.classFix(value)
 	case e.Origin == admission.OriginValueWithExists:
 		return "remove the value, or write operator: Equal"
 	case e.Origin == admission.OriginToleration && strings.ContainsAny(value, "=:"):

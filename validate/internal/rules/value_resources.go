@@ -18,6 +18,9 @@ import (
 )
 
 func isResourceError(e *field.Error) bool {
+	if strings.Contains(e.Field, "spec.devices.") {
+		return false // a claim has requests too
+	}
 	switch e.Origin {
 	case admission.OriginResourceName, admission.OriginQuantity, admission.OriginFractional,
 		admission.OriginUnequal, admission.OriginAboveLimit, admission.OriginPodResources:

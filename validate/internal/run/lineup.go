@@ -64,7 +64,7 @@ func (l *lineup) turnOf(o *prepare.Object) turn {
 		requests, _ := resources.Requests(&first.Pod.Spec) // the pod has been compiled
 		t.query = first.Query
 		t.nodes = l.start.Cluster.Feasible(t.query).Len()
-		t.devices = first.Request.Count
+		t.devices = max(first.Request.Count, first.Claimed)
 		t.cpu, _ = requests.Get(corev1.ResourceCPU)
 		t.memory, _ = requests.Get(corev1.ResourceMemory)
 	}

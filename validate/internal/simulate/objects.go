@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -30,6 +31,8 @@ func (t *Trial) objects() (objects []admission.Object) {
 		own = admission.Claim(typed, t.defaultStorageClass())
 		own.Resizes = true
 		costs = true
+	case *resourcev1.ResourceClaim:
+		own = admission.ResourceClaim(typed)
 	case *appsv1.Deployment:
 		objects = replicaSetOf(o, typed)
 	}

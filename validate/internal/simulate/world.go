@@ -35,6 +35,9 @@ func Start(view *state.View) World {
 		Cluster: view.Cluster, Quota: view.Policies.Ledger(),
 		given: view.Cluster, index: view.Live, pending: view.Pending, daemons: view.Daemons,
 	}
+	if view.HasAny("DeviceClass") && view.HasNodes() {
+		w.Quota.HasDevicePlugin = view.Fleet.Offers
+	}
 	lacksPods := func(daemon *live.Daemon) bool { return daemon.HasNoPods || len(view.Fleet.Written) > 0 }
 	if view.HasNodes() && (len(w.pending) > 0 || slices.ContainsFunc(w.daemons, lacksPods)) {
 		w = w.fork()

@@ -30,6 +30,7 @@ type View struct {
 
 	store    *Store
 	added    *live.Index // the autoscalers among the checked objects; nil until there is one
+	refused  []live.Key  // the claims and templates among the checked objects that cannot be created
 	supplied supplied
 	origins  map[string]Origin // of the added objects; nil until there is one
 }
@@ -48,19 +49,17 @@ func (s *Store) View() *View {
 // Add gives this view alone a profile, a policy or a runtime from among the
 // checked objects. It lists the fields that the object's type lacks.
 func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
-	if v.origins == nil {
-		v.origins = map[string]Origin{}
-		v.LivePolicies = v.Policies
-		v.Policies = v.Policies.Clone()
-		v.Reader = v.Reader.Clone()
-		v.Profiles = v.Profiles.Clone(v.Reader)
-	}
+	v.makePrivate()
 	if id.Row == kinds.ResourceQuota {
 		v.origins[id.String()] = OriginOf(d)
 	}
 	obj, unknown, err := id.convert(ObjectOf(d))
 	if err != nil {
+		v.refuse(id)
 		return unknown, err
+	}
+	if id.IsAboutDevices() {
+		return unknown, v.addDevices(id, obj, len(unknown) > 0)
 	}
 	if id.Is(kinds.Autoscaler) {
 		v.added = cmp.Or(v.added, live.NewIndex())
@@ -70,6 +69,17 @@ func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
 		return unknown, v.Cluster.Apply(obj)
 	}
 	return unknown, v.change(set, id.Row, obj)
+}
+
+// makePrivate has the view stop sharing what it is about to change.
+func (v *View) makePrivate() {
+	if v.origins == nil {
+		v.origins = map[string]Origin{}
+		v.LivePolicies = v.Policies
+		v.Policies = v.Policies.Clone()
+		v.Reader = v.Reader.Clone()
+		v.Profiles = v.Profiles.Clone(v.Reader)
+	}
 }
 
 // Autoscaler returns that of a workload once the checked objects are applied, or nil.
