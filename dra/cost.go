@@ -63,7 +63,12 @@ func actualSize(v ref.Val) float64 {
 }
 
 // EstimateCallCost bounds the cost of a call, and the size of its result.
-func (prices) EstimateCallCost(function, _ string, target *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
+func (prices) EstimateCallCost(
+	function, _ string, target *checker.AstNode, args []checker.AstNode,
+) *checker.CallEstimate {
+	if isAccessor := function == "ip" && target != nil; isAccessor {
+		return nil
+	}
 	operands := args
 	if target != nil {
 		operands = slices.Concat([]checker.AstNode{*target}, args)
@@ -76,7 +81,6 @@ func (prices) EstimateCallCost(function, _ string, target *checker.AstNode, args
 }
 
 func estimateCost(function string, operands []checker.AstNode) (_ checker.CostEstimate, priced bool) {
-	one := checker.FixedCostEstimate(1)
 	switch function {
 	case "isSorted", "sum", "min", "max", "indexOf", "lastIndexOf":
 		return estimateScan(operands[0]), true
@@ -94,10 +98,7 @@ func estimateCost(function string, operands []checker.AstNode) (_ checker.CostEs
 		return estimateEquals(operands[0].Type(), operands[1].Type())
 	}
 	if passes(function) == 0 {
-		return one, false
-	}
-	if isAccessor := function == "ip" && operands[0].Type().IsExactType(cidrType); isAccessor {
-		return one, true
+		return checker.CostEstimate{}, false
 	}
 	return sizeOf(operands[0]).MultiplyByCostFactor(passes(function) * perCharacter), true
 }
@@ -130,6 +131,6 @@ func estimateEquals(left, right *types.Type) (_ checker.CostEstimate, priced boo
 	if left.IsExactType(formatType) && right.IsExactType(formatType) {
 		return checker.FixedCostEstimate(7), true
 	}
-	fixedSize := slices.ContainsFunc([]*types.Type{quantityType, semverType, ipType, cidrType, urlType}, left.IsExactType)
-	return checker.FixedCostEstimate(1), fixedSize && left.IsExactType(right)
+	fixedSize := []*types.Type{quantityType, semverType, ipType, cidrType, urlType}
+	return checker.FixedCostEstimate(1), slices.ContainsFunc(fixedSize, left.IsExactType) && left.IsExactType(right)
 }

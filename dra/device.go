@@ -49,16 +49,16 @@ func (p deviceProvider) FindStructFieldType(name, field string) (*types.FieldTyp
 	if name != deviceType.TypeName() {
 		return p.Provider.FindStructFieldType(name, field)
 	}
-	byDomainAndName := func(t *cel.Type) *cel.Type { return cel.MapType(cel.StringType, cel.MapType(cel.StringType, t)) }
+	nested := func(t *cel.Type) *cel.Type { return cel.MapType(cel.StringType, cel.MapType(cel.StringType, t)) }
 	switch field {
 	case driverField:
 		return &types.FieldType{Type: cel.StringType}, true
 	case shareableField:
 		return &types.FieldType{Type: cel.BoolType}, true
 	case attributesField:
-		return &types.FieldType{Type: byDomainAndName(attributeType)}, true
+		return &types.FieldType{Type: nested(attributeType)}, true
 	case capacityField:
-		return &types.FieldType{Type: byDomainAndName(quantityType)}, true
+		return &types.FieldType{Type: nested(quantityType)}, true
 	}
 	return nil, false
 }

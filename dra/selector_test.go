@@ -132,7 +132,8 @@ func TestOutcomes(t *testing.T) {
 func TestCostlyEvaluationIsStopped(t *testing.T) {
 	device := h100()
 	for i := range 200 {
-		device.Attributes[resourcev1.QualifiedName(fmt.Sprint("a", i))] = resourcev1.DeviceAttribute{BoolValue: new(true)}
+		name := resourcev1.QualifiedName(fmt.Sprint("a", i))
+		device.Attributes[name] = resourcev1.DeviceAttribute{BoolValue: new(true)}
 	}
 	if got, err := outcome(`$A.all(a, $A.all(b, $A.all(c, true)))`, device); got != "unknown" {
 		t.Errorf("%s (%v), want unknown", got, err)
