@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/nilness"
@@ -43,7 +45,7 @@ func (s *Set) Admit(old, obj runtime.Object) Result {
 		o.removeAnnotation(RecordAnnotation)
 		return Result{Object: o.Unstructured}
 	}
-	rec, unreadable := parseRecord(stored.record)
+	rec, unreadable := stored.readRecord()
 	u := update{set: s, old: stored, obj: o, rec: rec}
 	r := u.remember(u.admit())
 	if unreadable != nil {
@@ -60,7 +62,10 @@ func (s *Set) redeploy(o *object, p *Profile, hadBefore bool, stored *record) Re
 	hasOwn := o.record != "" && (stored == nil || o.record != stored.text)
 	if submitted := o.claim(p); hasOwn && submitted != nil {
 		r := s.deploy(o.clone(), p, hadBefore, submitted.pins(o), submitted, stored)
-		if r.Object != nil && sameButForRecord(o, &object{Unstructured: r.Object}) {
+		inOtherDialects := !slices.Equal(r.Dialects, submitted.Profile.Dialects)
+		switch {
+		case r.Object == nil:
+		case sameButForRecord(o, &object{Unstructured: r.Object}), inOtherDialects && s.bare(o, submitted) != nil:
 			return r
 		}
 	}
@@ -73,11 +78,24 @@ func (s *Set) redeploy(o *object, p *Profile, hadBefore bool, stored *record) Re
 	return r
 }
 
+// bare returns a copy of o without what its own record lists, or nil
+// if injecting the record's version again does not give o.
+func (s *Set) bare(o *object, rec *record) *object {
+	bare := o.clone()
+	s.takeBack(bare, rec)
+	rec.Profile.compile()
+	again := injection{set: s, obj: bare.clone(), rules: rec.Profile, pinned: rec.pins(bare), prior: rec}
+	if r := again.run(); r.Object == nil || !sameButForRecord(o, again.obj) {
+		return nil
+	}
+	return bare
+}
+
 // claim returns o's own record if that says that o holds this very version of p.
 func (o *object) claim(p *Profile) *record {
 	if !p.made(o.record) {
 		return nil
 	}
-	rec, _ := parseRecord(o.record) // one that cannot be read claims nothing
+	rec, _ := o.readRecord() // one that cannot be read claims nothing
 	return rec
 }

@@ -77,7 +77,7 @@ func sameResources(a, b *workload.PodSet) bool {
 	x, y := a.Declared, b.Declared
 	return slices.EqualFunc(x.Containers, y.Containers, sameAmounts) &&
 		slices.EqualFunc(x.InitContainers, y.InitContainers, sameAmounts) &&
-		alike(x.Resources, y.Resources) && sameComputed(a, b)
+		alike(x.Resources, y.Resources) && alike(x.ResourceClaims, y.ResourceClaims) && sameComputed(a, b)
 }
 
 // sameComputed compares the resources that the controller works out for the main container.
@@ -87,5 +87,5 @@ func sameComputed(a, b *workload.PodSet) bool {
 }
 
 func sameAmounts(a, b corev1.Container) bool {
-	return alike(a.Resources.Requests, b.Resources.Requests) && alike(a.Resources.Limits, b.Resources.Limits)
+	return alike(a.Resources, b.Resources)
 }

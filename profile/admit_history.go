@@ -57,7 +57,7 @@ func (u *update) unrender(p *Profile) {
 	if u.rec == nil || u.obj.record == "" || u.obj.record == u.old.record || p.made(u.obj.record) {
 		return
 	}
-	rec, err := parseRecord(u.obj.record)
+	rec, err := u.obj.readRecord()
 	if err != nil {
 		return
 	}
@@ -66,10 +66,7 @@ func (u *update) unrender(p *Profile) {
 	if !hasHad {
 		return
 	}
-	bare := u.obj.clone()
-	u.set.takeBack(bare, rec)
-	again := injection{set: u.set, obj: bare.clone(), rules: rec.Profile, pinned: rec.pins(bare), prior: rec}
-	if r := again.run(); r.Object != nil && sameButForRecord(u.obj, again.obj) {
+	if bare := u.set.bare(u.obj, rec); bare != nil {
 		bare.record = u.old.record // only the stored one is left to take back
 		u.obj = bare
 	}

@@ -255,11 +255,11 @@ func TestWorkloadOlderThanTheWebhook(t *testing.T) {
 }
 
 func TestRecordOfALaterRelease(t *testing.T) {
-	running := withRecord(t, created(t, naming(t, "green", deployment(bare))), `{"version":2,"pods":"another shape"}`)
+	running := withRecord(t, created(t, naming(t, "green", deployment(bare))), `{"version":3,"pods":"another shape"}`)
 	scaled := with(t, running, int64(3), "spec", "replicas")
 	r := newSet(t, green).Admit(running, scaled)
 	wantSame(t, "scale", scaled, accepted(t, r))
-	wantWords(t, fmt.Sprint(r.Warnings), "version 2")
+	wantWords(t, fmt.Sprint(r.Warnings), "version 3")
 }
 
 func TestQueueLabelsSurviveAReplace(t *testing.T) {
@@ -341,7 +341,9 @@ func TestDrift(t *testing.T) {
 		{green, profile.Drift{State: profile.Current}},
 		{strings.Replace(green, "maxCount: 8", "maxCount: 16", 1), profile.Drift{State: profile.Current}},
 		{strings.Replace(green, "spec: {", "spec: {enabled: false, ", 1), profile.Drift{State: profile.Disabled}},
-		{greenLater, profile.Drift{State: profile.Outdated, Changes: []profile.Change{
+		{greenLater, profile.Drift{State: profile.Outdated, Summary: []string{
+			"default cpu: 2 → 4", "node selector pool: green → jade", "tolerations: gpu → (none)",
+		}, Changes: []profile.Change{
 			{Path: mainField + "requests[cpu]", From: "2", To: "4"},
 			{Path: podPath + ".nodeSelector[pool]", From: "green", To: "jade"},
 			{Path: podPath + ".tolerations", From: `[{"key":"gpu","operator":"Exists"}]`},

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -21,7 +22,8 @@ func (u *update) admit() Result {
 	p, err := s.lookup(u.obj.ref)
 	sameProfile := u.namesSameProfile(p)
 	stays := sameProfile && (u.obj.ref.name != "" || u.rec == nil)
-	if u.obj.GetDeletionTimestamp() != nil || stays && sameButForMetadata(u.old, u.obj) {
+	claimsAlike := reflect.DeepEqual(u.old.kserveClaim(), u.obj.kserveClaim())
+	if u.obj.GetDeletionTimestamp() != nil || stays && claimsAlike && sameButForMetadata(u.old, u.obj) {
 		return u.keep()
 	}
 
@@ -31,7 +33,7 @@ func (u *update) admit() Result {
 	if len(errs) == 0 && stays && p != nil && !u.isShadow(p) {
 		errs = u.checkAuxiliary(p, before, after)
 	}
-	placedAlike := samePods(before, after, samePlacement)
+	placedAlike := claimsAlike && samePods(before, after, samePlacement)
 	newlyRendered := u.obj.record != u.old.record && u.obj.claim(p) != nil
 	switch {
 	case len(errs) > 0:
@@ -43,7 +45,7 @@ func (u *update) admit() Result {
 	case stays && (errors.Is(err, ErrNotFound) || u.isShadow(p)):
 		return u.restore().warn("hardware profile %s no longer exists, so this %s keeps what it had",
 			u.obj.ref.name, u.obj.kind.Kind)
-	case stays && !placedAlike && !newlyRendered && u.isOriginal():
+	case stays && claimsAlike && !placedAlike && !newlyRendered && u.isOriginal():
 		return u.restore()
 	case err != nil:
 		return unavailable(u.obj, err)
@@ -59,6 +61,7 @@ func (u *update) checkAuxiliary(p *Profile, before, after *workload.Workload) fi
 		isSame := func(old workload.PodSet) bool { return old.Name == set.Name && sameResources(&old, set) }
 		if set.Auxiliary && (before == nil || !slices.ContainsFunc(before.PodSets, isSame)) {
 			in.checkAuxiliary(set)
+			in.checkClaims(set, after.Meta.Namespace)
 		}
 	}
 	return in.errs

@@ -9,8 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/hwfit/hwfit/workload"
 )
 
 // The kinds of refusal, as the Origin of a [field.Error].
@@ -30,6 +28,9 @@ type Result struct {
 	Object *unstructured.Unstructured
 	// Profile is the profile that this call applied, if any.
 	Profile *Profile
+	// Dialects are those of the cluster in which its need was written; see [Set.SetDialects].
+	// They are nil where it was written in all, or in those that it lists.
+	Dialects []string
 	// Errors are all the refusals, by their paths in the input.
 	Errors   field.ErrorList
 	Warnings []string
@@ -147,7 +148,7 @@ func (s *Set) passOver(o *object) (r Result, done bool) {
 	if s.options.Workloads.Knows(o.kind) {
 		return r, s.parent(o) != ""
 	}
-	if o.ref.name != "" && workload.FindContainers(o.Unstructured) != nil {
+	if o.ref.name != "" && o.mayMakePods() {
 		r = r.warn("profile %s is not applied: %s is not a known kind of workload", o.ref.name, o.kind)
 	}
 	return r, true
@@ -164,7 +165,8 @@ func (s *Set) deploy(o *object, p *Profile, hadBefore bool, pinned *pin, records
 		s.takeBack(o, rec)
 	}
 	if p != nil {
-		in := injection{set: s, obj: o, rules: p.rules, profile: p, pinned: pinned, prior: cmp.Or(records...)}
+		prior := cmp.Or(records...)
+		in := injection{set: s, obj: o, rules: s.rulesFor(p, prior), profile: p, pinned: pinned, prior: prior}
 		return in.run()
 	}
 	if pinned != nil {
@@ -187,7 +189,7 @@ func unavailable(o *object, err error) Result {
 }
 
 func (o *object) parseRecord() (*record, field.ErrorList) {
-	rec, err := parseRecord(o.record)
+	rec, err := o.readRecord()
 	if err != nil {
 		return nil, field.ErrorList{refusal(OriginMalformed, annotationPath(RecordAnnotation), field.OmitValueType{},
 			"cannot be read: %v; remove the annotation to keep the injected values as your own", err)}

@@ -35,12 +35,11 @@ func (p *Profile) Describe() string {
 	if spec.Accelerator != nil {
 		row("Accelerator:", spec.Accelerator.String())
 	}
+	row("Claim template:", p.rules.ClaimTemplate)
 	row("Node selector:", pairs(node.NodeSelector).sorted()...)
 	own := &corev1.PodSpec{Affinity: &corev1.Affinity{NodeAffinity: node.NodeAffinity}}
 	row("Required nodes:", strings.Join(each(requiredTerms(own), describeTerm), "\nor "))
-	row("Preferred nodes:", each(preferredTerms(own), func(t corev1.PreferredSchedulingTerm) string {
-		return fmt.Sprintf("%s (weight %d)", describeTerm(t.Preference), t.Weight)
-	})...)
+	row("Preferred nodes:", each(preferredTerms(own), describePreference)...)
 	row("Tolerations:", slices.Compact(each(p.rules.Tolerations, describeToleration))...)
 	row("Queue:", p.Queue())
 	row("Priority class:", p.rules.Labels[priorityLabel])
@@ -69,6 +68,10 @@ func describeTerm(t term) string {
 	return strings.Join(each(slices.Concat(t.MatchExpressions, t.MatchFields), func(r requirement) string {
 		return strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Key, r.Operator, strings.Join(r.Values, ",")))
 	}), " and ")
+}
+
+func describePreference(t corev1.PreferredSchedulingTerm) string {
+	return fmt.Sprintf("%s (weight %d)", describeTerm(t.Preference), t.Weight)
 }
 
 func describeToleration(t corev1.Toleration) string {

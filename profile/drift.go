@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -29,14 +28,17 @@ const (
 type Drift struct {
 	State State `json:"state"`
 	// Profile is as [Profile.String] gives it.
-	Profile string   `json:"profile,omitempty"`
+	Profile string `json:"profile,omitempty"`
+	// Summary says what has changed in the profile, in its own terms: "accelerator: at least 80Gi → 141Gi".
+	Summary []string `json:"summary,omitempty"`
+	// Changes say what that does to the workload.
 	Changes []Change `json:"changes,omitempty"`
 	// Errors say why the redeploy would be refused.
 	Errors field.ErrorList `json:"errors,omitempty"`
 }
 
 // Change is one field that differs. A value is a string as it is, any other in
-// JSON, and empty where the field is absent.
+// JSON, and empty where the field is absent. The node selector terms of a need are given in words.
 type Change struct {
 	Path string `json:"path"`
 	From string `json:"from,omitempty"`
@@ -76,14 +78,15 @@ func (s *Set) Drift(obj runtime.Object) (Drift, error) {
 	}
 	after := o.clone()
 	d.Errors = s.deploy(after, p, true, rec.pins(o), rec).Errors
-	if len(d.Errors) > 0 {
-		return d, nil
+	if len(d.Errors) == 0 {
+		o.removeAnnotation(RecordAnnotation)
+		after.removeAnnotation(RecordAnnotation)
+		d.Changes = diff(nil, o.Object, after.Object)
 	}
-	o.removeAnnotation(RecordAnnotation)
-	after.removeAnnotation(RecordAnnotation)
-	d.Changes = diff(nil, o.Object, after.Object)
 	switch {
-	case len(d.Changes) > 0:
+	case len(d.Errors)+len(d.Changes) > 0:
+		versions := s.compare(rec, p)
+		d.Summary, d.Changes = versions.summary(), each(d.Changes, versions.inWords)
 	case p != nil && !p.Enabled():
 		d.State = Disabled
 	default:
@@ -101,9 +104,7 @@ func diff(path *field.Path, from, to any) []Change {
 	a, fromMap := from.(map[string]any)
 	b, toMap := to.(map[string]any)
 	if (fromMap || from == nil) && (toMap || to == nil) {
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
+		for _, key := range keysOf(a, b) {
 			changes = append(changes, diff(child(path, key), a[key], b[key])...)
 		}
 		return changes

@@ -60,7 +60,7 @@ func (in *injection) run() Result {
 		err := fmt.Errorf("it has %d pod sets, and a profile goes into at most %d", n, maxPodSets)
 		return Result{Errors: malformed(err)}
 	}
-	rec := record{Version: recordVersion, Kind: in.obj.kind.String(), Pinned: in.pinned, Profile: in.rules}
+	rec := record{Version: in.rules.recordVersion(), Kind: in.obj.kind.String(), Pinned: in.pinned, Profile: in.rules}
 	for set := range modelPods(w) {
 		rec.add(in.pod(set))
 	}
@@ -69,7 +69,7 @@ func (in *injection) run() Result {
 		for i := range w.PodSets {
 			in.checkAuxiliary(&w.PodSets[i])
 		}
-		in.checkComputed(w)
+		in.checkInjected(w)
 		in.warnOfGaps(w, &rec)
 	}
 
@@ -77,7 +77,8 @@ func (in *injection) run() Result {
 	if len(in.errs) > 0 {
 		return Result{Errors: in.errs, Warnings: in.warnings}
 	}
-	return Result{Object: in.obj.Unstructured, Profile: in.profile, Warnings: in.warnings}
+	dialects := slices.Clone(in.rules.Dialects)
+	return Result{Object: in.obj.Unstructured, Profile: in.profile, Dialects: dialects, Warnings: in.warnings}
 }
 
 // readPods finds the pods. Where it is a guess which container is the main one,
@@ -207,14 +208,19 @@ func (in *injection) pod(set *workload.PodSet) (site, podEdits) {
 	tolerationsAt := set.Spec.Child("tolerations")
 	edits.Tolerations, err = appendItems(obj, tolerationsAt, pod.Tolerations, r.Tolerations, sameToleration)
 	check(set.Spec)
-	if len(r.Required) > 0 {
+	if len(r.Required) > 0 && r.Required.isKnown() {
 		edits.Required, err = requireTerms(obj, requiredAt(set.Spec), requiredTerms(pod), r)
 		check(requiredAt(set.Spec))
 	}
 	edits.Preferred, err = appendItems(obj, preferredAt(set.Spec), preferredTerms(pod), r.Preferred, samePreference)
 	check(set.Spec)
-	if edits.NodeSelector != nil || edits.Tolerations != nil || edits.Required != nil || edits.Preferred != nil {
+	isEdited := edits.NodeSelector != nil || edits.Tolerations != nil || edits.Required != nil || edits.Preferred != nil
+	if isEdited || r.Dialects != nil { // where the record's digests find their terms
 		where.Spec = set.Spec
+	}
+	if r.ClaimTemplate != "" && set.Main >= 0 {
+		where.Spec, where.Resources = set.Spec, set.Resources
+		in.claim(set, &edits)
 	}
 	return where, edits
 }

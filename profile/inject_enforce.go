@@ -30,7 +30,7 @@ func (in *injection) refuse(errs ...*field.Error) { in.errs = append(in.errs, er
 // checkPod refuses a value out of bounds, and every way round the maximum.
 func (in *injection) checkPod(set *workload.PodSet, filled fill) {
 	p, pod, before := in.profile, set.Declared, len(in.errs)
-	if set.Main < 0 && len(p.rules.Defaults) > 0 {
+	if set.Main < 0 && (len(p.rules.Defaults) > 0 || p.rules.ClaimTemplate != "") {
 		in.refuse(refusal(OriginConflict, inPod(set, "spec.containers"), field.OmitValueType{},
 			"profile %s needs a main container, and the pod has none", p))
 		return
@@ -80,9 +80,13 @@ func (in *injection) checkAuxiliary(set *workload.PodSet) {
 func (p *Profile) acceleratorsIn(list corev1.ResourceList) corev1.ResourceList {
 	list = maps.Clone(list)
 	maps.DeleteFunc(list, func(name corev1.ResourceName, _ resource.Quantity) bool {
-		return !slices.Contains(p.accelerators, string(name)) && p.platform.typeOf(name, "") != Accelerator
+		return !p.isAccelerator(name)
 	})
 	return list
+}
+
+func (p *Profile) isAccelerator(name corev1.ResourceName) bool {
+	return slices.Contains(p.accelerators, string(name)) || p.platform.typeOf(name, "") == Accelerator
 }
 
 // checkMain tells the user of a refused value that their own file does not hold.
@@ -153,11 +157,11 @@ func (in *injection) checkStillValid(set *workload.PodSet, filled fill) {
 	}
 }
 
-// checkComputed holds to the maximum the devices that a controller works out
-// for itself, as KServe does from tensorParallelSize. They depend on what was
-// injected, so it reads the object again.
-func (in *injection) checkComputed(w *workload.Workload) {
-	if len(in.errs) > 0 || !slices.ContainsFunc(w.PodSets, hasComputedContainers) {
+// checkInjected makes the checks that depend on what was injected, for which it reads the object again.
+func (in *injection) checkInjected(w *workload.Workload) {
+	hasClaims := in.rules.ClaimTemplate != "" || in.obj.kserveClaim() != nil ||
+		slices.ContainsFunc(w.PodSets, asksForDevices)
+	if len(in.errs) > 0 || !hasClaims && !slices.ContainsFunc(w.PodSets, hasComputedContainers) {
 		return
 	}
 	w, in.errs = in.readPods()
@@ -165,18 +169,27 @@ func (in *injection) checkComputed(w *workload.Workload) {
 		return
 	}
 	for set := range modelPods(w) {
-		if set.Main < 0 {
-			continue
-		}
-		devices := maps.Clone(set.Template.Spec.Containers[set.Main].Resources.Limits)
-		maps.DeleteFunc(devices, func(name corev1.ResourceName, _ resource.Quantity) bool {
-			return !resources.IsExtended(name)
-		})
-		at := containerLocator(set, "containers", set.Main)
-		for _, err := range in.profile.check(&corev1.ResourceRequirements{Limits: devices}, false, at) {
-			err.Detail += "; the controller sets this value from the parallelism"
-			in.refuse(err)
-		}
+		in.checkComputed(set)
+	}
+	for i := range w.PodSets {
+		in.checkClaims(&w.PodSets[i], w.Meta.Namespace)
+	}
+}
+
+// checkComputed holds to the maximum the devices that a controller works out
+// for itself, as KServe does from tensorParallelSize.
+func (in *injection) checkComputed(set *workload.PodSet) {
+	if set.Main < 0 {
+		return
+	}
+	devices := maps.Clone(set.Template.Spec.Containers[set.Main].Resources.Limits)
+	maps.DeleteFunc(devices, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		return !resources.IsExtended(name)
+	})
+	at := containerLocator(set, "containers", set.Main)
+	for _, err := range in.profile.check(&corev1.ResourceRequirements{Limits: devices}, false, at) {
+		err.Detail += "; the controller sets this value from the parallelism"
+		in.refuse(err)
 	}
 }
 

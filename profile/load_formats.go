@@ -61,6 +61,8 @@ type source struct {
 	format   format
 	errs     field.ErrorList
 	warnings []string
+
+	narrowing *narrowing
 }
 
 func (s *source) warn(format string, args ...any) {
@@ -130,6 +132,9 @@ func (s *source) decode(spec, into any) {
 	unknown, errs := decode.Strict(spec, into, path)
 	s.errs = append(s.errs, errs...)
 	fields, _ := spec.(map[string]any)
+	if s.format == openDataHub && isBlank(fields["dra"]) {
+		s.Spec.DRA = nil
+	}
 	for _, u := range unknown {
 		s.stray(fields, u.Path, u.Name)
 	}

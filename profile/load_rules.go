@@ -28,6 +28,13 @@ type rules struct {
 	Preferred    []corev1.PreferredSchedulingTerm `json:"preferred,omitempty"`
 	Labels       map[string]string                `json:"labels,omitempty"`
 
+	// A record with any of these is of version 2.
+	ClaimTemplate string `json:"claimTemplate,omitempty"`
+	// These are set where the need is written in a cluster's dialects. Digests then stand for Required in JSON.
+	Need     *accel.Need `json:"need,omitempty"`
+	Dialects []string    `json:"dialects,omitempty"`
+	Digests  []string    `json:"digests,omitempty"`
+
 	// The rest is set by compile.
 	ending            string // of the text of a record: the above as its last field
 	unstructuredTerms []any  // Required, which a need can make long
@@ -55,6 +62,9 @@ func (s *source) resolve(pl platform) *rules {
 	for _, id := range s.Spec.Identifiers {
 		r.Defaults[id.Identifier] = id.DefaultCount
 	}
+	if s.Spec.DRA != nil {
+		r.ClaimTemplate = s.Spec.DRA.ResourceClaimTemplateName
+	}
 	if s.Spec.Scheduling != nil && s.Spec.Scheduling.Kueue != nil {
 		kueue := s.Spec.Scheduling.Kueue
 		r.Labels = map[string]string{queueLabel: kueue.LocalQueueName}
@@ -67,7 +77,7 @@ func (s *source) resolve(pl platform) *rules {
 }
 
 // resolveNeed adds the terms and the toleration of spec.accelerator to r, and
-// its resource to a document that lists no accelerator.
+// its resource to a document that neither lists nor claims an accelerator.
 func (s *source) resolveNeed(pl platform, r *rules) {
 	path := field.NewPath("spec", "accelerator")
 	need, errs := pl.catalog.Select(*s.Spec.Accelerator, path)
@@ -78,6 +88,9 @@ func (s *source) resolveNeed(pl platform, r *rules) {
 	if n := len(r.Required) * len(need.Terms); n > maxTerms {
 		s.errs = append(s.errs, field.Forbidden(path, tooManyTerms(n)))
 		return
+	}
+	if len(s.Spec.Accelerator.Dialects) == 0 {
+		s.narrowing = &narrowing{own: r.Required, ofNeed: need.Terms}
 	}
 	r.Required = andTerms(r.Required, need.Terms)
 	r.Tolerations = append(r.Tolerations, need.Toleration)
@@ -97,7 +110,7 @@ func (s *source) resolveNeed(pl platform, r *rules) {
 				fmt.Sprintf("is a resource of %s, but %s asks for %s", known.Vendor, path, need.Vendor)))
 		}
 	}
-	if !listed {
+	if !listed && s.Spec.DRA == nil {
 		s.Spec.Identifiers = append(s.Spec.Identifiers, oneOrMore(need.Resource))
 		s.nameIdentifiers(pl)
 	}
@@ -107,7 +120,11 @@ func (s *source) resolveNeed(pl platform, r *rules) {
 // the ending, so its spelling must never change.
 func (r *rules) compile() {
 	r.unstructuredTerms = toUnstructured(r.Required)
-	text, _ := json.Marshal(r) // cannot fail: it holds only strings, integers and quantities
+	stored := *r
+	if r.Dialects != nil {
+		stored.Required, stored.Digests = nil, each(r.Required, termDigests)
+	}
+	text, _ := json.Marshal(&stored) // cannot fail: it holds only strings, integers and quantities
 	r.ending = `,"profile":` + string(text) + "}"
 }
 

@@ -24,9 +24,7 @@ func (s *source) stray(spec map[string]any, path *field.Path, name string) {
 	switch {
 	case atTop && name == "dra" && !isBlank(spec[name]):
 		// Even in a stored profile: passing over it would leave workloads without their devices.
-		const detail = "resource claims cannot be injected: " +
-			"list the device as an identifier, or claim it in the workload"
-		s.errs = append(s.errs, field.Forbidden(path, detail))
+		s.errs = append(s.errs, field.Forbidden(path, "the legacy formats have no resource claims"))
 	case s.format == native:
 		s.refuseField(path, why)
 	case !deciding.MatchString(name), atTop && isBlank(spec[name]):

@@ -34,8 +34,12 @@ func TestStrayAndUnlikelyFields(t *testing.T) {
 		"a misspelt toleration": {
 			kind: current, spec: `scheduling: {type: Node, node: {toleration: [{key: a}]}}`, refusal: "node.toleration",
 		},
-		"a resource claim": {
-			kind: current, spec: `dra: {resourceClaimTemplateName: gpu}`, refusal: "resource claims cannot be injected",
+		"a resource claim in a legacy profile": {
+			kind: accelerator, spec: `identifier: a.io/gpu, dra: {resourceClaimTemplateName: gpu}`,
+			refusal: "no resource claims",
+		},
+		"a misspelt claim template": {
+			kind: current, spec: `dra: {resourceClaimTemplate: gpu}`, refusal: "dra.resourceClaimTemplateName",
 		},
 		"beside spec": {kind: current, root: `scheduling: {type: Node}`, refusal: "scheduling: Forbidden"},
 		"harmless beside spec": {

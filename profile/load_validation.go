@@ -26,7 +26,7 @@ func (s *source) validate() {
 		undecoded[err.Field] = true
 	}
 	// A field that could not be decoded is zero, which is no second problem.
-	errs := slices.Concat(s.validateNames(), s.validateIdentifiers(undecoded), s.validateScheduling())
+	errs := slices.Concat(s.validateNames(), s.validateIdentifiers(undecoded), s.validateDRA(), s.validateScheduling())
 	s.errs = append(s.errs, slices.DeleteFunc(errs, func(err *field.Error) bool { return undecoded[err.Field] })...)
 }
 
@@ -121,6 +121,17 @@ func refusals(name corev1.ResourceName, q resource.Quantity) []string {
 		}
 	}
 	return reasons
+}
+
+func (s *source) validateDRA() field.ErrorList {
+	if s.Spec.DRA == nil {
+		return nil
+	}
+	path, name := field.NewPath("spec", "dra", "resourceClaimTemplateName"), s.Spec.DRA.ResourceClaimTemplateName
+	if name == "" {
+		return field.ErrorList{field.Required(path, "")}
+	}
+	return invalidFor(path, name, validation.IsDNS1123Subdomain(name))
 }
 
 func (s *source) validateScheduling() field.ErrorList {

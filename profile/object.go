@@ -14,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/nilness"
+	"github.com/hwfit/hwfit/internal/undeclared"
 	"github.com/hwfit/hwfit/workload"
 )
 
@@ -149,9 +151,14 @@ func (s *Set) parent(o *object) string {
 	if !s.options.Workloads.Knows(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) {
 		// An operator may name a profile on what it creates. But a record made
 		// for another kind was handed down, as through Knative's Revisions.
-		if rec, err := parseRecord(o.record); err != nil || rec == nil || rec.Kind == o.kind.String() {
+		if rec, err := o.readRecord(); err != nil || rec == nil || rec.Kind == o.kind.String() {
 			return ""
 		}
 	}
 	return cmp.Or(owner.Kind, "owner") + " " + owner.Name
+}
+
+// mayMakePods is for an object of a kind that is not known as a workload.
+func (o *object) mayMakePods() bool {
+	return kinds.Named(o.kind) == nil && (undeclared.MayMakePods(o.kind) || undeclared.Find(o.Unstructured, o.kind) != nil)
 }

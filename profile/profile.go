@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,11 +17,15 @@ import (
 // [Load] or a [Set], never changes, and is safe for concurrent use.
 type Profile struct {
 	doc      HardwareProfile
+	format   format
 	warnings []string
 	platform platform
 	rules    *rules
 
 	accelerators []string // the names of those among the identifiers
+
+	narrowing *narrowing // nil unless it has a need that leaves the dialects open
+	deduced   atomic.Pointer[[]deduction]
 }
 
 // InvalidError lists all that is wrong with a profile, by the paths that its
@@ -50,7 +55,9 @@ func (s *source) load(pl platform) (*Profile, error) {
 	}
 	r.compile()
 	s.ManagedFields = nil
-	p := &Profile{doc: *s.HardwareProfile, warnings: s.warnings, platform: pl, rules: r}
+	p := &Profile{
+		doc: *s.HardwareProfile, format: s.format, warnings: s.warnings, platform: pl, rules: r, narrowing: s.narrowing,
+	}
 	for _, id := range s.Spec.Identifiers {
 		if id.ResourceType == Accelerator {
 			p.accelerators = append(p.accelerators, string(id.Identifier))
@@ -98,6 +105,9 @@ func (p *Profile) Description() string { return p.doc.Spec.Description }
 // Enabled reports whether new workloads may use p.
 func (p *Profile) Enabled() bool { return p.doc.Spec.Enabled == nil || *p.doc.Spec.Enabled }
 
+// IsOpenDataHub reports whether p was read from one of Open Data Hub's formats, legacy or not.
+func (p *Profile) IsOpenDataHub() bool { return p.format != native }
+
 // Queue returns the name of p's Kueue queue, or "".
 func (p *Profile) Queue() string { return p.rules.Labels[queueLabel] }
 
@@ -111,14 +121,15 @@ func (p *Profile) Spec() Spec { return p.doc.Spec.deepCopy() }
 // Document returns a copy of p in our own format, whichever it was read from.
 func (p *Profile) Document() *HardwareProfile { return p.doc.DeepCopy() }
 
-// Pod returns the pod that p stands for: one container with the defaults, and
-// the node rules. Placing it tells how many such pods fit, unless p has a
+// Pod returns the pod that p stands for: one container with the defaults, the
+// claim and the node rules. Placing it tells how many such pods fit, unless p has a
 // [Profile.Queue], which adds node rules of its own.
 func (p *Profile) Pod() *corev1.Pod {
 	r := p.rules
 	pod := standIn(r.Defaults)
 	pod.Name, pod.Namespace, pod.Labels = p.Name(), p.Namespace(), maps.Clone(r.Labels)
 	pod.Spec.NodeSelector, pod.Spec.Tolerations = r.NodeSelector, r.Tolerations
+	pod.Spec.ResourceClaims, pod.Spec.Containers[0].Resources.Claims = r.podClaim(), r.containerClaim()
 	if len(r.Required)+len(r.Preferred) > 0 {
 		affinity := &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: r.Preferred}
 		if len(r.Required) > 0 {

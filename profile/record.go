@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	recordVersion = 1
+	recordVersion = 2 // the latest
 	maxRecordSize = apivalidation.TotalAnnotationSizeLimitB
 )
 
@@ -61,6 +61,23 @@ type podEdits struct {
 	Tolerations  *listEdit[corev1.Toleration]              `json:"tolerations,omitempty"`
 	Required     *termsEdit                                `json:"required,omitempty"`
 	Preferred    *listEdit[corev1.PreferredSchedulingTerm] `json:"preferred,omitempty"`
+
+	PodClaim       *listEdit[corev1.PodResourceClaim] `json:"podClaim,omitempty"`
+	ContainerClaim *listEdit[corev1.ResourceClaim]    `json:"containerClaim,omitempty"`
+}
+
+// within reports whether r has every item that e refers to.
+func (e *podEdits) within(r *rules) bool {
+	return e.Tolerations.within(r.Tolerations) && e.Preferred.within(r.Preferred) &&
+		e.PodClaim.within(r.podClaim()) && e.ContainerClaim.within(r.containerClaim())
+}
+
+// recordVersion returns the least version that can hold r, so that earlier releases read all that they can.
+func (r *rules) recordVersion() int {
+	if r.ClaimTemplate != "" || r.Dialects != nil {
+		return 2
+	}
+	return 1
 }
 
 type labelEdit struct {
@@ -122,8 +139,9 @@ func (o *object) writeRecord(r record) error {
 	return nil
 }
 
-// parseRecord returns nil and no error for no text. The rules are not yet compiled.
-func parseRecord(text string) (*record, error) {
+// readRecord returns nil and no error if o has none. The rules are not yet compiled.
+func (o *object) readRecord() (*record, error) {
+	text := o.record
 	if text == "" {
 		return nil, nil
 	}
@@ -137,7 +155,7 @@ func parseRecord(text string) (*record, error) {
 		return nil, fmt.Errorf("it has version %d, which takes a later release of hwfit", r.Version)
 	case err != nil:
 		return nil, err
-	case r.Version != recordVersion || r.Profile == nil:
+	case r.Version < 1 || r.Profile == nil:
 		return nil, errors.New("it lacks a version or a profile")
 	}
 	for name, q := range r.Profile.Defaults {
@@ -151,16 +169,14 @@ func parseRecord(text string) (*record, error) {
 		if pods > maxPodSets {
 			return nil, errors.New("it has too many pods")
 		}
-		if !edits.Tolerations.within(r.Profile.Tolerations) || !edits.Preferred.within(r.Profile.Preferred) {
+		if !edits.within(r.Profile) {
 			return nil, fmt.Errorf("pod %q refers to an item that its profile lacks", at.Name)
 		}
 	}
+	if err := r.findTerms(o.Object); err != nil {
+		return nil, err
+	}
 	return &r, nil
-}
-
-// made reports whether the text of a record names this very version of p, which may be nil.
-func (p *Profile) made(record string) bool {
-	return p != nil && strings.HasSuffix(record, p.rules.ending)
 }
 
 // takeBack undoes the edits of r, if any, except what the user has since changed or written.
@@ -183,6 +199,8 @@ func (s *Set) takeBack(o *object, r *record) {
 		for _, manifest := range manifests {
 			edits = edits.without(manifest, pod, r.Profile)
 		}
+		edits.ContainerClaim.undo(o.Object, pod.Resources.Child(containerClaims), r.Profile.containerClaim(), alike)
+		edits.PodClaim.undo(o.Object, pod.Spec.Child(podClaims), r.Profile.podClaim(), alike)
 		edits.Preferred.undo(o.Object, preferredAt(pod.Spec), r.Profile.Preferred, samePreference)
 		edits.Required.undo(o.Object, requiredAt(pod.Spec), r.Profile.Required)
 		edits.Tolerations.undo(o.Object, pod.Spec.Child("tolerations"), r.Profile.Tolerations, sameToleration)

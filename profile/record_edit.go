@@ -164,7 +164,7 @@ func effectiveList[T any](obj map[string]any, at workload.Location, declared []T
 	return toUnstructured(declared), len(declared) > 0
 }
 
-// toUnstructured converts tolerations or terms, which cannot fail: they hold only strings and integers.
+// toUnstructured converts tolerations, terms or claims, which cannot fail: they hold only strings and integers.
 func toUnstructured[T any](items []T) []any {
 	return each(items, func(item T) any {
 		object, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&item)

@@ -70,7 +70,7 @@ func TestUnreadableRecord(t *testing.T) {
 	for record, words := range map[string]string{
 		`[]`:                      "cannot be read",
 		`{"version":1}`:           "lacks",
-		`{"version":2,"edits":1}`: "later release",
+		`{"version":3,"edits":1}`: "later release",
 		`{"version":1,"profile":{"defaults":{"cpu":"1e-1000000000"}}}`:                   "exponent",
 		`{"version":1,"profile":{"defaults":{"cpu":"-1"}}}`:                              "negative",
 		`{"version":1,"profile":{},"edits":[{"pods":[{}],"tolerations":{"added":[0]}}]}`: "refers to",

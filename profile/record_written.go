@@ -68,6 +68,8 @@ func (e podEdits) without(manifest map[string]any, pod site, r *rules) podEdits 
 	e.NodeSelector = e.NodeSelector.without(manifest, pod.Spec.Child("nodeSelector"))
 	e.Tolerations = e.Tolerations.without(manifest, pod.Spec.Child("tolerations"), r.Tolerations, sameToleration)
 	e.Preferred = e.Preferred.without(manifest, preferredAt(pod.Spec), r.Preferred, samePreference)
+	e.PodClaim = e.PodClaim.unlessNamed(manifest, pod.Spec.Child(podClaims))
+	e.ContainerClaim = e.ContainerClaim.unlessNamed(manifest, pod.Resources.Child(containerClaims))
 	return e
 }
 

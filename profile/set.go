@@ -44,8 +44,10 @@ type Options struct {
 type Set struct {
 	options Options
 
-	mu     sync.RWMutex
-	byName map[string]map[string]versions // then by namespace
+	mu       sync.RWMutex
+	byName   map[string]map[string]versions // then by namespace
+	claims   claimSources
+	dialects []string // of the cluster; replaced, never changed
 }
 
 // versions are the documents of one namespace and name. An informer reports
@@ -72,9 +74,9 @@ func NewSet(options Options) *Set {
 
 // Clone returns an independent copy of s that reads workloads with the given reader.
 func (s *Set) Clone(workloads *workload.Reader) *Set {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	clone := &Set{options: s.options, byName: maps.Clone(s.byName)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clone := &Set{options: s.options, byName: maps.Clone(s.byName), claims: s.claims.fork(), dialects: s.dialects}
 	clone.options.Workloads = workloads
 	for name, byNamespace := range s.byName {
 		clone.byName[name] = maps.Clone(byNamespace)
@@ -101,7 +103,13 @@ func (s *Set) load(obj runtime.Object) (*source, entry) {
 // Set adds or replaces a profile, as an informer reports it. An invalid one
 // gives an *[InvalidError] and still takes its place: workloads that name it
 // are refused for that reason, rather than given an older or another profile.
+//
+// It also takes ResourceClaims, ResourceClaimTemplates and DeviceClasses of
+// resource.k8s.io/v1, by which claimed accelerators count against a profile's maximum.
 func (s *Set) Set(obj runtime.Object) error {
+	if ref, ok := s.claimRefOf(obj); ok {
+		return s.putClaimSource(ref, obj)
+	}
 	src, e := s.load(obj)
 	if src != nil && src.Name != "" {
 		s.mu.Lock()
@@ -132,8 +140,11 @@ func (s *Set) write(obj runtime.Object, mustExist bool, otherwise error) error {
 	return nil
 }
 
-// Delete removes the profile of obj's kind, namespace and name, if there is one.
+// Delete removes the object of obj's kind, namespace and name, if there is one.
 func (s *Set) Delete(obj runtime.Object) error {
+	if ref, ok := s.claimRefOf(obj); ok {
+		return s.putClaimSource(ref, nil)
+	}
 	src, err := read(obj)
 	if err != nil {
 		return err

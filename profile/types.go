@@ -42,6 +42,8 @@ type Spec struct {
 	Identifiers []Identifier `json:"identifiers,omitempty"`
 	// Accelerator picks nodes by their hardware, whichever way they are labelled.
 	Accelerator *accel.Need `json:"accelerator,omitempty"`
+	// DRA gives each pod a claim for devices, by dynamic resource allocation.
+	DRA *DRA `json:"dra,omitempty"`
 	// Scheduling holds node rules or a queue.
 	Scheduling *Scheduling `json:"scheduling,omitempty"`
 }
@@ -72,6 +74,12 @@ const (
 	Accelerator ResourceType = "Accelerator"
 	Other       ResourceType = "Other"
 )
+
+// DRA says which devices each pod claims.
+type DRA struct {
+	// ResourceClaimTemplateName names a ResourceClaimTemplate in the workload's namespace.
+	ResourceClaimTemplateName string `json:"resourceClaimTemplateName"`
+}
 
 // Scheduling says where the pods run.
 type Scheduling struct {
@@ -138,6 +146,9 @@ func (s Spec) deepCopy() Spec {
 		return id
 	})
 	s.Accelerator = s.Accelerator.DeepCopy()
+	if s.DRA != nil {
+		s.DRA = new(*s.DRA)
+	}
 	if s.Scheduling == nil {
 		return s
 	}

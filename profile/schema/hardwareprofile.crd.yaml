@@ -68,6 +68,16 @@ spec:
               displayName:
                 description: displayName is shown to people in place of the name.
                 type: string
+              dra:
+                description: dra gives each pod a claim for devices, by dynamic resource allocation.
+                properties:
+                  resourceClaimTemplateName:
+                    description: resourceClaimTemplateName names a ResourceClaimTemplate in
+                      the workload's namespace.
+                    type: string
+                required:
+                - resourceClaimTemplateName
+                type: object
               enabled:
                 description: enabled is true if absent. A disabled profile is not listed,
                   and is refused for new workloads.

@@ -24,7 +24,7 @@ type WorkloadDrift struct {
 }
 
 // WriteJSON writes an object whose field workloads has, for each, its file, line,
-// object, state, profile, changes, and as errors the reasons to refuse a redeploy.
+// object, state, profile, summary, changes, and as errors the reasons to refuse a redeploy.
 func (d Drift) WriteJSON(w io.Writer) error {
 	type row struct {
 		File    string           `json:"file"`
@@ -32,13 +32,14 @@ func (d Drift) WriteJSON(w io.Writer) error {
 		Object  string           `json:"object"`
 		State   profile.State    `json:"state"`
 		Profile string           `json:"profile"`
+		Summary []string         `json:"summary,omitempty"`
 		Changes []profile.Change `json:"changes"`
 		Errors  []string         `json:"errors"`
 	}
 	rows := make([]row, len(d))
 	for i, wl := range d {
 		refusals := text.Each(wl.Errors, (*field.Error).Error)
-		rows[i] = row{wl.File, wl.Line, wl.Object, wl.State, wl.Profile, orEmpty(wl.Changes), refusals}
+		rows[i] = row{wl.File, wl.Line, wl.Object, wl.State, wl.Profile, wl.Summary, orEmpty(wl.Changes), refusals}
 	}
 	return writeJSON(w, struct {
 		Workloads []row `json:"workloads"`
@@ -57,6 +58,9 @@ func (d Drift) WriteText(w io.Writer, s Style) error {
 		}
 		writePosition(b, s, wl.File, wl.Line, 0)
 		fmt.Fprintln(b, s.paint(yellow, string(wl.State)+":"), s.paint(plain, about(wl.Object, "profile "+wl.Profile)))
+		for _, line := range wl.Summary {
+			writeIndented(b, s, line)
+		}
 		for _, c := range wl.Changes {
 			writeIndented(b, s, fmt.Sprintf("%s: %s -> %s", c.Path, cmp.Or(c.From, "(none)"), cmp.Or(c.To, "(none)")))
 		}

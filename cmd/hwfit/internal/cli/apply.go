@@ -27,7 +27,7 @@ type ApplyOptions struct {
 // Apply prints every object in paths with its profile applied, or none if any
 // is refused.
 func (r *Run) Apply(paths []string, options ApplyOptions) error {
-	if len(r.Profiles)+len(r.Cluster) == 0 && !options.Remove {
+	if len(r.Profiles) == 0 && !r.hasCluster() && !options.Remove {
 		return errNoProfiles
 	}
 	checker, b, err := r.workloads(paths)

@@ -15,7 +15,7 @@ import (
 // ListProfiles lists the profiles, or describes those of the given names. With
 // nodes, it also says how many pods of each fit.
 func (r *Run) ListProfiles(describe bool, names []string) error {
-	if len(r.Profiles)+len(r.Cluster) == 0 {
+	if len(r.Profiles) == 0 && !r.hasCluster() {
 		return errNoProfiles
 	}
 	checker, err := r.checker("error")
@@ -24,7 +24,7 @@ func (r *Run) ListProfiles(describe bool, names []string) error {
 	}
 	all := checker.Profiles()
 	if len(all)+r.invalidProfiles == 0 {
-		return errors.New("found no profile in " + strings.Join(slices.Concat(r.Profiles, r.Cluster), ", "))
+		return errors.New("found no profile in " + strings.Join(slices.Concat(r.Profiles, r.clusterNames()), ", "))
 	}
 	profiles, err := named(all, names)
 	if err != nil {
@@ -63,7 +63,7 @@ func named(all []*profile.Profile, names []string) ([]*profile.Profile, error) {
 
 // Drift says which workloads in paths carry a profile that has since changed.
 func (r *Run) Drift(paths []string) error {
-	if len(r.Profiles)+len(r.Cluster) == 0 {
+	if len(r.Profiles) == 0 && !r.hasCluster() {
 		return errNoProfiles
 	}
 	checker, b, err := r.workloads(paths)

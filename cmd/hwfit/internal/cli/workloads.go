@@ -36,7 +36,7 @@ func (r *Run) workloads(paths []string) (*validate.Checker, *batch, error) {
 				return nil, nil, err
 			}
 			kind := kinds.Named(d.GroupVersionKind().GroupKind())
-			isReferredTo := kind != nil && (kind.Role == kinds.Profile || kind.Role == kinds.Runtime)
+			isReferredTo := kind != nil && kind.BearsOnProfiles()
 			if isReferredTo && d.Err == nil && d.Skipped == "" {
 				d.Err = r.set(checker, &d, "warning")
 			}
