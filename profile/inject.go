@@ -191,6 +191,7 @@ func (in *injection) pod(set *workload.PodSet) (site, podEdits) {
 		in.checkPod(set, filled)
 		in.checkNodeRules(set)
 	}
+	filled = filled.withInheritedResources(obj, set)
 	if len(filled.requests)+len(filled.limits) > 0 {
 		where.Resources = set.Resources
 		edits.Requests, err = setKeys(obj, set.Resources.Child(requests), filled.requests)
@@ -203,7 +204,7 @@ func (in *injection) pod(set *workload.PodSet) (site, podEdits) {
 		_, taken := pod.NodeSelector[key]
 		return taken
 	})
-	edits.NodeSelector, err = setKeys(obj, set.Spec.Child("nodeSelector"), selector)
+	edits.NodeSelector, err = setKeys(obj, set.Spec.Child("nodeSelector"), selector.withInheritedSelector(obj, set))
 	check(set.Spec)
 	tolerationsAt := set.Spec.Child("tolerations")
 	edits.Tolerations, err = appendItems(obj, tolerationsAt, pod.Tolerations, r.Tolerations, sameToleration)
@@ -222,6 +223,7 @@ func (in *injection) pod(set *workload.PodSet) (site, podEdits) {
 		where.Spec, where.Resources = set.Spec, set.Resources
 		in.claim(set, &edits)
 	}
+	in.checkWritable(set, &edits)
 	return where, edits
 }
 

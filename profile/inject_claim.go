@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/workload"
 )
@@ -40,10 +39,6 @@ func (in *injection) claim(set *workload.PodSet, edits *podEdits) {
 	obj, r, pod := in.obj.Object, in.rules, set.Declared
 	var err error
 	switch i := slices.IndexFunc(pod.ResourceClaims, isProfilesClaim); {
-	case i < 0 && set.ReadOnly[workload.PartResourceClaims] != "":
-		in.refuse(refusal(OriginConflict, annotationPath(NameAnnotation), field.OmitValueType{},
-			"the resource claim of profile %s cannot be added to the pods of %s: %s",
-			r, set.Name, set.ReadOnly[workload.PartResourceClaims]))
 	case i < 0:
 		// A pod's claims merge by name with those that it inherits, so none need be copied.
 		edits.PodClaim, err = appendItems(obj, set.Spec.Child(podClaims), nil, r.podClaim(), alike)
@@ -66,4 +61,3 @@ func (e *listEdit[T]) unlessNamed(manifest map[string]any, at workload.Location)
 	}
 	return e
 }
-

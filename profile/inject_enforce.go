@@ -96,7 +96,8 @@ func (in *injection) checkMain(set *workload.PodSet) {
 	main := &set.Declared.Containers[set.Main].Resources
 	errs := in.profile.check(main, true, func(side string, name corev1.ResourceName) *field.Path {
 		path := at(side, name)
-		if _, own := set.Resources.Child(side, string(name)).Get(in.obj.Object); !own {
+		usual := set.Resources.Child(side, string(name))
+		if _, own := usual.Get(in.obj.Object); !own && usual.Path(in.obj.Object).String() == path.String() {
 			inherited = append(inherited, path.String())
 		}
 		return path
