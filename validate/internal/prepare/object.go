@@ -212,6 +212,7 @@ func (o *Object) applyProfile(view *state.View) {
 		o.refused = slices.ContainsFunc(o.Profile.Errors, isRefusal) && !o.ProfileUnknown
 		return
 	}
+	o.Profile = o.inRunningDialects(view, obj)
 	o.Faults.add(o.reread(view, o.Profile.Object))
 }
 

@@ -89,6 +89,8 @@ var All = []Rule{
 	warns("profile-partly-applied", checkProfileWarnings,
 		"The hardware profile does not reach the object's pods, overrides something that it set, "+
 			"or has a field that is ignored or unlikely."),
+	warns("odh-webhook-differs", checkOpenDataHub,
+		"Open Data Hub's own webhook would refuse the object, or give its pods something else than hwfit does."),
 	fails("missing-class", ifPodsAreMade(eachSet(checkClasses)),
 		"A pod that names a RuntimeClass or PriorityClass which does not exist is never created."),
 	fails("policy-violation", ifPodsAreMade(eachSet(checkPolicies)),

@@ -58,6 +58,7 @@ func (h *holders) change(op operation, row *kinds.Kind, obj runtime.Object) erro
 	case kinds.Runtime:
 		return op.on(h.Reader, obj)
 	}
+	h.countClaims(op, row, obj)
 	if err := op.on(h.Cluster, obj); err != nil && !errors.Is(err, placement.ErrUnsupported) {
 		return err
 	}
@@ -74,8 +75,9 @@ type Store struct {
 
 	mu sync.Mutex
 	nodeStore
-	supply  supply
-	origins map[string]Origin // by object name, of those that a finding may be about
+	dialects dialectCounts
+	supply   supply
+	origins  map[string]Origin // by object name, of those that a finding may be about
 }
 
 // NewStore returns an empty store. An empty platform is recognised from the nodes.
@@ -123,6 +125,7 @@ func (s *Store) update(op operation, obj runtime.Object, from Origin) error {
 	s.mu.Lock() // so that a view has the same nodes in the fleet and in the cluster
 	defer s.mu.Unlock()
 	if node, ok := obj.(*corev1.Node); ok {
+		s.noteDialects(op, node)
 		return s.updateNodeOrPool(op, node, from)
 	}
 	if err := s.updateObject(op, id, obj); err != nil {

@@ -59,6 +59,7 @@ func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
 		return unknown, err
 	}
 	if id.IsAboutDevices() {
+		v.countClaims(set, id.Row, obj)
 		return unknown, v.addDevices(id, obj, len(unknown) > 0)
 	}
 	if id.Is(kinds.Autoscaler) {
