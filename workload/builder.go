@@ -32,6 +32,7 @@ type builder struct {
 	name      string         // the object's, or one that generateName could give
 	object    map[string]any // nil if the object was read in typed form
 	complete  bool           // whether the kind's Go type has every field
+	wrapped   bool           // whether the object is written inside another
 	sets      []*PodSet
 	errs      field.ErrorList
 }
@@ -48,7 +49,7 @@ func (b *builder) begin(meta *metav1.ObjectMeta) {
 
 func (b *builder) finish() (*Workload, error) {
 	b.Queue = cmp.Or(b.Meta.Labels[queueLabel], b.Queue)
-	if len(b.sets) > 1 {
+	if len(b.sets) > 1 || len(b.sets) != len(b.PodSets) {
 		b.PodSets = make([]PodSet, len(b.sets))
 	}
 	all := make([]int, len(b.sets))
@@ -156,4 +157,39 @@ func (b *builder) add(name string, spec *corev1.PodSpec, at Location) *PodSet {
 // scale sets the number of pods, and the field that it comes from.
 func (b *builder) scale(s *PodSet, count int, at Location) {
 	s.Count, s.CountPath = count, b.path(at)
+}
+
+// groupLast says that the set last added is some groups of a size, if that is several pods.
+func (b *builder) groupLast(replicas, size int, label string) {
+	if size > 1 {
+		b.Groups = append(b.Groups, Group{Replicas: replicas, Members: []Member{{len(b.sets) - 1, size}}, Label: label})
+	}
+}
+
+// markHelpers makes some sets auxiliary, unless they ask for a device or there is no other set.
+func (b *builder) markHelpers(sets ...*PodSet) {
+	for _, s := range sets {
+		s.Auxiliary = s.Auxiliary || len(b.sets) > 1 && !s.asksForDevice()
+	}
+}
+
+// hasWord reports whether one of the words is among those that hyphens join in a name.
+func hasWord(name string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains("-"+name+"-", "-"+word+"-") })
+}
+
+// allowTopFields says that the kind has some fields next to its spec.
+func (b *builder) allowTopFields(names ...string) {
+	b.UnknownFields = slices.DeleteFunc(b.UnknownFields, func(u UnknownField) bool {
+		return slices.Contains(names, u.Path.String())
+	})
+}
+
+// addUnknown adds a set whose pod is made elsewhere, as the field at the location says.
+func (b *builder) addUnknown(name string, at Location, reason string) *PodSet {
+	s := b.add(name, &corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}}, at)
+	s.Count = 1
+	s.setMain(0)
+	s.madeElsewhere(at, reason)
+	return s
 }

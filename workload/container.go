@@ -103,6 +103,10 @@ func (b *builder) likelihood(c *corev1.Container) (rank int) {
 	return rank
 }
 
+func (s *PodSet) asksForDevice() bool {
+	return slices.ContainsFunc(s.Declared.Containers, asksForDevice)
+}
+
 func asksForDevice(c corev1.Container) bool {
 	return asksFor(&c, func(corev1.ResourceName) bool { return true })
 }

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -35,12 +34,15 @@ type replicatedJob struct {
 func readJobSet(b *builder, spec *jobSetSpec) {
 	list := specAt.Child("replicatedJobs")
 	at := itemsAt(list, "name", spec.Jobs, func(job *replicatedJob) string { return job.Name })
+	var helpers []*PodSet
 	for i := range spec.Jobs {
 		job := &spec.Jobs[i]
 		s := b.replicatedJob(job, at[i], b.Meta.Annotations)
-		helper := strings.Contains(job.Name, "initializer") || strings.Contains(job.Name, "launcher")
-		s.Auxiliary = helper && len(spec.Jobs) > 1 && !slices.ContainsFunc(s.Declared.Containers, asksForDevice)
+		if strings.Contains(job.Name, "initializer") || strings.Contains(job.Name, "launcher") {
+			helpers = append(helpers, s)
+		}
 	}
+	b.markHelpers(helpers...)
 	b.Suspended = spec.Suspend
 	b.jobSet(spec.Jobs, list)
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -19,171 +17,200 @@ type Kind struct {
 	Pods  []Pods `json:"pods"`
 	// Finite says that the pods end, as those of a job do.
 	Finite bool `json:"finite,omitempty"`
+	// Whole says that the pods are useless unless all of them run.
+	Whole bool `json:"whole,omitempty"`
+	// Suspend is the path of a boolean that stops the pods.
+	Suspend string `json:"suspend,omitempty"`
 }
 
 // Pods declares a pod set by paths such as "spec.template". A field that ends
-// in [], as in "spec.roles[].template", gives one set for each item of a list.
-// An object that lacks the template has no such set, but it must have one set.
+// in [], as in "spec.roles[].template", gives one set for each item of a list,
+// and a * in place of a field one for each value of a map. The other paths may
+// go through the same lists and maps, and then mean the same item. A key with
+// dots is written in brackets, as in "metadata.annotations[example.com/size]".
+//
+// An object that lacks the pod's path has no such set, but it must have one set.
 type Pods struct {
-	// Name names the set. The items of a list add their own names or indexes.
+	// Name names the set. Items add their own names, indexes or keys.
 	Name string `json:"name,omitempty"`
+
 	// Template is the path of a pod template, and Spec that of a bare pod spec.
-	// Exactly one is set.
 	Template string `json:"template,omitempty"`
 	Spec     string `json:"spec,omitempty"`
-	// Count is the path of the number of pods, which is 1 if absent. It may go
-	// through the same lists as the template.
-	Count string `json:"count,omitempty"`
+	// Resources and Fields are for a kind that has neither. Resources is the
+	// path of the one container's requests and limits. Fields is that of the
+	// object that holds nodeSelector, tolerations, affinity and the like.
+	Resources string `json:"resources,omitempty"`
+	Fields    string `json:"fields,omitempty"`
+	// Metadata is the path of the object that holds the pod's labels and
+	// annotations, where there is no Template.
+	Metadata string `json:"metadata,omitempty"`
+	// When is the path of a boolean. The set exists only if that is true.
+	When string `json:"when,omitempty"`
+	// Caveat says what the object leaves open about the pods. It is all that a
+	// set needs if the pod is made elsewhere.
+	Caveat string `json:"caveat,omitempty"`
+
+	// Count is the path of the number of pods, which is 1 if absent. Factors
+	// multiply it.
+	Count   string   `json:"count,omitempty"`
+	Factors []Factor `json:"factors,omitempty"`
+
 	// Main is the name of the main container.
 	Main string `json:"main,omitempty"`
 	// Auxiliary says that the pods do not run the model.
 	Auxiliary bool `json:"auxiliary,omitempty"`
+	// Helpers are words, such as "router". A set that has one in its name is
+	// auxiliary, unless it asks for a device or is the only set.
+	Helpers []string `json:"helpers,omitempty"`
 	// Labels are those that the controller adds. In a value, $(name) stands for
-	// the object's name. Such labels identify the running pods of an object.
+	// the object's name and $(set) for the set's. Labels with the object's name
+	// identify its running pods.
 	Labels map[string]string `json:"labels,omitempty"`
+	// Varying are the keys of the controller's labels that differ from pod to pod.
+	Varying []string `json:"varying,omitempty"`
 }
 
-const namePlaceholder = "$(name)"
+// A Factor is one of the numbers whose product is the count of a pod set.
+type Factor struct {
+	// Paths lead to the number, or to an annotation that holds it. The first
+	// that the object has is used.
+	Paths []string `json:"paths"`
+	// Default is the number if it has none. Nil means 1.
+	Default *int32 `json:"default,omitempty"`
+	// Least raises a smaller number.
+	Least int32 `json:"least,omitempty"`
+	// Whole says that this is the size of a group, whose pods must all run.
+	Whole bool `json:"whole,omitempty"`
+}
 
-// A route is a path, cut after each list that it goes through.
-type route [][]string
-
-func parseRoute(text string, path *field.Path) (route, field.ErrorList) {
-	r := route{nil}
-	for name := range strings.SplitSeq(strings.TrimPrefix(text, "."), ".") {
-		name, isList := strings.CutSuffix(name, "[]")
-		if name == "" || strings.ContainsAny(name, "[]*/ ") {
-			const detail = "must be field names joined by dots, with [] after a list, such as spec.roles[].template"
-			return nil, field.ErrorList{field.Invalid(path, text, detail)}
-		}
-		r[len(r)-1] = append(r[len(r)-1], name)
-		if isList {
-			r = append(r, nil)
-		}
-	}
-	return r, nil
+// A declaredKind is a Kind with its paths parsed. It shares no memory with it.
+type declaredKind struct {
+	finite, whole bool
+	suspend       route
+	pods          []declaredPods
+	topFields     []string // that the paths start with
 }
 
 type declaredPods struct {
 	Pods
-	pod, count route
+	pod                       route // there is a set wherever it leads to a value
+	resources, metadata, when route
+	factors                   []declaredFactor
 }
 
-func (k Kind) compile() (readFunc, field.ErrorList) {
-	var errs field.ErrorList
+type declaredFactor struct {
+	routes       []route
+	unset, least int
+	whole        bool
+}
+
+// A kindParser collects the errors of a declaration.
+type kindParser struct {
+	declaredKind
+	errs field.ErrorList
+}
+
+func (k Kind) compile() (*declaredKind, field.ErrorList) {
+	p := kindParser{declaredKind: declaredKind{finite: k.Finite, whole: k.Whole}}
 	if k.Kind == "" {
-		errs = append(errs, field.Required(field.NewPath("kind"), ""))
+		p.errs = append(p.errs, field.Required(field.NewPath("kind"), ""))
 	}
 	if strings.Contains(k.Group, "/") {
-		errs = append(errs, field.Invalid(field.NewPath("group"), k.Group, "must be an API group without a version"))
+		p.invalid(field.NewPath("group"), k.Group, "must be an API group without a version")
 	}
 	if len(k.Pods) == 0 {
-		errs = append(errs, field.Required(field.NewPath("pods"), ""))
+		p.errs = append(p.errs, field.Required(field.NewPath("pods"), ""))
 	}
-	all := make([]declaredPods, len(k.Pods))
+	p.suspend = p.sibling(k.Suspend, objectRoute, field.NewPath("suspend"))
 	for i, pods := range k.Pods {
-		pods.Labels = maps.Clone(pods.Labels)
-		all[i].Pods = pods
-		errs = append(errs, all[i].parse(field.NewPath("pods").Index(i))...)
+		p.pods = append(p.pods, p.parsePods(pods, field.NewPath("pods").Index(i)))
 	}
-
-	return custom(func(b *builder, _ *any) {
-		b.Finite = k.Finite
-		for i := range all {
-			b.declared(&all[i], 0, []Location{{}}, all[i].Name)
-		}
-		if len(b.sets) == 0 && len(b.errs) == 0 {
-			b.caveat(specAt, "there is no pod template at "+cmp.Or(all[0].Template, all[0].Spec))
-		}
-		b.selectDeclared(all)
-	}), errs
+	return &p.declaredKind, p.errs
 }
 
-func (d *declaredPods) parse(path *field.Path) (errs field.ErrorList) {
+func (p *kindParser) invalid(path *field.Path, value any, detail string) {
+	p.errs = append(p.errs, field.Invalid(path, value, detail))
+}
+
+func (p *kindParser) parsePods(pods Pods, path *field.Path) declaredPods {
+	pods.Labels, pods.Varying = maps.Clone(pods.Labels), slices.Clone(pods.Varying)
+	pods.Helpers = slices.Clone(pods.Helpers)
+	d := declaredPods{Pods: pods, pod: p.podRoute(&pods, path)}
+	if d.pod == nil {
+		return d
+	}
+	d.resources = p.sibling(pods.Resources, d.pod, path.Child("resources"))
+	d.metadata = p.sibling(pods.Metadata, d.pod, path.Child("metadata"))
+	d.when = p.sibling(pods.When, d.pod, path.Child("when"))
+	if pods.Count != "" {
+		count := p.sibling(pods.Count, d.pod, path.Child("count"))
+		d.factors = []declaredFactor{{routes: []route{count}, unset: 1}}
+	}
+	for i, factor := range pods.Factors {
+		d.factors = append(d.factors, p.parseFactor(factor, d.pod, path.Child("factors").Index(i)))
+	}
+	return d
+}
+
+// podRoute returns the route that leads to the sets, or nil after an error.
+func (p *kindParser) podRoute(pods *Pods, path *field.Path) route {
+	forms := []string{pods.Template, pods.Spec, cmp.Or(pods.Fields, pods.Resources)}
+	forms = slices.DeleteFunc(forms, func(text string) bool { return text == "" })
 	switch {
-	case (d.Template == "") == (d.Spec == ""):
-		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, "must have exactly one of template and spec")}
-	case d.Template != "":
-		d.pod, errs = parseRoute(d.Template, path.Child("template"))
-	default:
-		d.pod, errs = parseRoute(d.Spec, path.Child("spec"))
+	case len(forms) == 0 && pods.Caveat != "":
+		return objectRoute
+	case len(forms) != 1:
+		const detail = "must have exactly one of template and spec, or else resources, fields or a caveat"
+		p.invalid(path, field.OmitValueType{}, detail)
+		return nil
+	case pods.Template != "":
+		if pods.Metadata != "" {
+			p.invalid(path.Child("metadata"), pods.Metadata, "must be left out, as a template has its own")
+		}
+		return p.route(pods.Template, path.Child("template"))
+	case pods.Spec != "":
+		return p.route(pods.Spec, path.Child("spec"))
+	case pods.Fields != "":
+		return p.route(pods.Fields, path.Child("fields"))
 	}
-	if d.Count == "" || errs != nil {
-		return errs
-	}
-	d.count, errs = parseRoute(d.Count, path.Child("count"))
-	if errs != nil {
-		return errs
-	}
-	lists := len(d.count) - 1
-	if lists >= len(d.pod) || !slices.EqualFunc(d.count[:lists], d.pod[:lists], slices.Equal) {
-		const detail = "must go through no other lists than the template does"
-		return field.ErrorList{field.Invalid(path.Child("count"), d.Count, detail)}
-	}
-	return nil
+	return p.route(pods.Resources, path.Child("resources")).parent() // a pod need not write its resources
 }
 
-// declared follows a route from one of its lists on. The items are those that
-// it has gone through, after the object itself.
-func (b *builder) declared(d *declaredPods, depth int, items []Location, name string) {
-	at := items[depth]
-	for _, field := range d.pod[depth] {
-		if len(b.errs) == 0 {
-			b.decode(at, new(map[string]any))
-		}
-		at = at.Child(field)
+func (p *kindParser) parseFactor(f Factor, pod route, path *field.Path) declaredFactor {
+	d := declaredFactor{unset: int(*cmp.Or(f.Default, new(int32(1)))), least: int(f.Least), whole: f.Whole}
+	if d.unset < 0 || d.least < 0 {
+		p.invalid(path, field.OmitValueType{}, "default and least must not be negative")
 	}
-	if _, ok := at.Get(b.object); !ok {
-		return
+	if len(f.Paths) == 0 || slices.Contains(f.Paths, "") {
+		p.errs = append(p.errs, field.Required(path.Child("paths"), ""))
 	}
-	if depth < len(d.pod)-1 {
-		var list []map[string]any
-		b.decode(at, &list)
-		nameOf := func(item *map[string]any) string { name, _ := (*item)["name"].(string); return name }
-		for i, item := range itemsAt(at, "name", list, nameOf) {
-			own := cmp.Or(nameOf(&list[i]), strconv.Itoa(i))
-			b.declared(d, depth+1, with(items, item), strings.TrimPrefix(name+"-"+own, "-"))
-		}
-		return
+	for i, text := range f.Paths {
+		d.routes = append(d.routes, p.sibling(text, pod, path.Child("paths").Index(i)))
 	}
-
-	var s *PodSet
-	if d.Template != "" {
-		template := new(corev1.PodTemplateSpec)
-		b.decode(at, template)
-		s = b.addTemplate(cmp.Or(name, mainSet), template, at)
-	} else {
-		// A bare spec is often inlined among the kind's own fields.
-		inlined := new(struct{ corev1.PodSpec })
-		b.decode(at, inlined)
-		s = b.add(cmp.Or(name, mainSet), &inlined.PodSpec, at)
-	}
-	b.chooseMain(s, d.Main)
-	s.Auxiliary, s.Count = d.Auxiliary, 1
-	for key, value := range d.Labels {
-		s.label(key, strings.ReplaceAll(value, namePlaceholder, b.name))
-	}
-	slices.Sort(s.Varying)
-	if last := len(d.count) - 1; last >= 0 {
-		countAt := items[last].Child(d.count[last]...)
-		var n *int32
-		b.decode(countAt, &n)
-		b.scale(s, b.count(n, 1, countAt), countAt)
-	}
+	return d
 }
 
-// selectDeclared finds the running pods by the labels that every set has, if
-// one of them holds the object's name.
-func (b *builder) selectDeclared(all []declaredPods) {
-	var pairs []string
-	identifies := false
-	for key, value := range all[0].Labels {
-		if !slices.ContainsFunc(all, func(d declaredPods) bool { return d.Labels[key] != value }) {
-			pairs = append(pairs, key, strings.ReplaceAll(value, namePlaceholder, b.name))
-			identifies = identifies || strings.Contains(value, namePlaceholder)
-		}
+// route returns nil after an error.
+func (p *kindParser) route(text string, path *field.Path) route {
+	r := parseRoute(text)
+	if r == nil {
+		p.invalid(path, text, "must be field names joined by dots, with [] after a list and * for any key of a map, "+
+			"such as spec.roles[].template")
+		return nil
 	}
-	if identifies {
-		b.selectBy(pairs...)
+	p.topFields = append(p.topFields, r[0][0])
+	return r
+}
+
+// sibling parses a path, if there is one, that is followed for each set of a pod's route.
+func (p *kindParser) sibling(text string, pod route, path *field.Path) route {
+	if text == "" {
+		return nil
 	}
+	r := p.route(text, path)
+	if r != nil && !r.follows(pod) {
+		p.invalid(path, text, "must go through no other lists or maps than the pod's own path does")
+	}
+	return r
 }

@@ -122,7 +122,7 @@ func (b *builder) gpuNames() []corev1.ResourceName {
 	if text := b.Meta.Annotations[annotation]; text != "" && json.Unmarshal([]byte(text), &extra) != nil {
 		b.refuse(field.Invalid(b.path(annotationsAt.Child(annotation)), text, "must be a JSON list of resource names"))
 	}
-	return append([]corev1.ResourceName{"nvidia.com/gpu", "amd.com/gpu", "intel.com/gpu", "habana.ai/gaudi"}, extra...)
+	return append([]corev1.ResourceName{nvidiaGPU, "amd.com/gpu", "intel.com/gpu", "habana.ai/gaudi"}, extra...)
 }
 
 // gpuRequest returns the GPU that the main container uses and its request. A

@@ -70,6 +70,16 @@ func itemsAt[T any](list Location, key string, items []T, nameOf func(*T) string
 
 func (l Location) parent() Location { return l.last.from }
 
+// under returns the location that l has once its object is written at root.
+func (l Location) under(root Location) Location {
+	if l.IsZero() {
+		return root
+	}
+	moved := *l.last
+	moved.from = l.parent().under(root)
+	return Location{&moved}
+}
+
 func (s *step) inList() bool { return s.index >= 0 || s.value != nil }
 
 // find returns the index of the step's item, or -1.

@@ -40,6 +40,12 @@ func (s *PodSet) comesFrom(at Location, podField string) {
 	s.origins = append(s.origins, origin{podField, at})
 }
 
+// madeElsewhere says that the object has nothing of the pod but the field at the location.
+func (s *PodSet) madeElsewhere(at Location, reason string) {
+	s.setReadOnly(reason, allParts...)
+	s.comesFrom(at, "")
+}
+
 // mainResources returns the path in the pod of the main container's resources.
 func (s *PodSet) mainResources() string {
 	return "spec.containers[" + strconv.Itoa(s.Main) + "].resources"

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -61,6 +60,32 @@ func readRayService(b *builder, spec *rayServiceSpec) {
 	b.Suspended = b.Suspended || spec.Suspend
 }
 
+// rayFleetSpec is that of AIBrix's RayClusterFleet.
+type rayFleetSpec struct {
+	Replicas *int32 `json:"replicas"`
+	Template struct {
+		Spec rayClusterSpec `json:"spec"`
+	} `json:"template"`
+}
+
+func readRayFleet(b *builder, spec *rayFleetSpec) {
+	const fleetLabel = "orchestration.aibrix.ai/raycluster-fleet-name"
+	b.rayCluster(&spec.Template.Spec, templateAt.Child("spec"), b.name+"-xxxxx")
+	b.selectBy(fleetLabel, b.name)
+	clusters := b.count(spec.Replicas, 1, replicasAt)
+	for _, s := range b.sets {
+		s.label(fleetLabel, b.name)
+		s.Count = times(s.Count, clusters)
+		if clusters != 1 {
+			s.CountPath = b.path(replicasAt)
+			s.vary(rayClusterLabel, "ray.io/identifier")
+		}
+	}
+	for i := range b.Groups {
+		b.Groups[i].Replicas = times(b.Groups[i].Replicas, clusters)
+	}
+}
+
 func readRayJob(b *builder, spec *rayJobSpec) {
 	if len(spec.ClusterSelector) == 0 {
 		b.generatedRayCluster(&spec.Cluster, specAt.Child("rayClusterSpec"))
@@ -117,7 +142,6 @@ func (b *builder) rayCluster(spec *rayClusterSpec, at Location, cluster string) 
 
 	head := add("head", &spec.Head, at.Child("headGroupSpec"), "head", "headgroup")
 	head.Count = 1
-	head.Auxiliary = len(spec.Workers) > 0 && !slices.ContainsFunc(head.Declared.Containers, asksForDevice)
 	if spec.Autoscaling {
 		autoscaler := sized("autoscaler", cpuAndMemory("500m", "512Mi"), cpuAndMemory("500m", "512Mi"))
 		if own := spec.Autoscaler.Resources; own != nil {
@@ -141,10 +165,10 @@ func (b *builder) rayCluster(spec *rayClusterSpec, at Location, cluster string) 
 		if hosts > 1 {
 			const replicaLabel = "ray.io/worker-group-replica-name"
 			s.vary(replicaLabel, "ray.io/replica-host-index")
-			members := []Member{{len(b.sets) - 1, hosts}}
-			b.Groups = append(b.Groups, Group{Replicas: replicas, Members: members, Label: replicaLabel})
+			b.groupLast(replicas, hosts, replicaLabel)
 		}
 	}
+	b.markHelpers(head)
 }
 
 // rayReplicas returns the replicas of a worker group, and the field that they come from.

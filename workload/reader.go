@@ -16,37 +16,15 @@ import (
 )
 
 const (
-	kserveGroup  = "serving.kserve.io"
-	odinGroup    = "odin.moreh.io"
-	trainerGroup = "trainer.kubeflow.org"
+	kserveGroup   = "serving.kserve.io"
+	odinGroup     = "odin.moreh.io"
+	trainerGroup  = "trainer.kubeflow.org"
+	kubeflowGroup = "kubeflow.org"
+	argoGroup     = "argoproj.io"
 )
 
 // A readFunc finds the pods of one kind.
 type readFunc func(*builder, source) error
-
-// stock holds the kinds that every reader knows, in any version.
-var stock = map[schema.GroupKind]readFunc{
-	{Kind: "Pod"}:                        builtin(readPod),
-	{Kind: "ReplicationController"}:      builtin(readReplicationController),
-	{Group: "apps", Kind: "Deployment"}:  builtin(readDeployment),
-	{Group: "apps", Kind: "ReplicaSet"}:  builtin(readReplicaSet),
-	{Group: "apps", Kind: "StatefulSet"}: builtin(readStatefulSet),
-	{Group: "apps", Kind: "DaemonSet"}:   builtin(readDaemonSet),
-	{Group: "batch", Kind: "Job"}:        builtin(readJob),
-	{Group: "batch", Kind: "CronJob"}:    builtin(readCronJob),
-
-	{Group: kserveGroup, Kind: "InferenceService"}:               custom(readInferenceService),
-	{Group: kserveGroup, Kind: "LLMInferenceService"}:            custom(readLLMService),
-	{Group: odinGroup, Kind: "InferenceService"}:                 custom(readOdinService),
-	{Group: "leaderworkerset.x-k8s.io", Kind: "LeaderWorkerSet"}: custom(readLeaderWorkerSet),
-	{Group: "jobset.x-k8s.io", Kind: "JobSet"}:                   custom(readJobSet),
-	{Group: "ray.io", Kind: "RayCluster"}:                        custom(readRayCluster),
-	{Group: "ray.io", Kind: "RayJob"}:                            custom(readRayJob),
-	{Group: "ray.io", Kind: "RayService"}:                        custom(readRayService),
-	{Group: "kubeflow.org", Kind: "PyTorchJob"}:                  custom(readPyTorchJob),
-	{Group: "kubeflow.org", Kind: "Notebook"}:                    custom(readNotebook),
-	{Group: trainerGroup, Kind: "TrainJob"}:                      custom(readTrainJob),
-}
 
 // builtin reads a kind whose Go type is complete, so that every field that the
 // type lacks is a mistake.
@@ -103,11 +81,11 @@ func NewReader(kinds ...Kind) (*Reader, error) {
 		if r.declared[name] != nil {
 			return nil, fmt.Errorf("kind %q is declared twice", name)
 		}
-		read, errs := k.compile()
+		declared, errs := k.compile()
 		if len(errs) > 0 {
 			return nil, fmt.Errorf("kind %q: %w", name, &InvalidError{errs})
 		}
-		r.declared[name] = read
+		r.declared[name] = declared.reader(nil)
 	}
 	return r, nil
 }
@@ -116,7 +94,7 @@ func (r *Reader) readerOf(kind schema.GroupKind) readFunc {
 	if r != nil && r.declared[kind] != nil {
 		return r.declared[kind]
 	}
-	return stock[kind]
+	return stockReader(kind)
 }
 
 // Knows reports whether the reader finds pods in the kind.
@@ -124,7 +102,8 @@ func (r *Reader) Knows(kind schema.GroupKind) bool { return r.readerOf(kind) != 
 
 // Kinds returns the kinds that the reader finds pods in, sorted.
 func (r *Reader) Kinds() []schema.GroupKind {
-	all := maps.Clone(stock)
+	all := maps.Clone(coded)
+	maps.Copy(all, plain())
 	if r != nil {
 		maps.Copy(all, r.declared)
 	}
@@ -143,15 +122,19 @@ func compareKinds(a, b schema.GroupKind) int {
 // the workload is returned too, but only its Kind, Meta and UnknownFields can
 // be relied on.
 func (r *Reader) Read(obj runtime.Object, namespace string) (*Workload, error) {
+	b := &builder{reader: cmp.Or(r, &Reader{}), namespace: cmp.Or(namespace, metav1.NamespaceDefault)}
+	return b.read(obj)
+}
+
+func (b *builder) read(obj runtime.Object) (*Workload, error) {
 	src, err := open(obj)
 	if err != nil {
 		return nil, err
 	}
-	read := r.readerOf(src.kind)
+	read := b.reader.readerOf(src.kind)
 	if read == nil {
 		return nil, ErrUnknownKind
 	}
-	b := &builder{reader: cmp.Or(r, &Reader{}), namespace: cmp.Or(namespace, metav1.NamespaceDefault)}
 	b.Kind = src.kind
 	if err := read(b, src); err != nil {
 		return nil, err

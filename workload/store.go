@@ -26,10 +26,12 @@ var (
 	clusterTrainingRuntime = schema.GroupKind{Group: trainerGroup, Kind: "ClusterTrainingRuntime"}
 )
 
-var referenceKinds = map[schema.GroupKind]struct {
+type storedKind struct {
 	namespaced bool
 	newSpec    func() any
-}{
+}
+
+var referenceKinds = map[schema.GroupKind]storedKind{
 	servingRuntime:         {true, newSpec[runtimeSpec]},
 	clusterServingRuntime:  {false, newSpec[runtimeSpec]},
 	llmConfig:              {true, newSpec[llmSpec]},
@@ -65,7 +67,7 @@ type stored struct {
 // commands, environment or probes. One that names no namespace serves them all.
 // One that cannot be read gives an [*InvalidError], and counts as missing.
 func (r *Reader) Set(obj runtime.Object) error {
-	s, content, err := identify(obj)
+	s, content, err := identify(obj, referenceKinds)
 	if s == nil {
 		return err
 	}
@@ -79,17 +81,17 @@ func (r *Reader) Set(obj runtime.Object) error {
 
 // Delete forgets what [Reader.Set] kept. For any other object nothing happens.
 func (r *Reader) Delete(obj runtime.Object) error {
-	s, _, err := identify(obj)
+	s, _, err := identify(obj, referenceKinds)
 	if s == nil {
 		return err
 	}
 	return r.store(s.storeKey, nil)
 }
 
-// identify returns nil for an object that no workload refers to.
-func identify(obj runtime.Object) (*stored, map[string]any, error) {
+// identify returns nil for an object that has none of the kinds.
+func identify(obj runtime.Object, kinds map[schema.GroupKind]storedKind) (*stored, map[string]any, error) {
 	src, err := open(obj)
-	kind, referenced := referenceKinds[src.kind]
+	kind, referenced := kinds[src.kind]
 	if !referenced {
 		return nil, nil, err
 	}

@@ -1,10 +1,10 @@
 // Package workload finds the pods inside a Kubernetes object: their templates,
 // how many there are, and where to edit them.
 //
-// A [Reader] knows the built-in controllers, KServe, Moreh, LeaderWorkerSet,
-// JobSet, Ray and Kubeflow, and any [Kind] that the caller declares. It merges
-// in the runtimes and templates that an object refers to, and reduces every
-// kind to one shape, the [Workload].
+// A [Reader] knows the built-in controllers, the kinds that commonly serve and
+// train models, and any [Kind] that the caller declares. It merges in the
+// runtimes and templates that an object refers to, and reduces every kind to
+// one shape, the [Workload].
 package workload
 
 import (
@@ -30,7 +30,7 @@ type Workload struct {
 	// Groups are disjoint. The pods of a set in no group are independent.
 	Groups []Group
 	// Stages lists the indexes of the pod sets that run at once. There is one
-	// stage unless a job waits for another to complete.
+	// stage unless a job waits for another to complete, or in a workflow.
 	Stages [][]int
 
 	// Whole says that a stage is useless unless all its pods run.
