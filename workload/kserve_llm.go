@@ -56,9 +56,6 @@ type llmService struct {
 func readLLMService(b *builder, own *llmSpec) {
 	b.Suspended = b.stoppedByKServe()
 	b.selectBy(nameLabel, b.name, partOfLabel, llmPartOf)
-	if key := kserveGroup + "/exp-dra-device-class"; b.Meta.Annotations[key] != "" {
-		b.caveat(annotationsAt.Child(key), "the GPUs are asked for through resource claims")
-	}
 
 	service := llmService{builder: b}
 	for i, ref := range own.BaseRefs {
@@ -96,6 +93,7 @@ func readLLMService(b *builder, own *llmSpec) {
 		service.workload(decoding, "decode", specAt)
 		service.workload(prefill, "prefill", specAt.Child("prefill"))
 	}
+	service.claimDevices()
 	service.scheduler(schedulers)
 }
 

@@ -49,6 +49,8 @@ type Workload struct {
 	// Selector finds the running pods in the workload's namespace. It is nil
 	// where labels cannot; [Workload.Owns] works there too.
 	Selector *metav1.LabelSelector
+	// ManagedClaim, if set, is a template that the pods' resource claims name.
+	ManagedClaim *ManagedClaim
 
 	// Missing lists the references that were not supplied. With any, the pod
 	// sets hold only what is known, and the real pods may need more.

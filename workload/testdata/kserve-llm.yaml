@@ -66,7 +66,6 @@ cases:
     spec: {router: {scheduler: {pool: {ref: {name: p}}}}}
   want: |
     1 main [] spec.template.containers[name=main].resources
-    caveat metadata.annotations[serving.kserve.io/exp-dra-device-class]
 - name: the caches on disk add up, and a plugin brings the latency predictor
   object:
     <<: *service
