@@ -9,13 +9,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A Catalog holds models and the label keys that name them. It never changes, and
-// is safe for concurrent use. A nil or zero Catalog is the [Default] one.
+// A Catalog holds models, the label keys that name them and the instance types that carry them.
+// It never changes, and is safe for concurrent use. A nil or zero Catalog is the [Default] one.
 type Catalog struct {
 	rows   []*row
 	byID   map[string]*row
 	byStem map[string][]*row
 	listed map[string]*vocabulary
+
+	types []InstanceType
 
 	dialects    []string // those that are written or selected
 	keys        []*key
@@ -29,7 +31,9 @@ type Catalog struct {
 	resources   []resourceRule
 }
 
-var builtin = sync.OnceValue(func() *Catalog { return build(builtinModels(), builtinKeys()) })
+var builtin = sync.OnceValue(func() *Catalog {
+	return build(builtinModels(), builtinKeys(), builtinInstanceTypes())
+})
 
 // Default returns the built-in catalog. Its tables are read on first use.
 func Default() *Catalog { return builtin() }
@@ -41,9 +45,10 @@ func (c *Catalog) orDefault() *Catalog {
 	return c
 }
 
-// build indexes valid models and keys, which it keeps.
-func build(models []Model, keys []Key) *Catalog {
+// build indexes valid models, keys and instance types, which it keeps.
+func build(models []Model, keys []Key, types []InstanceType) *Catalog {
 	c := &Catalog{
+		types:       types,
 		byID:        map[string]*row{},
 		byStem:      map[string][]*row{},
 		listed:      map[string]*vocabulary{},
@@ -57,11 +62,13 @@ func build(models []Model, keys []Key) *Catalog {
 	c.addBuiltinVendors()
 	c.addBuiltinResources()
 	for i := range models {
+		models[i].addAzureSizes(types)
 		c.addModel(&row{Model: models[i], words: map[string]bool{}})
 	}
 	for i := range keys {
 		c.addKey(newKey(keys[i], i))
 	}
+	c.addAzureFractions()
 	return c
 }
 

@@ -13,7 +13,7 @@ import (
 
 func TestLabelsGiveTheModelBack(t *testing.T) {
 	c := accel.Default()
-	loose := []string{"skypilot", "doks", "eks-node-group", "hand-written"} // one name for several models
+	loose := []string{"skypilot", "doks", "eks-node-group", "cluster-api", "hand-written"} // one name for several
 	for _, m := range c.Models() {
 		for _, dialect := range c.Dialects() {
 			labels, err := c.Labels(m.ID, dialect)

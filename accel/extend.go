@@ -26,15 +26,17 @@ func (c *Catalog) With(models []Model, keys []Key) (*Catalog, error) {
 			allModels = append(allModels, m)
 		}
 	}
-	allKeys := collect(c.keys, func(k *key) Key { return k.Key })
+	allKeys := c.keyRows()
 	for i, k := range keys {
 		errs = append(errs, k.validate(field.NewPath("keys").Index(i))...)
 	}
 	if len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
-	return build(allModels, append(allKeys, keys...)), nil
+	return build(allModels, append(allKeys, keys...), c.types), nil
 }
+
+func (c *Catalog) keyRows() []Key { return collect(c.keys, func(k *key) Key { return k.Key }) }
 
 func (m *Model) validate(path *field.Path) field.ErrorList {
 	errs := slices.Concat(validateID(m.ID, path.Child("id")), validateID(string(m.Vendor), path.Child("vendor")))

@@ -122,7 +122,7 @@ func TestIdentifyModel(t *testing.T) {
 		{"104 CUs and 64G are two models", "amd.cu-count=104 amd.vram=64G amd.family=AI", "amd unknown"},
 		{"a generic name beside an id", "amd.device-id=74a1 amd.product-name=AMD_Radeon_Graphics", "amd mi300x"},
 		{"a new id beside a listed name", "amd.device-id=74ff amd.product-name=AMD_Instinct_MI300A", "amd mi300a"},
-		{"a new id beside a loose name", "amd.device-id=75a8 gpu-model=mi350", "amd unknown"},
+		{"a new id beside a loose name", "amd.device-id=75a9 gpu-model=mi350", "amd unknown"},
 		{"another vendor's id", "amd.device-id=2330", "amd unknown"},
 		{
 			"two names for one model",

@@ -68,6 +68,9 @@ const (
 // platforms are the dialects of clouds. No node is in two.
 var platforms = []string{"gke", "karpenter", "eks-auto", "eks-node-group", "aks", "coreweave", "ack", "doks"}
 
+// optIn are the dialects that a need selects only if it names them.
+var optIn = []string{dialectHand, "cluster-api"}
+
 // A key is a Key as a catalog holds it.
 type key struct {
 	Key

@@ -29,7 +29,7 @@ type Need struct {
 	// MinArchitecture is the oldest architecture that will do, such as hopper or cdna3.
 	MinArchitecture string `json:"minArchitecture,omitempty"`
 	// Dialects limits the terms to some of [Catalog.Dialects]. The default is all but
-	// hand-written.
+	// hand-written and cluster-api.
 	Dialects []string `json:"dialects,omitempty"`
 }
 
@@ -85,7 +85,7 @@ func (c *Catalog) Select(n Need, path *field.Path) (Selection, field.ErrorList) 
 		return Selection{}, errs
 	}
 	dialects := filter(c.dialects, func(d string) bool {
-		return slices.Contains(n.Dialects, d) || len(n.Dialects) == 0 && d != dialectHand
+		return slices.Contains(n.Dialects, d) || len(n.Dialects) == 0 && !slices.Contains(optIn, d)
 	})
 
 	s := Selection{Vendor: vendor, Models: ids(rows), Resource: c.vendors[vendor].resource}

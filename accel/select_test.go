@@ -162,7 +162,8 @@ func TestSelectMatchesExactlyTheNodesThatMeetTheNeed(t *testing.T) {
 // check fails if the terms for a need, which some models meet, were wrong about the sample.
 func (n sample) check(t *rapid.T, need accel.Need, meeting []string, matched bool) {
 	fallsShort := func(id string) bool { return !slices.Contains(meeting, id) }
-	covered := slices.Contains(need.Dialects, n.dialect) || len(need.Dialects) == 0 && n.dialect != "hand-written"
+	isDefault := n.dialect != "hand-written" && n.dialect != "cluster-api"
+	covered := slices.Contains(need.Dialects, n.dialect) || len(need.Dialects) == 0 && isDefault
 	certain := n.mayBe != nil && !slices.ContainsFunc(n.mayBe, fallsShort)
 	switch {
 	case matched && (n.mayBe == nil || fallsShort(n.model)):

@@ -16,6 +16,8 @@ var (
 	modelsTable string
 	//go:embed data/dialects.tsv
 	dialectsTable string
+	//go:embed data/instance-types.tsv
+	instanceTypesTable string
 	//go:embed data/vendors.tsv
 	vendorsTable string
 	//go:embed data/resources.tsv
@@ -85,6 +87,38 @@ func builtinModels() []Model {
 		models = append(models, m)
 	}
 	return models
+}
+
+func builtinInstanceTypes() []InstanceType {
+	var types []InstanceType
+	for _, r := range records(instanceTypesTable) {
+		memory, _ := strconv.Atoi(r.get("memory_mib"))
+		t := InstanceType{
+			Cloud:     Cloud(r.get("cloud")),
+			Name:      r.get("name"),
+			Arch:      r.get("arch"),
+			CPUs:      number(r.get("vcpu")),
+			MemoryMiB: memory,
+			Model:     r.get("model"),
+			GPUs:      number(r.get("gpus")),
+			Fraction:  number(strings.TrimPrefix(r.get("gpu_share"), "1/")),
+			MaxPods:   number(r.get("max_pods")),
+			Resources: map[corev1.ResourceName]int{},
+			Labels:    map[string]string{},
+		}
+		for _, entry := range list(r.get("resources")) {
+			name, n, _ := strings.Cut(entry, "=")
+			t.Resources[corev1.ResourceName(name)] = number(n)
+		}
+		// Every column after the notes is a label.
+		for i := slices.Index(r.header, "notes") + 1; i < len(r.header); i++ {
+			if r.cells[i] != "" {
+				t.Labels[r.header[i]] = r.cells[i]
+			}
+		}
+		types = append(types, t)
+	}
+	return types
 }
 
 func builtinKeys() []Key {

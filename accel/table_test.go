@@ -9,7 +9,7 @@ import (
 )
 
 func TestTablesAreRectangular(t *testing.T) {
-	for _, table := range []string{modelsTable, dialectsTable, vendorsTable, resourcesTable} {
+	for _, table := range []string{modelsTable, instanceTypesTable, dialectsTable, vendorsTable, resourcesTable} {
 		for _, r := range records(table) {
 			if len(r.cells) != len(r.header) {
 				t.Fatalf("%q has %d cells, want %d", r.cells, len(r.cells), len(r.header))

@@ -202,12 +202,13 @@ func (v *vocabulary) find(value string) reading {
 	if r, ok := v.folded[value]; ok {
 		return r
 	}
-	for i := range v.patterns {
-		if _, ok := v.patterns[i].match(value); ok {
-			return v.patterns[i].reading
+	var found listedPattern // the one that says most
+	for _, p := range v.patterns {
+		if _, ok := p.match(value); ok && len(p.prefix) >= len(found.prefix) {
+			found = p
 		}
 	}
-	return reading{}
+	return found.reading
 }
 
 // A pattern is text with at most one *.
