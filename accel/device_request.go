@@ -40,27 +40,29 @@ func (c *Catalog) DeviceRequest(n Need, path *field.Path) (resourcev1.ExactDevic
 
 // expression selects, within the class of a driver, the whole devices of some models. It is empty if none can be told.
 func (c *Catalog) expression(driver string, rows []*row) string {
-	attribute := func(name string) string {
-		return fmt.Sprintf("device.attributes['%s'].?%s.orValue('')", driver, name)
-	}
-	var tests []string
-	oneOf := func(value, prefix string, values []string) {
-		if len(values) > 0 {
-			quoted := collect(values, func(v string) string { return "'" + prefix + v + "'" })
-			tests = append(tests, value+" in ["+strings.Join(quoted, ", ")+"]")
-		}
-	}
 	names := c.valuesOnlyOf(rows, Key{Values: "product"})
 	if driver == nvidiaDriver { // its class has only whole GPUs, and its labeller writes dashes for spaces
-		oneOf(attribute("productName")+".replace(' ', '-')", "", names)
-		return strings.Join(tests, "")
+		return isOneOf(driver, "productName", ".replace(' ', '-')", names)
 	}
-	oneOf(attribute("productName")+".replace(' ', '_')", "", names)
-	oneOf(attribute("deviceID"), "0x", c.valuesOnlyOf(rows, Key{Values: "pci", Form: formID, Vendor: AMD}))
+	ids := c.valuesOnlyOf(rows, Key{Values: "pci", Form: formID, Vendor: AMD})
+	tests := filter([]string{
+		isOneOf(driver, "productName", ".replace(' ', '_')", names),
+		isOneOf(driver, "deviceID", "", collect(ids, func(id string) string { return "0x" + id })),
+	}, func(test string) bool { return test != "" })
 	if tests == nil {
 		return ""
 	}
-	return attribute("type") + " == 'amdgpu' && (" + strings.Join(tests, " || ") + ")"
+	return isOneOf(driver, "type", "", []string{"amdgpu"}) + " && (" + strings.Join(tests, " || ") + ")"
+}
+
+// isOneOf tests that a device has an attribute whose value, after a call, is in a list. For no values it is empty.
+// It uses has, as Kubernetes finds a call on the result of orValue too costly.
+func isOneOf(driver, name, call string, values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	attribute := "device.attributes['" + driver + "']." + name
+	return fmt.Sprintf("has(%s) && %s%s in ['%s']", attribute, attribute, call, strings.Join(values, "', '"))
 }
 
 // valuesOnlyOf returns the values of a key that mean some of rows and no other model.
