@@ -7,11 +7,11 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/cow"
+	"github.com/hwfit/hwfit/internal/devices"
 	"github.com/hwfit/hwfit/internal/nilness"
 )
 
@@ -51,6 +51,7 @@ type state struct {
 	podIndex
 	objectIndex
 	storageIndex
+	deviceIndex
 
 	departed    *podIndex  // in a vacated cluster, the pods that left
 	evaluations *sync.Pool // of *evaluation, shared with forks
@@ -77,7 +78,8 @@ func (c *Cluster) read() *state {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.frozen.Load() == nil {
-		c.frozen.Store(c.thaw())
+		c.thaw().refreshDevices()
+		c.frozen.Store(c.live)
 		c.live = nil
 	}
 	return c.frozen.Load()
@@ -95,6 +97,7 @@ func (c *Cluster) thaw() *state {
 		c.live = s.fork()
 	} else if c.live == nil {
 		c.live = &state{owner: new(cow.Owner), evaluations: new(sync.Pool)}
+		c.live.compiler = new(devices.Compiler)
 	}
 	return c.live
 }
@@ -106,9 +109,10 @@ func (c *Cluster) Fork() *Cluster { return c.read().cluster() }
 // may come in any order, such as a pod before its node.
 //
 // It reads Node, Pod, Namespace, Service, ReplicationController, ReplicaSet,
-// StatefulSet, PersistentVolume, PersistentVolumeClaim, StorageClass and
-// DeviceClass, typed or unstructured, and lists of them. Any other kind gives
-// [ErrUnsupported].
+// StatefulSet, PersistentVolume, PersistentVolumeClaim, StorageClass,
+// ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim and
+// ResourceClaimTemplate, typed or unstructured, and lists of them. Any other
+// kind gives [ErrUnsupported].
 //
 // An object gets the API server's defaults, and "default" for an empty namespace.
 // One that gives an error leaves the cluster as it was; the other items of its
@@ -136,16 +140,11 @@ func (c *Cluster) update(obj runtime.Object, exists bool) error {
 	if !ok {
 		return fmt.Errorf("%T: %w", obj, ErrUnsupported)
 	}
-	if u, ok := obj.(*unstructured.Unstructured); ok {
-		if !exists {
-			u = nameOnly(u)
-		}
-		converted, err := typed(u)
-		if err != nil {
-			return describe(u, err)
-		}
-		o = converted
+	read, err := readable(o, exists)
+	if err != nil {
+		return describe(o, err)
 	}
+	o = read
 	if exists && o.GetName() == "" {
 		return describe(o, field.Required(field.NewPath("metadata", "name"), ""))
 	}

@@ -23,6 +23,8 @@ const (
 	NodeFeature         Kind = "NodeFeature"
 	Volume              Kind = "Volume"
 	Resource            Kind = "Resource"
+	Devices             Kind = "Devices"     // of a resource claim, or of an extended resource that a class serves
+	DeviceError         Kind = "DeviceError" // on one node, for which the scheduler gives up on all
 	HostPort            Kind = "HostPort"
 	PodAffinity         Kind = "PodAffinity"
 	PodAntiAffinity     Kind = "PodAntiAffinity"
@@ -52,7 +54,8 @@ type Cause struct {
 	Kind Kind
 	// Key is what the rule is about: the key of a label, taint or topology, or
 	// the name of a resource, claim or feature, or a port such as "8080/TCP".
-	// It is empty for a node affinity of several terms, which is one cause.
+	// It is empty for a node affinity of several terms, which is one cause, and
+	// for resource claims that fail only together.
 	Key string
 	// Rule is the rule in words, which may change between releases.
 	Rule string
@@ -63,6 +66,7 @@ type Cause struct {
 	// values are one cause, with no value.
 	Taint   corev1.Taint
 	Request resource.Quantity // for Resource
+	Err     *AllocationError  // for DeviceError
 
 	// Rejected is every node that fails this rule, whether or not it fails others.
 	Rejected NodeSet
@@ -135,6 +139,8 @@ func (k Kind) verb(nodes int) string {
 		return text.Pick(nodes, "declares the", "declare the")
 	case Volume:
 		return "can mount"
+	case Devices, DeviceError:
+		return "can meet"
 	case InvalidPreference:
 		return "can be scored by the"
 	}

@@ -22,8 +22,8 @@ type Reason struct {
 	// For Resource: what the node has in all, what is free, and how much more
 	// the pod needs.
 	Allocatable, Free, Missing resource.Quantity
-	// Pods are those in the way: that hold the resource (most first) or the port,
-	// or that an anti-affinity keeps apart from this one.
+	// Pods are those in the way: that hold the resource or the devices (most first) or the
+	// port, or that an anti-affinity keeps apart from this one.
 	Pods []Pod
 }
 
@@ -62,6 +62,8 @@ func (x Explanation) reason(cause Cause, n nodeID) Reason {
 		holders := s.podsWhere(n, func(p *pod) bool { return p.demand.of(name) > 0 })
 		slices.SortStableFunc(holders, func(a, b *pod) int { return cmp.Compare(b.demand.of(name), a.demand.of(name)) })
 		r.Pods = s.describePods(holders)
+	case Devices:
+		r.Pods = s.podsHolding(q, cause.Key, n)
 	case HostPort:
 		holders := s.podsWhere(n, func(p *pod) bool { return s.rulesOf(p).clashesWith(q.ports[cause.index]) })
 		r.Pods = s.describePods(holders)

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 )
 
 // An Unknown is something that was not evaluated, and could change an answer.
@@ -21,8 +19,10 @@ type UnknownKind string
 
 // The things that placement does not model.
 const (
-	ResourceClaim  UnknownKind = "ResourceClaim"  // devices claimed through dynamic resource allocation
-	DeviceClass    UnknownKind = "DeviceClass"    // an extended resource that a DeviceClass can serve
+	ResourceClaim  UnknownKind = "ResourceClaim"  // a claim whose devices cannot be told from what was supplied
+	DeviceClass    UnknownKind = "DeviceClass"    // an extended resource that unknown devices may serve
+	DeviceSearch   UnknownKind = "DeviceSearch"   // a claim with a selector that is not modelled, or too many choices
+	DevicesInUse   UnknownKind = "DevicesInUse"   // without the cluster's ResourceClaims, every device looks free
 	UnboundVolume  UnknownKind = "UnboundVolume"  // a claim whose volume cannot be told from what was supplied
 	VolumeLimits   UnknownKind = "VolumeLimits"   // how many volumes a node can attach
 	VolumeSharing  UnknownKind = "VolumeSharing"  // an inline disk that another pod may hold alone
@@ -36,6 +36,7 @@ const (
 var unknownFormats = map[UnknownKind]string{
 	ResourceClaim:  "resource claim %s",
 	DeviceClass:    "devices that serve %s through a DeviceClass",
+	DeviceSearch:   "the search for the devices of %s",
 	UnboundVolume:  "volume claim %s, which is not known to be bound",
 	VolumeLimits:   "the nodes' limits on attached volumes, for %s",
 	VolumeSharing:  "other pods' use of volume %s",
@@ -47,8 +48,11 @@ var unknownFormats = map[UnknownKind]string{
 
 // String describes u in a few words.
 func (u Unknown) String() string {
-	if u.Kind == TooManyPods {
+	switch u.Kind {
+	case TooManyPods:
 		return fmt.Sprintf("the pods after the first %d", MaxPods)
+	case DevicesInUse:
+		return "which devices are in use, since no ResourceClaim was supplied"
 	}
 	return fmt.Sprintf(cmp.Or(unknownFormats[u.Kind], string(u.Kind)+" %s"), u.Name)
 }
@@ -64,9 +68,6 @@ func unknownsOf(spec *corev1.PodSpec) (list []Unknown) {
 	}
 	for _, gate := range spec.SchedulingGates {
 		list = append(list, Unknown{SchedulingGate, gate.Name})
-	}
-	for _, claim := range spec.ResourceClaims {
-		list = append(list, Unknown{ResourceClaim, claim.Name})
 	}
 	for i := range spec.Volumes {
 		switch v := &spec.Volumes[i]; {
@@ -85,8 +86,11 @@ func (s *state) unknowns(q *Query) []Unknown {
 	if len(q.claims) > 0 {
 		list = s.appendClaims(list, q)
 	}
+	if s.mayUseDevices(q) {
+		list = append(list, s.deviceUnknowns(q)...)
+	}
 	for _, need := range q.demand.others {
-		if s.servedByClass(need.name) {
+		if s.mayBeServed(q, need.name) {
 			list = append(list, Unknown{DeviceClass, string(need.name)})
 		}
 	}
@@ -146,15 +150,6 @@ func sortUnknowns(list []Unknown) []Unknown {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 	return slices.Compact(list)
-}
-
-func (s *state) servedByClass(name corev1.ResourceName) bool {
-	for _, extended := range s.deviceClasses.All() {
-		if name == extended {
-			return true
-		}
-	}
-	return strings.HasPrefix(string(name), resourcev1.ResourceDeviceClassPrefix)
 }
 
 // appendNominated lists the pods that go first on a node that q could use.

@@ -35,6 +35,10 @@ type evaluation struct {
 	countRules []countRule
 	offers     []offer
 
+	wants              *deviceWants // nil for a pod that has no use for devices
+	stopsBeforeDevices bool         // to learn which nodes the scheduler would try them on
+	stoppedByError     bool
+
 	arena     []uint64
 	tallies   []*tally
 	inUse     int // of tallies
@@ -122,6 +126,7 @@ func (e *evaluation) filterUpToCounts(within nodeBits) {
 		e.feasible.And(within)
 	}
 	e.filterResources()
+	e.filterDevices(within)
 	e.filterPorts()
 	e.filterExclusiveClaims()
 	e.countPods()
@@ -129,6 +134,7 @@ func (e *evaluation) filterUpToCounts(within nodeBits) {
 
 // filterByNode runs the filters that no pod's coming or going affects.
 func (e *evaluation) filterByNode() {
+	e.findDeviceClaims()
 	e.filterName()
 	e.filterSelectors()
 	e.filterTaints()

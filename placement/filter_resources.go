@@ -24,6 +24,9 @@ func (e *evaluation) filterResources() {
 		if e.q.waives(need.name) {
 			short.And(col.listed.AddTo(e.newSet()))
 		}
+		if e.wants != nil && e.wants.serves(need.name) {
+			short.AndNot(e.leftToClass(need.name, short))
+		}
 		col.free.keepBelow(short, need.value)
 		e.reject(short, func() Cause {
 			request := quantityOf(need.name, need.value)
@@ -42,17 +45,22 @@ func (q *Query) waives(name corev1.ResourceName) bool {
 	return q.nodeName != "" && resources.IsExtended(name)
 }
 
-// room returns how many of the query's pods a node has the resources and ports
-// for, given that its ports are free, and what the next would lack.
+// room returns how many of the query's pods a node has the resources, devices and
+// ports for, given that its ports are free, and what the next would lack.
 func (e *evaluation) room(n nodeID) (pods int64, limit Limit) {
 	pods = math.MaxInt64
 	for need := range e.q.demand.all() {
 		col := e.column(need.name)
-		if e.q.waives(need.name) && !col.listed.Has(n) {
+		if e.q.waives(need.name) && !col.listed.Has(n) || e.leavesToClass(need.name, n) {
 			continue
 		}
 		if fit := col.free.At(n) / need.value; fit < pods {
 			pods, limit = fit, Limit{Kind: Resource, Key: string(need.name)}
+		}
+	}
+	if e.wants != nil && pods > 0 {
+		if fit, lacking := e.deviceRoom(n, pods); fit < pods {
+			pods, limit = fit, lacking
 		}
 	}
 	if len(e.q.ports) > 0 && pods > 1 {

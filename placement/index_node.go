@@ -153,6 +153,7 @@ func (s *state) setNode(obj *corev1.Node) error {
 		s.restartsAll.Add(o, n)
 	}
 	s.offer(n, allocatable, 1)
+	s.touchDevices(n)
 	return nil
 }
 
@@ -164,6 +165,7 @@ func (s *state) addTaint(row *node, n nodeID, t corev1.Taint) {
 func (s *state) deleteNode(name string) {
 	if n := s.lookup(name); n != 0 {
 		s.unindexNode(n)
+		s.touchDevices(n)
 		s.releaseNode(n)
 	}
 }

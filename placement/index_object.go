@@ -1,11 +1,8 @@
 package placement
 
 import (
-	"cmp"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,13 +11,12 @@ import (
 	"github.com/hwfit/hwfit/internal/selector"
 )
 
-// An objectIndex holds what the scheduler reads besides nodes, pods and storage.
+// An objectIndex holds what the scheduler reads besides nodes, pods, storage and devices.
 type objectIndex struct {
 	namespaces    cow.Map[string, selector.Labels]
 	services      cow.Map[objectKey, selector.Selector]
 	servicesByPod selectorIndex[string]
 	controllers   cow.Map[controllerKey, selector.Selector]
-	deviceClasses cow.Map[string, corev1.ResourceName] // the extended resource that each serves
 }
 
 type controllerKey struct {
@@ -69,11 +65,8 @@ func (s *state) setObject(obj object, exists bool) error {
 		return s.setVolume(obj, exists)
 	case *storagev1.StorageClass:
 		store(s, &s.storageClasses, key.name, storageClassOf(obj), exists)
-	case *resourcev1.DeviceClass:
-		served := *cmp.Or(obj.Spec.ExtendedResourceName, new(""))
-		store(s, &s.deviceClasses, key.name, corev1.ResourceName(served), exists)
 	default:
-		return ErrUnsupported
+		return s.setDeviceObject(obj, exists)
 	}
 	return nil
 }

@@ -28,6 +28,8 @@ type podIndex struct {
 	claimUsers cow.Map[objectKey, counts] // by claim, the nodes of its pods
 	bindings   cow.Map[objectKey, heldBinding]
 	taken      cow.Map[string, int32] // by free volume, the assumed pods that have bound it
+
+	deviceUse
 }
 
 // A pod is immutable.
@@ -109,6 +111,7 @@ func (s *state) bind(key objectKey, obj *corev1.Pod) (_ *pod, err error) {
 		terminating: obj.DeletionTimestamp != nil,
 	})
 	s.account(p, 1)
+	s.attachDevices(p, runningDevices(key.namespace, obj))
 	return p, nil
 }
 
@@ -125,6 +128,7 @@ func (s *state) evict(p *pod) {
 	if c := s.cohortOf(p); !c.assumed {
 		deleteNested(s.owner, &s.podsByName, c.namespace, p.name)
 	}
+	s.detachDevices(p)
 	s.account(p, -1)
 	s.releaseNode(p.node)
 }
@@ -164,12 +168,19 @@ func (s *state) assume(q *Query, nodes []nodeID) {
 	p := pod{name: q.name, priority: q.priority, demand: q.demand}
 	p.cohort = s.addCohort(q.cohort())
 	p.template = s.addTemplate(templateKey{compiled: &q.rules}, &q.rules)
-	binds := len(q.claims) > 0
+	binds, usesDevices := len(q.claims) > 0, s.mayUseDevices(q)
+	if usesDevices {
+		s.refreshDevices()
+	}
 	for _, p.node = range nodes {
 		if binds {
 			p.claims = s.claimsOn(q, p.node)
 			binds = slices.ContainsFunc(*p.claims, podClaim.hasOwnVolume) // else the rest have the same claims
 		}
-		s.account(new(p), 1)
+		added := new(p)
+		s.account(added, 1)
+		if usesDevices {
+			s.allocateFor(q, added)
+		}
 	}
 }

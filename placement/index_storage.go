@@ -219,22 +219,34 @@ func (s *state) setVolume(obj *corev1.PersistentVolume, exists bool) error {
 func (x *storageIndex) claim(key objectKey) *claim { return x.claims.At(key.namespace).At(key.name) }
 
 // hasAll reports whether an object of a kind that the cluster was not given does not exist.
-func (x *storageIndex) hasAll(kind string) bool {
-	if complete := x.complete.Find(kind); complete != nil {
+func (s *state) hasAll(kind string) bool {
+	if complete := s.complete.Find(kind); complete != nil {
 		return *complete
 	}
-	if kind == storageClassKind {
-		return x.storageClasses.Len() > 0
+	switch kind {
+	case storageClassKind:
+		return s.storageClasses.Len() > 0
+	case sliceKind:
+		return s.resourceSlices.Len() > 0
+	case deviceClassKind:
+		return s.deviceClasses.Len() > 0
+	case resourceClaimKind:
+		return s.resourceClaims.Len() > 0
+	case claimTemplateKind:
+		return s.claimTemplates.Len() > 0
 	}
-	return x.volumes.Len() > 0
+	return s.volumes.Len() > 0
 }
 
-// birth orders the classes by age. One that is yet to be created is the newest.
-func (c *storageClass) birth() int64 {
-	if c.created.IsZero() {
-		return math.MaxInt64
+// compareAge orders classes by when they were created. One that is yet to be is the newest.
+func compareAge(a, b metav1.Time) int {
+	birth := func(t metav1.Time) int64 {
+		if t.IsZero() {
+			return math.MaxInt64
+		}
+		return t.Unix()
 	}
-	return c.created.Unix()
+	return cmp.Compare(birth(a), birth(b))
 }
 
 // defaultClass returns the newest of the classes that are marked as the default, or nil.
@@ -243,7 +255,7 @@ func (x *storageIndex) defaultClass() (newest *storageClass) {
 		if !c.isDefault {
 			continue
 		}
-		if newest == nil || cmp.Or(cmp.Compare(newest.birth(), c.birth()), cmp.Compare(c.name, newest.name)) < 0 {
+		if newest == nil || cmp.Or(compareAge(newest.created, c.created), cmp.Compare(c.name, newest.name)) < 0 {
 			newest = c
 		}
 	}

@@ -65,13 +65,11 @@ func rulesSpec(obj *corev1.Pod) corev1.PodSpec {
 	spec := corev1.PodSpec{
 		SchedulerName: from.SchedulerName, NodeSelector: from.NodeSelector, Tolerations: from.Tolerations,
 		Affinity: from.Affinity, TopologySpreadConstraints: from.TopologySpreadConstraints,
+		ResourceClaims: from.ResourceClaims,
 	}
 	// A DaemonSet pins each pod to its node, which would give every one a template of its own, and they never move.
 	if a := from.Affinity; a != nil && controllerOf(obj).Kind == daemonSetKind {
 		spec.Affinity = &corev1.Affinity{PodAffinity: a.PodAffinity, PodAntiAffinity: a.PodAntiAffinity}
-	}
-	for _, claim := range from.ResourceClaims {
-		spec.ResourceClaims = append(spec.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
 	}
 	if ports := hostPortsOf(from); ports != nil {
 		spec.Containers = []corev1.Container{{Ports: ports}}

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -46,6 +48,23 @@ func describe(obj object, err error) error {
 	return fmt.Errorf("%s %q: %w", kind, name, err)
 }
 
+// readable returns an object in the Go type that a state reads. One that does not exist needs only its name.
+func readable(obj object, exists bool) (object, error) {
+	switch obj := obj.(type) {
+	case *corev1.Pod, *corev1.Node:
+		return obj, nil
+	case *unstructured.Unstructured:
+		if !exists {
+			return typed(nameOnly(obj))
+		}
+		return typed(obj)
+	}
+	if kind := kinds.Of(obj); kind != nil && kind.Group == resourcev1.GroupName {
+		return decoded(kind, obj) // it may be of another version
+	}
+	return obj, nil
+}
+
 // typed gives an object its Go type, and ignores the fields that its type lacks.
 func typed(u *unstructured.Unstructured) (object, error) {
 	switch name := u.GroupVersionKind(); {
@@ -59,7 +78,11 @@ func typed(u *unstructured.Unstructured) (object, error) {
 	if kind == nil || kind.Type == nil || new(state).setObject(kind.Type.(object), false) != nil {
 		return nil, ErrUnsupported
 	}
-	obj, _, errs := kind.Typed(u)
+	return decoded(kind, u)
+}
+
+func decoded(kind *kinds.Kind, from object) (object, error) {
+	obj, _, errs := kind.Typed(from)
 	if len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}

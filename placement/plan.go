@@ -43,8 +43,9 @@ func (c *Cluster) Place(sets ...PodSet) Plan {
 }
 
 // Assume adds a pod of the query to each of the nodes, as when a fork takes on
-// a plan. It does not check that they fit. Such pods have no identity: Set and
-// Delete never touch them, and [Cluster.Forget] or [Cluster.DeletePods] removes them.
+// a plan. It does not check that they fit. Their claims get devices, where there
+// are enough. Such pods have no identity: Set and Delete never touch them, and
+// [Cluster.Forget] or [Cluster.DeletePods] removes them.
 func (c *Cluster) Assume(q *Query, nodes ...string) error {
 	q = q.orNothing()
 	return c.write(func(s *state) error {
@@ -73,8 +74,8 @@ func (s *state) place(q *Query, count int, within nodeBits) (nodes []nodeID) {
 	if q != nil && q.nominatedNode != "" {
 		return s.placeNominated(q, count, within)
 	}
-	if count > 1 && s.bindsVolumes(q) {
-		return s.placeBinding(q, count, within)
+	if count > 1 && s.placesSingly(q) {
+		return s.placeSingly(q, count, within)
 	}
 	if count > 1 {
 		l, _ := s.placeRounds([]PodSet{{q.orNothing(), 1}}, count, within)
@@ -88,10 +89,10 @@ func (s *state) place(q *Query, count int, within nodeBits) (nodes []nodeID) {
 	return nil
 }
 
-// placeBinding places pods one at a time, for as long as each binds volumes.
-func (s *state) placeBinding(q *Query, count int, within nodeBits) (nodes []nodeID) {
+// placeSingly places pods one at a time, for as long as their claims call for that.
+func (s *state) placeSingly(q *Query, count int, within nodeBits) (nodes []nodeID) {
 	f := s.fork()
-	for len(nodes) < count && f.bindsVolumes(q) {
+	for len(nodes) < count && f.placesSingly(q) {
 		next := f.place(q, 1, within)
 		if next == nil {
 			return nodes
@@ -104,9 +105,9 @@ func (s *state) placeBinding(q *Query, count int, within nodeBits) (nodes []node
 
 // placeRounds places the sets in order, again and again, and returns the whole
 // rounds. Each set's placer follows the pods of all, so no round starts afresh.
-// It does not follow the volumes that they bind.
+// It does not follow pods that are to be placed singly.
 func (s *state) placeRounds(sets []PodSet, most int, within nodeBits) (l layout, rounds int) {
-	// Only the columns of this fork change. The placers count the rest themselves.
+	// Only the columns and the usages of this fork change. The placers count the rest themselves.
 	f := s.fork()
 	queries, placers := make([]*Query, len(sets)), make([]*placer, len(sets))
 	for i, set := range sets {
@@ -127,6 +128,7 @@ func (s *state) placeRounds(sets []PodSet, most int, within nodeBits) (l layout,
 				}
 				l[i] = append(l[i], n)
 				f.hold(n, &set.Query.demand, 1)
+				placers[i].takeDevices(n)
 				for _, p := range placers {
 					p.observe(i, n)
 				}
@@ -186,7 +188,7 @@ func (s *state) placeInOrder(sets []PodSet, within nodeBits) layout {
 }
 
 func (s *state) plan(sets []PodSet, l layout) Plan {
-	plan := Plan{Nodes: make([][]string, len(sets))}
+	plan := Plan{Nodes: make([][]string, len(sets)), NotEvaluated: s.undecidedIn(sets, l)}
 	placed, short := 0, false
 	for i, set := range sets {
 		plan.Nodes[i] = slices.Grow(plan.Nodes[i], len(l[i]))

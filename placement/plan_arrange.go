@@ -227,7 +227,7 @@ func (s *state) haveTotals(nodes nodeBits, sets []PodSet) bool {
 	totals, units := map[corev1.ResourceName]int64{}, map[corev1.ResourceName]int64{}
 	for _, set := range sets {
 		for need := range set.Query.demand.all() {
-			if set.Count > 0 && !set.Query.waives(need.name) {
+			if set.Count > 0 && !set.Query.waives(need.name) && !s.isServed(set.Query, need.name) {
 				totals[need.name] = quantity.Add(totals[need.name], quantity.Mul(need.value, int64(set.Count)))
 				units[need.name] = gcd(units[need.name], need.value)
 			}
@@ -256,7 +256,7 @@ func (s *state) roomFor(q *Query, within nodeBits) (pods int64, nodes nodeBits) 
 			e.filterByCount(r)
 		}
 	}
-	return e.totalRoom(), slices.Clone(e.feasible)
+	return e.boundByDevices(e.totalRoom()), slices.Clone(e.feasible)
 }
 
 // helps reports whether a pod of one query can open a node to a pod of q.
@@ -272,7 +272,7 @@ func (s *state) helps(helper, q *Query) bool {
 // node each one takes. That holds under one spread constraint, or
 // anti-affinity in one topology.
 func (s *state) isGreedy(q *Query) bool {
-	if s.bindsVolumes(q) {
+	if s.placesSingly(q) {
 		return false
 	}
 	e := s.begin(q, q)

@@ -64,7 +64,7 @@ func (c *Cluster) Capacity(q *Query) Capacity {
 
 	// Unless the pods get in each other's way, each node takes what it has room for.
 	full := s
-	if q.invalidPreference != nil || slices.ContainsFunc(now.countRules, countRule.moves) || s.bindsVolumes(q) {
+	if q.invalidPreference != nil || slices.ContainsFunc(now.countRules, countRule.moves) || s.placesSingly(q) {
 		nodes := s.place(q, MaxPods, nil)
 		capacity.Pods = len(nodes)
 		if len(nodes) == MaxPods {

@@ -10,7 +10,7 @@ type placer struct {
 	moving                             []*countRule // the rules whose counts the upcoming pods change
 	resources                          resourceScorer
 	discouraged, preferred, withImages weightedSets
-	withVolumes                        weightedSets
+	withVolumes, deviceScore           weightedSets
 	podAffinity                        []*tally
 	spread                             softSpread
 
@@ -39,7 +39,7 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 
 	p.resources = e.resourceScorer()
 	p.discouraged, p.preferred, p.withImages = e.discouragedNodes(), e.preferredNodes(), e.nodesWithImages()
-	p.withVolumes = e.volumeScores()
+	p.withVolumes, p.deviceScore = e.volumeScores(), e.deviceScores()
 	p.podAffinity, p.spread = e.weighAffinity(), e.weighSpread()
 	for i := range p.spread.terms {
 		p.traits = append(p.traits, p.spread.terms[i].trait)
@@ -47,7 +47,7 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 	for _, t := range p.podAffinity {
 		p.traits = append(p.traits, e.traitOf(t))
 	}
-	for _, s := range slices.Concat(p.discouraged, p.preferred, p.withImages, p.withVolumes) {
+	for _, s := range slices.Concat(p.discouraged, p.preferred, p.withImages, p.withVolumes, p.deviceScore) {
 		p.traits = append(p.traits, trait{set: s.nodes})
 	}
 	if len(e.upcoming) > 0 && len(e.positions) < e.nodes.Bound() {
@@ -85,6 +85,7 @@ func (p *placer) observe(query int, n nodeID) {
 			if room, _ := p.room(n); room <= 0 || slices.ContainsFunc(p.q.ports, p.upcoming[query].clashesWith) {
 				continue
 			}
+			p.rescoreDevices(n)
 		}
 		p.feasible.Add(m)
 		p.insert(m)

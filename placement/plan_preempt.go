@@ -13,7 +13,8 @@ import (
 // Like the scheduler, it makes room for one pod on one node at a time, starts
 // with the nodes whose victims matter least, spares what it can, and honours a
 // preemptionPolicy of Never. It ignores disruption budgets, so the scheduler may
-// pick other victims. The pods of the sets never preempt each other.
+// pick other victims. The pods of the sets never preempt each other, and
+// no pod leaves for the sake of its devices.
 func (c *Cluster) Preempt(sets ...PodSet) (Plan, []Pod) {
 	start := c.read()
 	p := preemption{state: start, own: map[*rules]bool{}}
@@ -79,7 +80,7 @@ func (p *preemption) candidates(q *Query) []nodeID {
 	for priority := range p.priorities.All() {
 		anyLower = anyLower || priority < q.priority
 	}
-	if !anyLower || !q.mayPreempt || q.nodeName != "" {
+	if !anyLower || !q.mayPreempt || q.nodeName != "" || p.isStoppedByError(q) {
 		return nil
 	}
 	e := p.vacated().begin(q)
@@ -106,7 +107,11 @@ func (p *preemption) costOfRoom(q *Query, n nodeID) (priority int32, ok bool) {
 	}
 	priority = lower[0].priority
 	for need := range q.demand.all() {
-		free := p.column(need.name).free.At(n)
+		col := p.column(need.name)
+		if col.allocatable.At(n) == 0 && p.isServed(q, need.name) {
+			continue
+		}
+		free := col.free.At(n)
 		for i := 0; free < need.value; i++ {
 			if i == len(lower) {
 				return 0, false
@@ -128,6 +133,7 @@ func (p *preemption) makeRoom(q *Query, n nodeID) bool {
 		for _, victim := range pods {
 			f.evict(victim)
 		}
+		f.deviceUse, f.deviceIndex = p.deviceUse, p.deviceIndex // the scheduler does not count on their devices
 		if f.fitsOn(q, n) {
 			return f
 		}

@@ -36,6 +36,8 @@ type Query struct {
 	scoredAs *demand
 	images   []string
 	claims   []podClaim
+	// Which containers want the other resources. Nil if there is one, or that is not known.
+	byContainer []containerRequest
 
 	replicas selector.Selector // from WithController
 	packing  []amount          // from WithPacking: the weights
@@ -44,11 +46,12 @@ type Query struct {
 // rules are the constraints of a pod's spec. Running pods have them too.
 type rules struct {
 	nodeRules
-	tolerations []corev1.Toleration
-	ports       []corev1.ContainerPort
-	podTerms    []podTerm
-	spread      []spreadConstraint
-	unknowns    []Unknown
+	tolerations  []corev1.Toleration
+	ports        []corev1.ContainerPort
+	podTerms     []podTerm
+	spread       []spreadConstraint
+	deviceClaims []podDeviceClaim
+	unknowns     []Unknown
 }
 
 // An Option adjusts what [Compile] assumes.
@@ -122,6 +125,8 @@ func Compile(pod *corev1.Pod, options ...Option) (*Query, error) {
 	if err := q.parseClaims(spec); err != nil {
 		return nil, err
 	}
+	q.deviceClaims = deviceClaimsOf(spec, pod.Status.ResourceClaimStatuses)
+	q.byContainer = containerRequestsOf(spec, needs.others)
 	q.unknowns = unknownsOf(spec)
 	if spec.Priority == nil {
 		q.priorityClass = spec.PriorityClassName
@@ -187,7 +192,7 @@ func (r *rules) parseForItself(spec *corev1.PodSpec, labels selector.Labels) (er
 // parseRunning reads the [rulesSpec] of a running pod. Its labels are not given,
 // because the API server has merged them into its selectors already.
 func parseRunning(namespace string, spec *corev1.PodSpec) (*rules, error) {
-	r := &rules{unknowns: unknownsOf(spec)}
+	r := &rules{deviceClaims: deviceClaimsOf(spec, nil), unknowns: unknownsOf(spec)}
 	if err := r.parseForOthers(namespace, spec, ""); err != nil {
 		return nil, err
 	}

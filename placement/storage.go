@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -12,9 +13,9 @@ import (
 	"github.com/hwfit/hwfit/internal/nilness"
 )
 
-// Apply is [Cluster.Set] for a typed claim, volume or StorageClass from a
-// manifest, which lacks what the cluster has since decided. A claim or a volume
-// that is bound stays as it is, and a class keeps its age.
+// Apply is [Cluster.Set] for a typed claim, volume or class from a manifest,
+// which lacks what the cluster has since decided. A claim or a volume that is
+// bound or allocated stays as it is, and a class keeps its age.
 func (c *Cluster) Apply(obj runtime.Object) error {
 	if nilness.IsNil(obj) {
 		return c.Set(obj)
@@ -32,13 +33,23 @@ func (c *Cluster) Apply(obj runtime.Object) error {
 		aged := *written
 		aged.CreationTimestamp = valueOf(c.read().storageClasses.At(written.Name)).created
 		obj = &aged
+	case *resourcev1.ResourceClaim:
+		if c.read().allocations.At(keyOf(written)) != nil {
+			return nil
+		}
+	case *resourcev1.DeviceClass:
+		aged := *written
+		aged.CreationTimestamp = valueOf(c.read().deviceClasses.At(written.Name)).Created
+		obj = &aged
 	}
 	return c.Set(obj)
 }
 
-// SetComplete says whether the cluster has been given every "StorageClass", or
-// every "PersistentVolume". If so, a claim that needs another is never bound; if
-// not, it is not evaluated. By default a kind is complete once there is one of it.
+// SetComplete says whether the cluster has been given every object of a kind:
+// "StorageClass", "PersistentVolume", "ResourceSlice", "DeviceClass",
+// "ResourceClaim" or "ResourceClaimTemplate". If so, a claim that needs another
+// is never met; if not, it is not evaluated. By default a kind is complete once
+// there is one of it.
 func (c *Cluster) SetComplete(kind string, complete bool) {
 	_ = c.write(func(s *state) error {
 		store(s, &s.complete, kind, complete, true)

@@ -26,10 +26,15 @@ func (s *state) vacated() *state {
 }
 
 // Bare is [Cluster.Vacated], but the pods of DaemonSets and static ones, which
-// never leave, still hold their resources. They are not listed.
+// never leave, still hold their resources and devices. They are not listed.
 func (c *Cluster) Bare() *Cluster {
-	f := c.read().vacated()
+	s := c.read()
+	f := s.vacated()
 	f.editColumns(func(col *column) { col.free = col.bare })
+	if s.departed != nil {
+		f.keepResidents(&s.departed.deviceUse)
+	}
+	f.keepResidents(&s.deviceUse)
 	return f.cluster()
 }
 
@@ -53,13 +58,13 @@ func (c *Cluster) Forget(q *Query) {
 }
 
 // DeletePods removes and returns the pods that [Cluster.Pods] lists, such as
-// those of a workload that is about to be replaced.
+// those of a workload that is about to be replaced. Their claims fare as in [Cluster.Evict].
 func (c *Cluster) DeletePods(namespace string, selector *metav1.LabelSelector) (deleted []Pod, err error) {
 	err = c.write(func(s *state) error {
 		pods, err := s.selectPods(namespace, selector)
 		deleted = s.describePods(pods)
 		for _, p := range pods {
-			s.evict(p)
+			s.dismiss(p)
 		}
 		return err
 	})
@@ -92,8 +97,9 @@ func (c *Cluster) Drain(node string) (moves []Move, err error) {
 		for _, p := range pods {
 			moves = append(moves, Move{Pod: s.describePod(p)})
 			replacements = append(replacements, s.replacement(p))
-			s.evict(p)
+			s.dismiss(p)
 		}
+		s.refreshDevices()
 		for i, q := range replacements {
 			moves[i].NotEvaluated = s.unknowns(q)
 			if to := s.place(q, 1, nil); len(to) > 0 {
@@ -143,7 +149,7 @@ func (c *Cluster) Taint(node string, taint corev1.Taint) (evictions []Eviction, 
 			static := s.cohortOf(p).controller.Kind == staticPodKind
 			if after, evicted := s.rulesOf(p).evictedBy(taints); evicted && !static {
 				evictions = append(evictions, Eviction{s.describePod(p), after})
-				s.evict(p)
+				s.dismiss(p)
 			}
 		}
 		return nil

@@ -144,6 +144,19 @@ func (s Sparse) AddTo(b Set) Set {
 	return b
 }
 
+// All yields the numbers in order.
+func (s Sparse) All() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for _, w := range s.Words {
+			for n := range (Set{w.Bits}).All() {
+				if !yield(w.Index*WordSize + n) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Meets reports whether s and b have a number in common.
 func (s Sparse) Meets(b Set) bool {
 	return slices.ContainsFunc(s.Words, func(w Word) bool { return b[w.Index]&w.Bits != 0 })

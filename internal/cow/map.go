@@ -124,6 +124,17 @@ func (m Map[K, V]) All() iter.Seq2[K, V] {
 	}
 }
 
+// Keys yields the keys, in an order that differs from run to run.
+func (m Map[K, V]) Keys() iter.Seq[K] {
+	return func(yield func(K) bool) {
+		for key := range m.All() {
+			if !yield(key) {
+				return
+			}
+		}
+	}
+}
+
 // A cursor walks the leaves of a trie. Recursion would be shorter, but would
 // move every loop body that ranges over a map to the heap.
 type cursor[K comparable, V any] struct {

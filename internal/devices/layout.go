@@ -1,0 +1,209 @@
+package devices
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A layout is how the devices of a view stand to a solver's options, whichever are in use.
+// It serves every view that is alike in what the solver reads.
+type layout struct {
+	*problem
+	view       *View // any one of them
+	devices    []seenDevice
+	capacities []capacities  // by device
+	candidates [][]candidate // by option, then device
+	counts     []int         // by option, how many devices it needs
+	values     [][]value     // by constraint, then device
+	twins      []int         // by device: see twinsOf
+	failure    *Error        // what ends every search before it begins
+	isPlain    bool          // see [Outcome.IsPlain]
+
+	outcomes map[string]*Outcome // by the key of the usage
+}
+
+// A candidate is a device as one option sees it.
+type candidate struct {
+	ofClass   bool
+	selected  int     // how many of the option's selectors it passes before one fails
+	suits     bool    // it passes them all, is for this node, and has the capacity
+	tolerated bool    // no taint keeps it from the option
+	cost      Amounts // of its capacities
+	err       *Error  // what comes of looking at it
+}
+
+// A value stands for that of an attribute. Equal ones have the same number.
+type value int32
+
+const (
+	noValue   value = 0
+	listValue value = -1
+)
+
+func (s *Solver) newLayout(v *View) *layout {
+	l := &layout{problem: &s.problem, view: v, devices: slices.Collect(v.all())}
+	l.capacities = make([]capacities, v.size)
+	for _, c := range s.constraints {
+		l.values = append(l.values, l.valuesOf(c))
+	}
+	for _, o := range s.options {
+		candidates, count := make([]candidate, v.size), o.Count
+		for i, d := range l.devices {
+			candidates[i] = s.candidate(l, o, d)
+			if o.wantsAll() && candidates[i].suits {
+				count++
+			}
+		}
+		l.candidates, l.counts = append(l.candidates, candidates), append(l.counts, count)
+	}
+	l.failure = l.check()
+	l.isPlain = l.failure == nil && !slices.ContainsFunc(s.options, l.reachesOtherNodes)
+	return l
+}
+
+func (l *layout) valuesOf(c constraint) []value {
+	values, numbers := make([]value, len(l.devices)), map[string]value{"": noValue}
+	for i, d := range l.devices {
+		cell := d.attributes.column(c.attribute).cell(d.inSlice())
+		if _, known := numbers[cell]; !known {
+			numbers[cell] = value(len(numbers))
+			if a := attributeIn(cell); a.StringValue == nil && a.IntValue == nil && a.BoolValue == nil && a.VersionValue == nil {
+				numbers[cell] = listValue
+			}
+		}
+		values[i] = numbers[cell]
+	}
+	return values
+}
+
+var errListValue = fmt.Errorf("a constraint is on an attribute that is a list: %w", errors.ErrUnsupported)
+
+func (s *Solver) candidate(l *layout, o *option, d seenDevice) (c candidate) {
+	passed, failure := s.passes(o, o.ofClass, d)
+	if failure != nil {
+		failure.Class = o.Class
+	}
+	if o.class == nil || passed < len(o.ofClass) {
+		return candidate{err: failure}
+	}
+	c.ofClass = true
+	c.selected, c.err = s.passes(o, o.selectors, d)
+	if c.selected < len(o.selectors) || l.view.elsewhere[d.number] {
+		return c
+	}
+	if l.capacities[d.number] == nil {
+		l.capacities[d.number] = d.capacityOf(d.inSlice())
+	}
+	cost, ok, err := costOf(l.capacities[d.number], o.capacity)
+	if ok && slices.ContainsFunc(o.constraints, func(i int) bool { return l.values[i][d.number] == listValue }) {
+		err = errListValue
+	}
+	if err != nil {
+		c.err = o.fail(d.number, err)
+		return c
+	}
+	c.cost, c.suits, c.tolerated = cost, ok, true
+	for _, t := range l.view.taintsOf(d) {
+		c.tolerated = c.tolerated && !excludes(t, o.tolerations)
+	}
+	return c
+}
+
+// passes returns how many of the expressions a device passes before one fails.
+func (s *Solver) passes(o *option, expressions []*expression, d seenDevice) (int, *Error) {
+	for i, e := range expressions {
+		switch v := s.evaluate(e, d); {
+		case v.err != nil:
+			failure := o.fail(d.number, v.err)
+			failure.Selector, failure.Expression = i, e.text
+			return i, failure
+		case !v.matches:
+			return i, nil
+		}
+	}
+	return len(expressions), nil
+}
+
+// check returns what is wrong whichever devices are in use.
+func (l *layout) check() *Error {
+	if l.malformed != nil {
+		return l.malformed
+	}
+	least := make([]int, l.claims)
+	for _, r := range l.requests {
+		smallest := r.options[0]
+		for _, o := range r.options {
+			if err := l.checkAll(o); err != nil {
+				return err
+			}
+			if l.counts[o.index] < l.counts[smallest.index] {
+				smallest = o
+			}
+		}
+		need := l.counts[smallest.index]
+		if need > most-least[r.claim] {
+			const format = "it needs %d devices on top of %d, and a claim can have %d"
+			if least[r.claim] == 0 {
+				return smallest.fail(-1, fmt.Errorf("it needs %d devices, and a claim can have %d", need, most))
+			}
+			return smallest.fail(-1, fmt.Errorf(format, need, least[r.claim], most))
+		}
+		least[r.claim] += need
+	}
+	return nil
+}
+
+// checkAll returns what keeps an option from knowing which devices are all.
+func (l *layout) checkAll(o *option) *Error {
+	if !o.wantsAll() {
+		return nil
+	}
+	if len(l.view.unusable) > 0 {
+		return o.fail(-1, fmt.Errorf("it asks for all devices, and %w", l.view.unusable[0]))
+	}
+	for _, c := range l.candidates[o.index] {
+		if c.err != nil {
+			return c.err
+		}
+	}
+	return nil
+}
+
+// reachesOtherNodes reports whether an option can take what another node sees, or end in an error.
+func (l *layout) reachesOtherNodes(o *option) bool {
+	for i, c := range l.candidates[o.index] {
+		mayBreakConstraint := o.wantsAll() && len(o.constraints) > 0
+		if c.err != nil || c.suits && (mayBreakConstraint || !l.devices[i].pool.isLocal) {
+			return true
+		}
+	}
+	return false
+}
+
+// twinsOf gives the same number to devices that no option can tell apart.
+func (l *layout) twinsOf() []int {
+	twins, numbers := make([]int, len(l.devices)), map[string]int{}
+	for i, d := range l.devices {
+		var k key
+		k.addBool(d.shareable)
+		k.addCells(d.capacities, d.inSlice())
+		k.addInt(int64(d.pool.firstCounter))
+		k.addCounters(d.draws)
+		for _, values := range l.values {
+			k.addInt(int64(values[i]))
+		}
+		for _, o := range l.options {
+			c := l.candidates[o.index][i]
+			k.addBool(c.suits && c.tolerated)
+			if c.err != nil || c.suits && o.wantsAll() {
+				k.addInt(int64(2 + i)) // where it stands in the order matters
+			}
+		}
+		if _, known := numbers[string(k)]; !known {
+			numbers[string(k)] = i
+		}
+		twins[i] = numbers[string(k)]
+	}
+	return twins
+}

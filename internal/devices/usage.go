@@ -1,0 +1,173 @@
+package devices
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/hwfit/hwfit/internal/quantity"
+)
+
+// A Hold is one claim's use of a device.
+type Hold struct {
+	ID       ID
+	Shared   bool
+	Consumed Amounts
+}
+
+// A Usage says how much of a view's devices is held. It is immutable, and means
+// the same in every view of one shape. With a nil usage, nothing is held.
+type Usage struct {
+	marks    []mark          // by device
+	consumed map[int]Amounts // by device
+	drawn    []int64         // by counter
+	key      string          // the same for equal usages
+}
+
+// A mark says in which ways a device is held.
+type mark byte
+
+const (
+	taken  mark = 1 << iota // whole
+	shared                  // in part
+)
+
+func (v *View) newUsage() *Usage {
+	return &Usage{marks: make([]mark, v.size), drawn: make([]int64, len(v.counters))}
+}
+
+func (v *View) orIdle(u *Usage) *Usage {
+	if u == nil {
+		return v.idle
+	}
+	return u
+}
+
+func (u *Usage) clone() *Usage {
+	return &Usage{marks: slices.Clone(u.marks), consumed: maps.Clone(u.consumed), drawn: slices.Clone(u.drawn)}
+}
+
+// sealed returns u once it is complete.
+func (u *Usage) sealed() *Usage {
+	k := make(key, 0, len(u.marks))
+	for number, m := range u.marks {
+		k = append(k, byte(m))
+		if m&shared != 0 {
+			k.addAmounts(u.consumed[number])
+		}
+	}
+	for _, amount := range u.drawn {
+		k.addInt(amount)
+	}
+	u.key = string(k)
+	return u
+}
+
+// Totals joins the shares of each device into one hold.
+func Totals(holds iter.Seq[*Hold]) (totals []Hold) {
+	var shares map[string]int // by device, its place among the totals
+	for h := range holds {
+		if i, isKnown := shares[h.ID.Name]; isKnown && h.Shared {
+			totals[i].Consumed = totals[i].Consumed.plus(h.Consumed)
+			continue
+		}
+		if h.Shared {
+			put(&shares, h.ID.Name, len(totals))
+		}
+		totals = append(totals, *h)
+	}
+	return totals
+}
+
+// Usage adds up the holds on the view's pools.
+func (v *View) Usage(holdsOn func(PoolID) []Hold) *Usage {
+	if v == nil {
+		return nil
+	}
+	u := v.newUsage()
+	var elsewhere map[*device]bool
+	for _, pool := range v.pools {
+		for _, h := range holdsOn(pool.id) {
+			if d, ok := v.find(h.ID); ok {
+				u.hold(d, h.Shared, h.Consumed)
+			} else if d := pool.find(h.ID.Name); d != nil && !elsewhere[d] {
+				// The node does not see the device, but may share its counters.
+				put(&elsewhere, d, true)
+				u.draw(pool, d)
+			}
+		}
+	}
+	if u.sealed().key == v.idle.key {
+		return nil
+	}
+	return u
+}
+
+func (v *View) find(id ID) (seenDevice, bool) {
+	for i := range v.parts {
+		p := &v.parts[i]
+		if p.Pool != id.Pool {
+			continue
+		}
+		if j, ok := p.find(id.Name); ok {
+			return seenDevice{&p.devices[j], p, p.first + j}, true
+		}
+	}
+	return seenDevice{}, false
+}
+
+func (p *seenPool) find(name string) *device {
+	for _, s := range p.current {
+		if i, ok := s.find(name); ok {
+			return &s.devices[i]
+		}
+	}
+	return nil
+}
+
+// hold records a lasting use. A device draws on its counters once, however many hold it.
+func (u *Usage) hold(d seenDevice, isShare bool, consumed Amounts) {
+	if u.marks[d.number] == 0 {
+		u.draw(d.pool, d.device)
+	}
+	if !isShare {
+		u.marks[d.number] |= taken
+		return
+	}
+	u.marks[d.number] |= shared
+	if len(consumed) > 0 {
+		put(&u.consumed, d.number, u.consumed[d.number].plus(consumed))
+	}
+}
+
+func (u *Usage) draw(pool *seenPool, d *device) {
+	for _, c := range d.draws {
+		i := pool.counters[c.id]
+		u.drawn[i] = quantity.Add(u.drawn[i], c.amount)
+	}
+}
+
+// drawsAgain reports whether one more use of a device needs its counters. A further share does not.
+func (u *Usage) drawsAgain(d seenDevice) bool {
+	isShared := d.shareable && u.marks[d.number]&shared != 0
+	return len(d.draws) > 0 && !isShared
+}
+
+// hasCountersFor reports whether the counters allow one more use of a device.
+// One that is overdrawn already stops every device of its pool that draws on any.
+func (u *Usage) hasCountersFor(v *View, d seenDevice) bool {
+	if !u.drawsAgain(d) {
+		return true
+	}
+	for _, c := range d.draws {
+		if i := d.pool.counters[c.id]; c.amount > v.counters[i].amount-u.drawn[i] {
+			return false
+		}
+	}
+	for i := d.pool.firstCounter; i < d.pool.firstCounter+len(d.pool.counters); i++ {
+		if u.drawn[i] > v.counters[i].amount {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,146 @@
+package placement
+
+import (
+	"slices"
+
+	resourcev1 "k8s.io/api/resource/v1"
+
+	"github.com/hwfit/hwfit/internal/devices"
+)
+
+// placesSingly reports whether a pod of the query can change, through its claims, more than its own node.
+func (s *state) placesSingly(q *Query) bool {
+	if s.bindsVolumes(q) {
+		return true
+	}
+	if !s.mayUseDevices(q) {
+		return false
+	}
+	e := s.begin(q)
+	defer e.end()
+	e.filterUpToCounts(nil)
+	return !e.wants.isPlain
+}
+
+// takeDevices has a pod of the query use up devices of a node, in a state that only placers read.
+func (p *placer) takeDevices(n nodeID) {
+	if p.wants == nil {
+		return
+	}
+	if _, o := p.outcomeOn(n); o != nil {
+		*p.usages.Edit(p.owner, n) = o.After
+	}
+}
+
+// rescoreDevices follows a change in the devices of a node that is in no class.
+func (p *placer) rescoreDevices(n nodeID) {
+	if p.deviceScore == nil {
+		return
+	}
+	if _, o := p.outcomeOn(n); o != nil {
+		p.wants.setScore(n, o.Score)
+	}
+}
+
+// isShared reports whether the pods after the first take no devices for a claim.
+func (c *wantedClaim) isShared() bool { return c.claim != "" }
+
+// deviceRoom returns for how many pods, up to a limit, a node has the devices. It leaves out the shared claims.
+func (e *evaluation) deviceRoom(n nodeID, most int64) (pods int64, limit Limit) {
+	p := e.wants.problemOn(n)
+	claims, solver := p.claims, p.solver
+	if slices.ContainsFunc(claims, (*wantedClaim).isShared) {
+		claims = slices.DeleteFunc(slices.Clone(claims), (*wantedClaim).isShared)
+		solver = e.solverOf(claims...)
+	}
+	if solver == nil {
+		return most, Limit{}
+	}
+	limit.Kind = Devices
+	if len(claims) == 1 {
+		limit.Key = claims[0].key()
+	}
+	pods = solver.Room(n, e.deviceNodes(), min(most, MaxPods))
+	if pods == MaxPods {
+		return most, limit
+	}
+	return pods, limit
+}
+
+// boundByDevices lowers the sum of the feasible nodes' room, where they cannot all use theirs.
+func (e *evaluation) boundByDevices(pods int64) int64 {
+	w := e.wants
+	if w == nil || w.isPlain {
+		return pods
+	}
+	for _, c := range w.claims {
+		switch {
+		case c.isShared() && c.allocation != nil:
+			pods = min(pods, int64(max(resourcev1.ResourceClaimReservedForMaxSize-e.reservations(c.allocation), 1)))
+		case c.isShared() && c.isOpen():
+			pods = min(pods, resourcev1.ResourceClaimReservedForMaxSize, e.roomBeside(c))
+		case c.isOpen():
+			pods = min(pods, e.solverOf(c).MostPods(e.feasible, e.deviceNodes()))
+		}
+	}
+	return pods
+}
+
+// roomBeside returns the most room of one node if a shared claim ties its pods to a node, and else that of all.
+func (e *evaluation) roomBeside(c *wantedClaim) (pods int64) {
+	isLocal := true
+	e.solverOf(c).Each(e.feasible, e.deviceNodes(), func(_ nodeID, o *devices.Outcome) {
+		isLocal = isLocal && o.IsPlain && o.HasDevices()
+	})
+	if !isLocal {
+		return e.totalRoom()
+	}
+	for n := range e.feasible.All() {
+		room, _ := e.room(n)
+		pods = max(pods, room)
+	}
+	return pods
+}
+
+// undecidedIn lists the claims for which a layout has a pod on a node that is not known to have the devices.
+func (s *state) undecidedIn(sets []PodSet, l layout) (list []Unknown) {
+	if !s.compiler.HasBeenUndecided() {
+		return nil
+	}
+	f := s.fork()
+	for i, set := range sets {
+		if !f.mayUseDevices(set.Query) {
+			continue
+		}
+		for _, n := range l[i] {
+			if u, ok := f.undecidedOn(set.Query, n); ok {
+				list = append(list, u)
+				break
+			}
+			f.assume(set.Query, []nodeID{n})
+		}
+	}
+	return list
+}
+
+func (s *state) undecidedOn(q *Query, n nodeID) (Unknown, bool) {
+	e := s.begin(q)
+	defer e.end()
+	e.findDeviceClaims()
+	p, o := e.outcomeOn(n)
+	if o == nil || o.Verdict != devices.Undecided {
+		return Unknown{}, false
+	}
+	return Unknown{DeviceSearch, p.claims[o.Err.Claim].key()}, true
+}
+
+// isStoppedByError reports whether the scheduler gives up on a pod, and so preempts nothing for it.
+func (s *state) isStoppedByError(q *Query) bool {
+	if !s.mayUseDevices(q) {
+		return false
+	}
+	e := s.begin(q)
+	defer e.end()
+	e.filter(nil)
+	return e.stoppedByError
+}
