@@ -39,8 +39,10 @@ func (c *Catalog) gfdGuards(dialect string, rows []*row, dialects []string) []te
 func (c *Catalog) unshared(dialect string, vendor Vendor) term {
 	var guards term
 	for _, d := range c.dialects {
-		otherCloud := d != dialect && slices.Contains(platforms, d) && slices.Contains(platforms, dialect)
-		if d != dialectGFD && !otherCloud {
+		// A node is in one cloud, and only NVIDIA's devices are split there under another labeller.
+		otherCloud := d != dialect && slices.Contains(platforms, d)
+		cannotShow := otherCloud && (slices.Contains(platforms, dialect) || vendor != NVIDIA)
+		if d != dialectGFD && !cannotShow {
 			guards = c.sharingGuards(d, vendor, guards)
 		}
 	}

@@ -39,7 +39,7 @@ spec:
                 properties:
                   dialects:
                     description: dialects limits the terms to some of Catalog.Dialects. The
-                      default is all but hand-written.
+                      default is all but hand-written and cluster-api.
                     items:
                       type: string
                     type: array
