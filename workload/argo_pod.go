@@ -84,6 +84,9 @@ func (w *workflow) addPod(t *templateUse) {
 			s.comesFrom(at, "spec.containers["+strconv.Itoa(i)+"]")
 		}
 	}
+	if len(t.Volumes) == 0 {
+		s.comesFrom(w.at.Child("volumes"), "spec.volumes")
+	}
 	w.traceNodeRules(s, t)
 	for _, p := range patches {
 		p.trace(s)
@@ -144,7 +147,8 @@ func mainContainer(own, defaults *argoContainer) corev1.Container {
 	c := own.Container
 	c.Name = "main"
 	if defaults != nil {
-		c.Resources.Requests, c.Resources.Limits = cloned(defaults.Resources.Requests), cloned(defaults.Resources.Limits)
+		c.Resources.Requests = cloned(defaults.Resources.Requests)
+		c.Resources.Limits = cloned(defaults.Resources.Limits)
 		maps.Copy(c.Resources.Requests, own.Resources.Requests)
 		maps.Copy(c.Resources.Limits, own.Resources.Limits)
 		c.SecurityContext = cmp.Or(c.SecurityContext, defaults.SecurityContext)

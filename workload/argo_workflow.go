@@ -106,10 +106,9 @@ func readCronWorkflow(b *builder, spec *cronWorkflowSpec) {
 	b.owns = func(_ string, labels map[string]string) bool { return numbered(labels[workflowLabel], own) }
 }
 
-// readWorkflowTemplate reads what makes no pods until it is submitted, as if it were a suspended workflow.
 func readWorkflowTemplate(b *builder, spec *workflowSpec) {
 	b.workflow(spec, specAt)
-	b.Suspended = true
+	b.Finite, b.Suspended, b.Blueprint = true, true, true
 }
 
 // A workflow follows the calls among templates, to learn what each of them is given.
@@ -150,6 +149,8 @@ func (b *builder) workflow(own *workflowSpec, at Location) {
 	w := &workflow{builder: b, spec: *own, at: at}
 	w.uses, w.libraries = map[*argoTemplate]*templateUse{}, map[*workflowSpec]*library{}
 	b.Stages = [][]int{}
+	// Argo's CRDs long kept any field, so only one that is meant to place the pod is a mistake.
+	b.UnknownFields = slices.DeleteFunc(b.UnknownFields, func(u UnknownField) bool { return !isPodField(u.Name) })
 	start := w.library(own, "", at)
 	arguments := own.Arguments
 	if own.Ref != nil {

@@ -191,5 +191,6 @@ func (b *builder) addUnknown(name string, at Location, reason string) *PodSet {
 	s.Count = 1
 	s.setMain(0)
 	s.madeElsewhere(at, reason)
+	s.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}} // it may have any
 	return s
 }

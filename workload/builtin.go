@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -76,25 +75,6 @@ func readStatefulSet(b *builder, spec *appsv1.StatefulSetSpec) {
 		name, ok := labels[appsv1.StatefulSetPodNameLabel]
 		return ok && !numbered(name, own)
 	})
-}
-
-// addClaims gives each pod claims of its own, as ephemeral volumes do. It returns their names.
-func (s *PodSet) addClaims(claims []corev1.PersistentVolumeClaim) (names []string) {
-	for _, claim := range claims {
-		template := &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}
-		template.Annotations = claim.Annotations
-		ephemeral := &corev1.EphemeralVolumeSource{VolumeClaimTemplate: template}
-		s.addVolume(claim.Name, corev1.VolumeSource{Ephemeral: ephemeral})
-		names = append(names, claim.Name)
-	}
-	return names
-}
-
-// addVolume adds a volume to Template, in place of any that has its name.
-func (s *PodSet) addVolume(name string, source corev1.VolumeSource) {
-	spec := &s.Template.Spec
-	others := slices.DeleteFunc(slices.Clone(spec.Volumes), func(v corev1.Volume) bool { return v.Name == name })
-	spec.Volumes = with(others, corev1.Volume{Name: name, VolumeSource: source})
 }
 
 func readDaemonSet(b *builder, spec *appsv1.DaemonSetSpec) {

@@ -146,20 +146,8 @@ func (b *builder) readAmounts(s *PodSet, list corev1.ResourceList, at Location) 
 	}
 	for _, name := range slices.Sorted(maps.Keys(at.object(b.object))) {
 		if strings.Contains(name, "/") {
-			b.refuse(field.Forbidden(b.path(at.Child(name)), "Dynamo takes a GPU as gpu, and other resources under custom"))
+			const detail = "Dynamo takes a GPU as gpu, and other resources under custom"
+			b.refuse(field.Forbidden(b.path(at.Child(name)), detail))
 		}
 	}
-}
-
-// addSharedMemory mounts memory at /dev/shm in the main container, unless something is there.
-func (s *PodSet) addSharedMemory() {
-	const name, path = "shared-memory", "/dev/shm"
-	spec := &s.Template.Spec
-	mounts := spec.Containers[s.Main].VolumeMounts
-	if slices.ContainsFunc(mounts, func(m corev1.VolumeMount) bool { return m.MountPath == path }) {
-		return
-	}
-	spec.Containers = slices.Clone(spec.Containers)
-	spec.Containers[s.Main].VolumeMounts = with(mounts, corev1.VolumeMount{Name: name, MountPath: path})
-	s.addVolume(name, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
 }

@@ -39,7 +39,8 @@ func readPodCliqueSet(b *builder, spec *podCliqueSetSpec) {
 	var helpers []*PodSet
 	ungrouped := map[string]Member{}
 	cliques := spec.Template.Cliques
-	for i, at := range itemsAt(templateAt.Child("cliques"), "name", cliques, func(c *podClique) string { return c.Name }) {
+	nameOf := func(c *podClique) string { return c.Name }
+	for i, at := range itemsAt(templateAt.Child("cliques"), "name", cliques, nameOf) {
 		clique, countAt := &cliques[i], at.Child("spec", "replicas")
 		s := b.add(clique.Name, &clique.Spec.Pod, at.Child("spec", "podSpec"))
 		b.readMetadata(s, at)

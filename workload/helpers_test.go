@@ -84,7 +84,8 @@ func scenarios(t testing.TB) (all []scenario) {
 			t.Fatal(err)
 		}
 		for _, object := range content.Given {
-			if err := reader.Set(&unstructured.Unstructured{Object: object}); err != nil {
+			given := &unstructured.Unstructured{Object: object}
+			if err := errors.Join(reader.Set(given), reader.SetSource(given)); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -69,7 +69,7 @@ func (b *builder) workspace(nodes *kaitoNodes, at, selectorAt Location) (s *PodS
 		s = b.addUnknown(mainSet, at.Child("resource"), "KAITO makes the pod from its preset")
 	}
 	pod := &s.Template.Spec
-	pod.Tolerations = slices.Concat(pod.Tolerations, []corev1.Toleration{
+	pod.Tolerations = slices.Concat(s.Declared.Tolerations, []corev1.Toleration{
 		{Key: string(nvidiaGPU), Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
 		{Key: "sku", Value: "gpu", Effect: corev1.TaintEffectNoSchedule},
 	})
@@ -85,7 +85,8 @@ func (b *builder) workspace(nodes *kaitoNodes, at, selectorAt Location) (s *PodS
 	pod.Affinity = requiring(nodes.Selector.MatchLabels)
 	s.comesFrom(selectorAt, "spec.affinity")
 	if template == nil {
-		b.caveat(at.Child("resource"), "KAITO gives each pod the GPUs of a whole node, and sizes the model to count the pods")
+		const reason = "KAITO gives each pod the GPUs of a whole node, and sizes the model to count the pods"
+		b.caveat(at.Child("resource"), reason)
 		if nodes.Partition == nil {
 			s.editMain().Limits[nvidiaGPU] = resource.MustParse("1") // at least
 		}
@@ -100,9 +101,11 @@ func requiring(labels map[string]string) *corev1.Affinity {
 	}
 	var term corev1.NodeSelectorTerm
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		has := corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{labels[key]}}
-		term.MatchExpressions = append(term.MatchExpressions, has)
+		term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{
+			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{labels[key]},
+		})
 	}
 	required := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}
-	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
+	nodes := &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}
+	return &corev1.Affinity{NodeAffinity: nodes}
 }

@@ -33,7 +33,8 @@ func (k *declaredKind) reader(refine func(*builder)) readFunc {
 		b.markHelpers(r.helpers...)
 		if !r.found && len(b.errs) == 0 {
 			first := &k.pods[0]
-			b.caveat(specAt, "there is no pod template at "+cmp.Or(first.Template, first.Spec, first.Fields, first.Resources))
+			path := cmp.Or(first.Template, first.Spec, first.Fields, first.Resources)
+			b.caveat(specAt, "there is no pod template at "+path)
 		}
 		b.selectDeclared(k.pods)
 		if refine != nil && len(b.errs) == 0 {
@@ -133,7 +134,7 @@ func (r *declaredReader) addSet(name string, items []Location) {
 		r.chooseMain(s, r.Main)
 	}
 	if r.Caveat != "" {
-		r.caveat(s.Spec, r.Caveat)
+		r.caveat(cmp.Or(r.pod.in(items), specAt), r.Caveat)
 	}
 	s.Auxiliary = r.Auxiliary
 	if hasWord(name, r.Helpers) {

@@ -23,6 +23,10 @@ func TestDeclaredKinds(t *testing.T) {
 		"exactly one":       {kind(workload.Pods{})},
 		"pods[0].template":  {kind(workload.Pods{Template: "spec.roles[*].template"})},
 		"pods[0].count":     {kind(workload.Pods{Template: "spec.template", Count: "spec.roles[].size"})},
+		"pods[0].when":      {kind(workload.Pods{Fields: "spec.a.*", When: "spec.b.*.on"})},
+		"pods[0].spec":      {kind(workload.Pods{Spec: "spec.roles[0]"})},
+		"pods[0].metadata":  {kind(workload.Pods{Template: "spec.template", Metadata: "spec"})},
+		"factors[0].paths":  {kind(workload.Pods{Spec: "spec", Factors: []workload.Factor{{}}})},
 		"twice":             {good, good},
 	} {
 		if _, err := workload.NewReader(kinds...); err == nil || !strings.Contains(err.Error(), want) {
@@ -63,13 +67,17 @@ func TestTheManualsKind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, snippet, _ := strings.Cut(string(manual), "```yaml")
-	snippet, _, _ = strings.Cut(snippet, "```")
-	var kind workload.Kind
-	if unknown, errs := decode.Strict(parse(t, snippet).Object, &kind, nil); unknown != nil || errs != nil {
-		t.Fatal(unknown, errs)
+	var kinds []workload.Kind
+	for _, rest := range strings.Split(string(manual), "```yaml\ngroup:")[1:] {
+		snippet, _, _ := strings.Cut(rest, "```")
+		var kind workload.Kind
+		unknown, errs := decode.Strict(parse(t, "group:"+snippet).Object, &kind, nil)
+		if unknown != nil || errs != nil {
+			t.Fatal(unknown, errs)
+		}
+		kinds = append(kinds, kind)
 	}
-	r, err := workload.NewReader(kind)
+	r, err := workload.NewReader(kinds...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,4 +85,6 @@ func TestTheManualsKind(t *testing.T) {
 		spec: {roles: [{name: a, size: 2, template: {spec: {containers: [{name: engine}]}}}]}}`
 	expect(t, "summary", summary(r.Read(parse(t, fleet), "")),
 		"2 a [] spec.roles[name=a].template.spec.containers[name=engine].resources\n")
+	graph := `{apiVersion: example.com/v1, kind: Graph, spec: {services: {a: {enabled: true, replicas: 2}}}}`
+	expect(t, "summary", summary(r.Read(parse(t, graph), "")), "2 a [] spec.services.a.resources\n")
 }

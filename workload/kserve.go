@@ -25,7 +25,8 @@ type inferenceServiceSpec struct {
 	Transformer *component `json:"transformer"`
 	Explainer   *struct {
 		component
-		ART *model `json:"art"`
+		ART   *model `json:"art"`
+		Alibi *model `json:"alibi"` // of older releases
 	} `json:"explainer"`
 	Canary []struct {
 		TrafficPercent *int32    `json:"trafficPercent"`
@@ -85,7 +86,13 @@ func readInferenceService(b *builder, spec *inferenceServiceSpec) {
 		b.sideComponent("transformer", c, nil)
 	}
 	if c := spec.Explainer; c != nil {
-		b.sideComponent("explainer", &c.component, c.ART)
+		if c.Alibi != nil {
+			c.Alibi.at = specAt.Child("explainer", "alibi")
+		}
+		if c.ART != nil {
+			c.ART.at = specAt.Child("explainer", "art")
+		}
+		b.sideComponent("explainer", &c.component, cmp.Or(c.ART, c.Alibi))
 	}
 }
 
@@ -205,16 +212,16 @@ func (b *builder) predictor(name string, at Location, m *model, pod *corev1.PodS
 }
 
 // sideComponent adds a transformer or an explainer.
-func (b *builder) sideComponent(name string, c *component, art *model) {
+func (b *builder) sideComponent(name string, c *component, explainer *model) {
 	at := specAt.Child(name)
-	if art != nil {
-		c.prepend(art)
+	if explainer != nil {
+		c.prepend(explainer)
 	}
 	s := b.add(name, &c.PodSpec, at)
 	s.Auxiliary = true
 	s.setMain(0)
-	if art != nil {
-		s.merged, s.Resources = true, at.Child("art", "resources")
+	if explainer != nil {
+		s.merged, s.Resources = true, explainer.at.Child("resources")
 	}
 	b.stockContainers(s)
 	b.component(s, c, name, "", nil)

@@ -27,7 +27,7 @@ func (b *builder) attachModel(s *PodSet, uri string, at Location) {
 			b.caveat(at, "the claim that holds the model, whose name an older snapshot does not keep")
 			return
 		}
-		s.addVolume("kserve-pvc-source", claimSource(claim))
+		s.mountClaim("kserve-pvc-source", claim, at)
 	case "oci":
 		small := cpuAndMemory("10m", "15Mi")
 		s.addContainer(sized("modelcar", small, small))
@@ -47,10 +47,6 @@ func (b *builder) attachModelByEnv(s *PodSet) {
 			b.attachModel(s, variable.Value, s.Resources.parent().Child("env"))
 		}
 	}
-}
-
-func claimSource(name string) corev1.VolumeSource {
-	return corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
 }
 
 // kvCache says where an LLMInferenceService keeps the cache that its GPUs have no room for.
@@ -84,7 +80,7 @@ func (c kvCache) attach(s *PodSet, at Location) {
 			claim.Name = name
 			s.addClaims([]corev1.PersistentVolumeClaim{claim})
 		case disk.PVC.Ref != nil:
-			s.addVolume(name, claimSource(disk.PVC.Ref.Name))
+			s.mountClaim(name, disk.PVC.Ref.Name, at.Child("secondary").index(i))
 		}
 	}
 }

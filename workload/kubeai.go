@@ -29,13 +29,15 @@ func readKubeAIModel(b *builder, spec *kubeAIModelSpec) {
 	b.selectBy(own...)
 
 	leastAt := specAt.Child("minReplicas")
-	replicas := min(b.count(spec.Replicas, 0, replicasAt), b.count(spec.MaxReplicas, math.MaxInt32, specAt, "maxReplicas"))
+	most := b.count(spec.MaxReplicas, math.MaxInt32, specAt, "maxReplicas")
+	replicas := min(b.count(spec.Replicas, 0, replicasAt), most)
 	b.scale(s, max(replicas, b.count(spec.MinReplicas, 0, leastAt), 1), leastAt) // the first request starts a pod
 
 	name, multiple, _ := strings.Cut(spec.Profile, ":")
 	n, err := strconv.Atoi(multiple)
 	if err != nil {
-		b.refuse(field.Invalid(b.path(at), spec.Profile, "must be a profile's name and a count, such as nvidia-gpu-l4:1"))
+		const detail = "must be a profile's name and a count, such as nvidia-gpu-l4:1"
+		b.refuse(field.Invalid(b.path(at), spec.Profile, detail))
 		return
 	}
 	reason := fmt.Sprintf("the resource profile %s, which is in KubeAI's configuration", name)

@@ -26,7 +26,8 @@ func TestEditsReachThePodAndComeBackOut(t *testing.T) {
 			continue
 		}
 		for i, set := range w.PodSets {
-			if set.Auxiliary || set.Main < 0 {
+			hasPlace := set.ReadOnly[workload.PartNodeSelector] == "" && set.ReadOnly[workload.PartResources] == ""
+			if set.Auxiliary || set.Main < 0 || !hasPlace {
 				continue
 			}
 			t.Run(s.Name+"/"+set.Name, func(t *testing.T) { editAndTakeBack(t, s, w, i) })

@@ -51,7 +51,8 @@ func readLeaderWorkerSet(b *builder, spec *lwsSpec) {
 		MaxSurge:       cmp.Or(spec.Strategy.Limits.MaxSurge, new(intstr.FromInt32(0))),
 		MaxUnavailable: cmp.Or(spec.Strategy.Limits.MaxUnavailable, new(intstr.FromInt32(1))),
 	}
-	group.Rollout = b.rollingUpdate(limits, group.Replicas, specAt.Child("rolloutStrategy"), "rollingUpdateConfiguration")
+	strategyAt := specAt.Child("rolloutStrategy")
+	group.Rollout = b.rollingUpdate(limits, group.Replicas, strategyAt, "rollingUpdateConfiguration")
 
 	policy := spec.Group.SubGroupPolicy
 	if policy == nil || policy.Size == nil {

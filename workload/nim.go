@@ -85,7 +85,8 @@ func (b *builder) scaleNIM(set int, spec *nimSpec) {
 	pipeline := cmp.Or(spec.MultiNode.Parallelism.Pipeline, spec.MultiNode.Size)
 	size := max(b.count(pipeline, 1, s.Spec, "multiNode", "parallelism", "pipeline"), 1)
 	b.scale(s, times(replicas, size), countAt)
-	b.Groups = append(b.Groups, Group{Replicas: replicas, Members: []Member{{set, size}}, Label: lwsPrefix + "group-key"})
+	group := Group{Replicas: replicas, Members: []Member{{set, size}}, Label: lwsPrefix + "group-key"}
+	b.Groups = append(b.Groups, group)
 	s.Template.Spec.Affinity = nil
 	s.setReadOnly("the NIM operator leaves it out of a multi-node service", PartAffinity)
 }
@@ -99,6 +100,6 @@ func (b *builder) sizeNIM(s *PodSet, spec *nimSpec) {
 		b.caveat(s.Resources, "no GPU is written, and the NIM operator may add those of the cached model's profile")
 	}
 	if claim := spec.Storage.PVC; claim.Name != "" && !claim.Create {
-		s.addVolume("model-store", claimSource(claim.Name))
+		s.mountClaim("model-store", claim.Name, s.Spec.Child("storage", "pvc"))
 	}
 }

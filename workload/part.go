@@ -40,10 +40,15 @@ func (s *PodSet) comesFrom(at Location, podField string) {
 	s.origins = append(s.origins, origin{podField, at})
 }
 
+// nowhere is the place of a pod that is not in the object. No kind has such a field.
+var nowhere = At("nowhere")
+
 // madeElsewhere says that the object has nothing of the pod but the field at the location.
 func (s *PodSet) madeElsewhere(at Location, reason string) {
 	s.setReadOnly(reason, allParts...)
 	s.comesFrom(at, "")
+	s.Spec = nowhere
+	s.setMain(s.Main)
 }
 
 // mainResources returns the path in the pod of the main container's resources.

@@ -14,7 +14,8 @@ import (
 var (
 	overridablePodFields = []string{
 		"affinity", "containers", "imagePullSecrets", "initContainers", "nodeSelector", "schedulingGates",
-		"securityContext", "serviceAccountName", "targetJobs", "terminationGracePeriodSeconds", "tolerations", "volumes",
+		"securityContext", "serviceAccountName", "targetJobs", "terminationGracePeriodSeconds",
+		"tolerations", "volumes",
 	}
 	overridableContainerFields = []string{"env", "name", "securityContext", "volumeMounts"}
 )

@@ -42,6 +42,9 @@ type Workload struct {
 	// Suspended says that the object makes no pods now. The counts are those
 	// that it has once resumed.
 	Suspended bool
+	// Blueprint says that the object never makes pods itself: others are made
+	// from it, as workflows are from a template. It is also Suspended.
+	Blueprint bool
 	// Immutable says that the pod specs of an existing object cannot be edited.
 	Immutable bool
 	// Queue is the Kueue queue that admits the pods, if any.

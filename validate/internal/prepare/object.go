@@ -59,6 +59,7 @@ func Share(view *state.View, inputs []Input) {
 		}
 	}
 	shareDevices(view, inputs)
+	shareSources(view, inputs)
 	markLoneAutoscalers(view, inputs)
 }
 

@@ -45,7 +45,17 @@ func checkBusy(c *Context) {
 	}
 }
 
+// checkUnread reports a workload in which no pod was found, for a reason.
+func checkUnread(c *Context) {
+	if w := c.Object.Workload; w != nil && len(w.PodSets) == 0 {
+		for _, caveat := range w.Caveats {
+			c.report(prepare.PathOr(caveat.Path, "spec"), "not evaluated: "+caveat.Reason, "")
+		}
+	}
+}
+
 func checkUnknown(c *Context) {
+	checkUnread(c)
 	var path string
 	var message, fixes []string
 	for _, s := range c.Outcome.Sets {

@@ -127,6 +127,7 @@ func (c *Context) reportOrderedStall(s *prepare.Set, stall simulate.Stall) {
 }
 
 func checkNextPod(c *Context) {
+	checkBlueprint(c)
 	if !c.Trial.MakesNoPod || !c.Object.IsComplete() || c.Object.Update.IsFinished() {
 		return
 	}

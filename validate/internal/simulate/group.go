@@ -1,6 +1,8 @@
 package simulate
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -17,15 +19,34 @@ type hold struct{ scope, domain, by string }
 
 // scope is the same for groups that keep out of each other's domains.
 func (t *Trial) scope(g workload.Group) string {
-	return t.Object.Meta.Namespace + " " + g.Label + " " + g.Topology
+	among := t.Object.Meta.Namespace
+	if g.ClusterWide {
+		among = fmt.Sprint("priority ", t.priorityOf(g))
+	}
+	return among + " " + g.Label + " " + g.Topology
+}
+
+func (t *Trial) priorityOf(g workload.Group) int32 {
+	return *cmp.Or(t.Object.Sets[g.Members[0].Set].Pod.Spec.Priority, new(int32))
+}
+
+// rivalPods returns the running pods of the groups that g keeps away from.
+func (t *Trial) rivalPods(c *placement.Cluster, g workload.Group) []placement.Pod {
+	inGroup := &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{{Key: g.Label, Operator: metav1.LabelSelectorOpExists}},
+	}
+	if !g.ClusterWide {
+		pods, _ := c.Pods(t.Object.Meta.Namespace, inGroup) // a bad label has none
+		return pods
+	}
+	pods, _ := c.PodsInAnyNamespace(inGroup)
+	return slices.DeleteFunc(pods, func(pod placement.Pod) bool { return pod.Priority != t.priorityOf(g) })
 }
 
 // DomainHolders returns, by domain, the other workloads whose groups hold one.
 func (t *Trial) DomainHolders(c *placement.Cluster, g workload.Group) map[string]string {
 	holders := map[string]string{}
-	inGroup := []metav1.LabelSelectorRequirement{{Key: g.Label, Operator: metav1.LabelSelectorOpExists}}
-	pods, _ := c.Pods(t.Object.Meta.Namespace, &metav1.LabelSelector{MatchExpressions: inGroup}) // a bad label has none
-	for _, pod := range pods {
+	for _, pod := range t.rivalPods(c, g) {
 		if domain, ok := c.Label(pod.Node, g.Topology); ok && holders[domain] == "" {
 			holders[domain] = t.Object.PodName(pod)
 		}

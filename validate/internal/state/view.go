@@ -72,6 +72,12 @@ func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
 	return unknown, v.change(set, id.Row, obj)
 }
 
+// AddSource lets the checked objects take their pods from one of them. Its faults are found when it is read itself.
+func (v *View) AddSource(d *Document) {
+	v.makePrivate()
+	_ = v.Reader.SetSource(ObjectOf(d))
+}
+
 // makePrivate has the view stop sharing what it is about to change.
 func (v *View) makePrivate() {
 	if v.origins == nil {

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/internal/explain"
@@ -53,15 +54,20 @@ func workloadUnknowns(o *prepare.Object) (unknowns []NotEvaluated) {
 		})
 	}
 	for _, ref := range o.Workload.Missing {
+		where := "the files that are checked"
+		isRuntime := func(k *kinds.Kind) bool { return k.Role == kinds.Runtime && k.Kind == ref.Kind }
+		if slices.ContainsFunc(kinds.All, isRuntime) {
+			where = "the cluster dump, or to " + where
+		}
 		unknowns = append(unknowns, NotEvaluated{
 			What: ref.String() + ", which was not supplied",
 			Path: prepare.PathOr(ref.Path, "spec"), leeway: ofTemplate, Always: true,
-			Fix: "add the " + ref.Kind + " to the cluster dump, or to the files that are checked",
+			Fix: "add the " + ref.Kind + " to " + where,
 		})
 	}
 	for _, c := range o.Workload.Caveats {
 		path := prepare.PathOr(c.Path, "spec")
-		unknowns = append(unknowns, NotEvaluated{What: c.Reason, Path: path, leeway: ofCaveat})
+		unknowns = append(unknowns, NotEvaluated{What: c.Reason, Path: path, leeway: ofCaveat, mayHelp: c.AddsNodes})
 	}
 	if queue := o.Workload.Queue; queue != "" {
 		const path = "metadata.labels[kueue.x-k8s.io/queue-name]"
