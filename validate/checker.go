@@ -15,7 +15,7 @@ import (
 // concurrent use, and only [Checker.Set], [Checker.SetDocument] and
 // [Checker.Delete] change it. Make one with [New].
 type Checker struct {
-	store   *state.Store
+	store   state.Supposing
 	rules   []Rule
 	ignores []ignore
 }
@@ -63,7 +63,7 @@ func New(o Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Checker{store, rules, ignores}, nil
+	return &Checker{state.Supposing{Store: store}, rules, ignores}, nil
 }
 
 // Rules returns the built-in rules and the caller's, with the severities that

@@ -8,6 +8,7 @@ import (
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/nilness"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
 	"github.com/hwfit/hwfit/validate/internal/state"
 )
 
@@ -55,8 +56,15 @@ func (c *Checker) Transform(item any) (any, error) {
 }
 
 // Cluster returns a private copy of the nodes and pods as they are now, to ask
-// what package placement can answer. It takes constant time.
-func (c *Checker) Cluster() *placement.Cluster { return c.store.View().Cluster }
+// what package placement can answer. It takes constant time, but after
+// [Checker.WhatIf], where the pods that wait first take what room there is.
+func (c *Checker) Cluster() *placement.Cluster {
+	view := c.store.View()
+	if view.IsSupposed {
+		return simulate.Start(view).Cluster
+	}
+	return view.Cluster
+}
 
 // Nodes returns a copy of each node, by name, with the fields that are read.
 func (c *Checker) Nodes() []*corev1.Node {

@@ -31,9 +31,7 @@ func (c *Checker) collect(r *run.Run, place func(run.Judge)) Result {
 	place(func(context *rules.Context, late bool) { c.judge(&entries[context.Object.Input.Index], context, late) })
 
 	view := r.View
-	out := Result{Coverage: Coverage{
-		Nodes: len(view.Fleet.List), Pods: view.Cluster.PodCount(), Profiles: view.Profiles.Len(),
-	}}
+	out := Result{Coverage: coverageOf(view)}
 	cluster := map[string]clusterFinding{}
 	for i, e := range entries {
 		out.Findings = append(out.Findings, e.findings...)
@@ -57,6 +55,10 @@ func (c *Checker) collect(r *run.Run, place func(run.Judge)) Result {
 		c.addClusterFinding(&out, view, cluster[key])
 	}
 	return out
+}
+
+func coverageOf(view *state.View) Coverage {
+	return Coverage{Nodes: len(view.Fleet.List), Pods: view.Cluster.PodCount(), Profiles: view.Profiles.Len()}
 }
 
 // judge runs the late rules on an object, or all the others.

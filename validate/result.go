@@ -51,6 +51,8 @@ type Placement struct {
 	Nodes        map[string]int `json:"nodes"`           // pods by node name
 	Zones        map[string]int `json:"zones,omitempty"` // pods by zone, on the nodes that name one
 	NotEvaluated []string       `json:"notEvaluated"`
+	// Pending names the cluster's pods that are left without a node. Only [Checker.Why] gives it.
+	Pending []string `json:"pending,omitempty"`
 }
 
 // Coverage counts what a check looked at, so that a check against too little

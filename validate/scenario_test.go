@@ -26,6 +26,7 @@ var update = flag.Bool("update", false, "rewrite what the scenarios want, and do
 //	-- cluster            more objects of the cluster
 //	-- options            validate.Options, as YAML
 //	-- check              the objects; or "-- each"
+//	-- why                in their place, asks why the cluster's pods wait; a validate.Change, as YAML
 //	-- want               the placements and findings
 //
 // A file is named for a rule, which must report in the scenarios that start
@@ -98,6 +99,9 @@ func (s scenario) run(t *testing.T) validate.Result {
 		cluster = append(cluster, readFile(t, filepath.Join("testdata", "clusters", file)))
 	}
 	checker := newChecker(t, options, append(cluster, s.sections["cluster"])...)
+	if text, ok := s.sections["why"]; ok {
+		return why(t, checker, text)
+	}
 	if text, ok := s.sections["each"]; ok {
 		return checker.CheckEach(documents("app.yaml", text)...)
 	}

@@ -28,7 +28,8 @@ hwfit could not run.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newCheck(r), newApply(r), newNodes(r), newModels(r), newProfiles(r), newSnapshot(r), newSchema(r))
+	root.AddCommand(newCheck(r), newWhy(r), newCapacity(r), newApply(r))
+	root.AddCommand(newNodes(r), newModels(r), newProfiles(r), newSnapshot(r), newSchema(r))
 	return root
 }
 
@@ -44,10 +45,41 @@ in order, as kubectl apply would. With no cluster it runs the rules that need no
   hwfit check --cluster cluster.json --cluster pools.yaml --each -o sarif . > hwfit.sarif`,
 		Args: needPaths,
 	}, r, func(paths []string) error { return r.Check(paths, options) }, cli.Text, cli.JSON, cli.SARIF)
-	cmd.withWorkloads().withPlatform()
+	cmd.withWorkloads().withPlatform().withWhatIf()
 	cmd.Flags().BoolVar(&options.Each, "each", false, "place every object alone, rather than all together")
 	cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, "also say where the pods go")
 	return cmd.Command
+}
+
+func newWhy(r *cli.Run) *cobra.Command {
+	var cmd *subcommand
+	cmd = newSubcommand(&cobra.Command{
+		Use:   "why (--cluster PATH | --live) [flags] [POD]...",
+		Short: "Say why the cluster's pods do not run, and what to change",
+		Long: `Why explains the pods that are Pending, that were never created or that a queue
+holds, once for each workload. A POD may also name a workload, as in deployment/llm.`,
+		Example: `  hwfit why --live
+  hwfit why --cluster cluster.json -n default
+  hwfit why --live --drain gpu-1 --add gpu-1=1`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}, r, func(names []string) error { return r.Why(cmd.flags.Namespace, names) }, cli.Text, cli.JSON)
+	cmd.withWorkloads().withPlatform().withWhatIf()
+	cmd.Flag("namespace").Usage = "explain only the pods of this `NAMESPACE`"
+	cmd.Flags().BoolP("all-namespaces", "A", false, "explain the pods of all namespaces, as is the default")
+	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
+	return cmd.Command
+}
+
+func newCapacity(r *cli.Run) *cobra.Command {
+	return newSubcommand(&cobra.Command{
+		Use:   "capacity (--cluster PATH | --live) [flags] PATH...",
+		Short: "Say how many pods of each workload fit, and what runs out first",
+		Long: `Capacity counts the most pods of each workload that can run, its running ones
+included, whatever count it asks for. Each workload is counted alone.`,
+		Example: `  hwfit capacity --cluster cluster.json llm.yaml
+  hwfit capacity --live --add gpu-1=2 llm.yaml`,
+		Args: needPaths,
+	}, r, r.Capacity, cli.Text, cli.JSON).withWorkloads().withPlatform().withWhatIf().Command
 }
 
 func newApply(r *cli.Run) *cobra.Command {
@@ -77,11 +109,11 @@ It changes no file and no cluster.`,
 
 func newNodes(r *cli.Run) *cobra.Command {
 	return newSubcommand(&cobra.Command{
-		Use:     "nodes --cluster PATH [flags]",
+		Use:     "nodes (--cluster PATH | --live) [flags]",
 		Short:   "Show the accelerators of a cluster, used and free",
 		Example: `  kubectl get nodes,pods -A -o json | hwfit nodes --cluster -`,
 		Args:    cobra.NoArgs,
-	}, r, func([]string) error { return r.Nodes() }, cli.Text, cli.JSON).withCluster().Command
+	}, r, func([]string) error { return r.Nodes() }, cli.Text, cli.JSON).withCluster().withWhatIf().Command
 }
 
 func newModels(r *cli.Run) *cobra.Command {

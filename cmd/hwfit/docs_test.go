@@ -16,14 +16,14 @@ import (
 var (
 	namedFile = regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```")
 	snippet   = regexp.MustCompile("(?s)```(?:sh|yaml)\n(.*?)```")
-	call      = regexp.MustCompile(`(?m)^[ -]*(?:run: |entry: )?(.*\| )?hwfit ([^|>#\n]*)`)
+	call      = regexp.MustCompile(`(?m)^[ -]*(?:run: |entry: )?(.*\| )?(?:kubectl )?hwfit ([^|>#\n]*)`)
 )
 
 // TestExamples runs each command of the manual and of the help in the sample
 // repository, with the manual's files added. Other tools' output is played from
 // its files.
 func TestExamples(t *testing.T) {
-	manual := readFile(t, "../../docs/command.md")
+	manual := readFile(t, "../../docs/command.md") + readFile(t, "../../docs/live.md")
 	var examples []string
 	for _, block := range snippet.FindAllStringSubmatch(manual, -1) {
 		examples = append(examples, block[1])
@@ -38,6 +38,7 @@ func TestExamples(t *testing.T) {
 	}
 
 	inRepository(t)
+	t.Setenv("KUBECONFIG", serve(t, readFile(t, "cluster.json"), nil).kubeconfig)
 	for _, file := range namedFile.FindAllStringSubmatch(manual, -1) {
 		writeFile(t, file[1], file[2])
 	}

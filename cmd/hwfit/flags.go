@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -45,11 +46,31 @@ func (c *choice[T]) register(cmd *cobra.Command, name, shorthand, usage string) 
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.words(), cobra.ShellCompDirectiveNoFileComp))
 }
 
+// counts is a flag of NODE=N, whose repeats add up.
+type counts map[string]int
+
+func (c counts) String() string { return "" }
+
+func (c counts) Type() string { return "NODE=N" }
+
+func (c counts) Set(value string) error {
+	for pair := range strings.SplitSeq(value, ",") {
+		node, number, _ := strings.Cut(pair, "=")
+		n, err := strconv.ParseUint(number, 10, 31)
+		if node == "" || err != nil {
+			return errors.New("must be the name of a node and how many more like it, such as gpu-1=2")
+		}
+		c[node] += int(n)
+	}
+	return nil
+}
+
 // A subcommand has the flags that several share, which win over the config file.
 type subcommand struct {
 	*cobra.Command
 	config   string
 	live     cli.Live
+	whatIf   validate.Change
 	flags    cli.Config
 	format   choice[cli.Format]
 	platform choice[validate.Platform]
@@ -90,6 +111,13 @@ func (s *subcommand) withLive() *subcommand {
 	return s
 }
 
+func (s *subcommand) withWhatIf() *subcommand {
+	s.whatIf.Add = map[string]int{}
+	s.Flags().StringSliceVar(&s.whatIf.Drain, "drain", nil, "answer as if this `NODE` were drained; repeatable")
+	s.Flags().Var(counts(s.whatIf.Add), "add", "answer as if there were N more nodes like NODE; repeatable")
+	return s
+}
+
 func (s *subcommand) withProfiles() *subcommand {
 	s.Flags().StringArrayVar((*[]string)(&s.flags.Profiles), "profiles", nil,
 		"a `PATH` with hardware profiles and runtimes; repeatable")
@@ -109,7 +137,7 @@ func (s *subcommand) withPlatform() *subcommand {
 
 // settle gives r the settings of the config file, and over them the flags.
 func (s *subcommand) settle(r *cli.Run) (err error) {
-	r.Format, r.Live = s.format.value, s.live
+	r.Format, r.Live, r.WhatIf = s.format.value, s.live, s.whatIf
 	for _, flag := range []string{"kubeconfig", "context", "request-timeout"} {
 		if s.Flags().Changed(flag) && !s.live.Enabled {
 			return fmt.Errorf("--%s needs --live, without which no cluster is asked", flag)
@@ -117,6 +145,9 @@ func (s *subcommand) settle(r *cli.Run) (err error) {
 	}
 	if s.Flags().Lookup("config") == nil {
 		return nil
+	}
+	if s.Flags().Changed("drain") && len(s.whatIf.Drain) == 0 {
+		return errors.New("--drain is empty; it takes the name of a node")
 	}
 	r.Config, err = cli.LoadConfig(s.config)
 	if err != nil {

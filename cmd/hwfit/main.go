@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/hwfit/hwfit/cmd/hwfit/internal/cli"
 	"github.com/hwfit/hwfit/validate/report"
@@ -28,6 +31,9 @@ func main() {
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRoot(&cli.Run{Version: version(), Stdin: stdin, Stdout: stdout, Stderr: stderr})
+	if isPlugin := strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-"); isPlugin {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl hwfit"}
+	}
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)

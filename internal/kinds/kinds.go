@@ -110,7 +110,11 @@ var All = append([]*Kind{
 		"spec.completions", "spec.completionMode", "spec.suspend"),
 	{
 		Group: "apps", Kind: "DaemonSet", Role: Controller, Type: &appsv1.DaemonSet{},
-		Fields: &Fields{Paths: []string{"spec.selector"}, Derive: keepTemplate},
+		Fields: &Fields{
+			Paths:  []string{"spec.selector"},
+			Status: []string{"status.desiredNumberScheduled", "status.currentNumberScheduled"},
+			Derive: keepIfShort("DaemonSet", keepTemplate),
+		},
 	},
 	autoscaler("autoscaling", "HorizontalPodAutoscaler", "spec.minReplicas", "spec.maxReplicas"),
 	autoscaler("keda.sh", "ScaledObject", "spec.minReplicaCount", "spec.maxReplicaCount"),
@@ -182,9 +186,10 @@ func class(group string, empty runtime.Object, dotted ...string) *Kind {
 }
 
 func controller(group string, empty runtime.Object, dotted ...string) *Kind {
+	kind := reflect.TypeOf(empty).Elem().Name()
 	return &Kind{
-		Group: group, Kind: reflect.TypeOf(empty).Elem().Name(), Role: Controller, Type: empty, Volatile: true,
-		Fields: &Fields{Paths: append(dotted, "spec.selector", "spec.replicas"), Derive: keepDigests},
+		Group: group, Kind: kind, Role: Controller, Type: empty, Volatile: true,
+		Fields: &Fields{Paths: append(dotted, "spec.selector", "spec.replicas"), Derive: keepIfShort(kind, keepDigests)},
 	}
 }
 

@@ -152,6 +152,9 @@ func statuses(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
 		kept = append(kept, corev1.ContainerStatus{
 			Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources,
 		})
+		if waiting := s.State.Waiting; waiting != nil { // its message may quote anything
+			kept[i].State.Waiting = &corev1.ContainerStateWaiting{Reason: waiting.Reason}
+		}
 	}
 	return kept
 }

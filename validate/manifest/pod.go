@@ -72,6 +72,11 @@ type leanStatus struct {
 	Name               string                       `json:"name"`
 	Resources          *corev1.ResourceRequirements `json:"resources"`
 	AllocatedResources corev1.ResourceList          `json:"allocatedResources"`
+	State              struct {
+		Waiting *struct {
+			Reason string `json:"reason"`
+		} `json:"waiting"`
+	} `json:"state" onlyIf:"waiting"`
 }
 
 func decodePod(data []byte) (*corev1.Pod, error) {
@@ -152,10 +157,13 @@ func containers(lean []leanContainer) (all []corev1.Container) {
 }
 
 func statuses(lean []leanStatus) (all []corev1.ContainerStatus) {
-	for _, s := range lean {
+	for i, s := range lean {
 		all = append(all, corev1.ContainerStatus{
 			Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources,
 		})
+		if waiting := s.State.Waiting; waiting != nil {
+			all[i].State.Waiting = &corev1.ContainerStateWaiting{Reason: waiting.Reason}
+		}
 	}
 	return all
 }

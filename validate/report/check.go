@@ -96,13 +96,6 @@ func writeFinding(b *strings.Builder, s Style, f *validate.Finding) {
 }
 
 func writePlacement(b *strings.Builder, s Style, p *validate.Placement) {
-	verdict := red
-	switch p.Verdict {
-	case validate.Fits:
-		verdict = green
-	case validate.Queued, validate.Unknown:
-		verdict = yellow
-	}
 	line := fmt.Sprintf("%s: %d of %s", strings.TrimSpace(p.Object+" "+p.PodSet), p.Placed, text.Count(p.Wanted, "pod"))
 	if len(p.Nodes) > 0 {
 		line += " on " + spread(p.Nodes)
@@ -113,7 +106,17 @@ func writePlacement(b *strings.Builder, s Style, p *validate.Placement) {
 	if len(p.NotEvaluated) > 0 {
 		line += "; not evaluated: " + strings.Join(p.NotEvaluated, ", ")
 	}
-	fmt.Fprintln(b, s.paint(verdict, string(p.Verdict)+":"), s.paint(plain, line))
+	fmt.Fprintln(b, s.paint(colorOf(p.Verdict), string(p.Verdict)+":"), s.paint(plain, line))
+}
+
+func colorOf(v validate.Verdict) color {
+	switch v {
+	case validate.Fits:
+		return green
+	case validate.Queued, validate.Unknown:
+		return yellow
+	}
+	return red
 }
 
 func spread(pods map[string]int) string {
@@ -181,10 +184,14 @@ func (c Check) coverage() string {
 	if len(skipped) > 0 {
 		line += "; skipped " + strings.Join(skipped, " and ")
 	}
-	if cov.Ignored > 0 {
-		line += "; ignored " + text.Count(cov.Ignored, "finding")
+	return line + ignoredText(cov) + "."
+}
+
+func ignoredText(cov validate.Coverage) string {
+	if cov.Ignored == 0 {
+		return ""
 	}
-	return line + "."
+	return "; ignored " + text.Count(cov.Ignored, "finding")
 }
 
 func against(nodes, pods int) string {

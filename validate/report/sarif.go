@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hwfit/hwfit/validate"
@@ -34,7 +35,10 @@ type (
 	}
 	sarifRule struct {
 		ID               string    `json:"id"`
-		ShortDescription sarifText `json:"shortDescription,omitzero"`
+		ShortDescription sarifText `json:"shortDescription"`
+		FullDescription  sarifText `json:"fullDescription"`
+		Help             sarifText `json:"help"`
+		HelpURI          string    `json:"helpUri,omitempty"`
 		Default          struct {
 			Level string `json:"level"`
 		} `json:"defaultConfiguration"`
@@ -72,7 +76,8 @@ type (
 
 // WriteSARIF writes a SARIF 2.1.0 log, as code scanning services take it. What
 // was covered and skipped is in the notifications of its invocation. File names
-// become URIs, so give them relative to the root of the repository.
+// become URIs, so give them relative to the root of the repository. A finding in
+// the file "-" is put on the template that it was rendered from, or else on "stdin".
 func (c Check) WriteSARIF(w io.Writer) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: make([]sarifResult, 0, len(c.Result.Findings))}
 	driver := &run.Tool.Driver
@@ -82,22 +87,23 @@ func (c Check) WriteSARIF(w io.Writer) error {
 	describe := func(id, reason string, severity validate.Severity) {
 		if !described[id] {
 			described[id] = true
-			rule := sarifRule{ID: id, ShortDescription: sarifText{reason}}
-			rule.Default.Level = sarifLevel(severity)
-			driver.Rules = append(driver.Rules, rule)
+			driver.Rules = append(driver.Rules, sarifRuleOf(id, reason, severity))
 		}
 	}
 	for _, r := range c.Rules {
 		describe(r.ID, r.Reason, r.Severity)
 	}
 	for _, f := range c.Result.Findings {
-		describe(f.Rule, "", f.Severity)
+		describe(f.Rule, "The rule "+f.Rule+" of hwfit.", f.Severity)
 		text := about(f.Object, f.Message)
 		if f.Source != "" {
 			text += "\nsource: " + f.Source
 		}
 		if f.Fix != "" {
 			text += "\nfix: " + f.Fix
+		}
+		if f.File == standardInput && f.Source != "" { // the lines are those of what was rendered
+			f.File, f.Line, f.Column = f.Source, 1, 0
 		}
 		run.Results = append(run.Results, sarifResult{
 			RuleID:    f.Rule,
@@ -122,6 +128,19 @@ func (c Check) WriteSARIF(w io.Writer) error {
 		Version: "2.1.0",
 		Runs:    []sarifRun{run},
 	})
+}
+
+// sarifRuleOf fills in the three texts that GitHub requires.
+func sarifRuleOf(id, reason string, severity validate.Severity) sarifRule {
+	help := reason + " Each finding says what to change. To accept one, give its object the annotation " +
+		validate.IgnoreAnnotation + ": " + id + "."
+	rule := sarifRule{ID: id, ShortDescription: sarifText{reason}, FullDescription: sarifText{reason}}
+	rule.Help = sarifText{help}
+	rule.Default.Level = sarifLevel(severity)
+	if slices.ContainsFunc(validate.Rules(), func(r validate.Rule) bool { return r.ID == id }) {
+		rule.HelpURI = homepage + "/blob/main/docs/rules.md#" + id
+	}
+	return rule
 }
 
 func sarifLevel(s validate.Severity) string {
@@ -153,7 +172,13 @@ func sarifLocations(file string, line, column int, name string) []sarifLocation 
 	return []sarifLocation{l}
 }
 
+// standardInput is how the command names it. GitHub wants a file for every result, and "-" is none.
+const standardInput = "-"
+
 func fileURI(file string) string {
+	if file == standardInput {
+		return "stdin"
+	}
 	u := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
 	if filepath.IsAbs(file) {
 		u.Scheme, u.Path = "file", "/"+strings.TrimPrefix(u.Path, "/")

@@ -6,6 +6,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -50,6 +51,8 @@ type Controller struct {
 	Restart          string `json:"-"` // a digest of the time of the last restart by kubectl, if any
 	// HasAppliedReplicas says that kubectl apply removes the replicas if a manifest leaves them out.
 	HasAppliedReplicas bool `json:"-"`
+
+	short *unstructured.Unstructured // what is kept of it, if it lacks pods
 }
 
 // Content returns the fields of a typed or unstructured object.

@@ -52,7 +52,7 @@ func (x *Index) Set(key Key, role kinds.Role, obj runtime.Object) error {
 	if role == kinds.Controller || role == kinds.Autoscaler {
 		content, err := Content(obj)
 		if err == nil && role == kinds.Controller {
-			controller, err = ReadController(key.Kind, content)
+			controller, err = readLiveController(kinds.Of(obj), content)
 		} else if err == nil {
 			autoscaler, err = ReadAutoscaler(key, content)
 		}

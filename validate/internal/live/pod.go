@@ -23,6 +23,8 @@ type podEntry struct {
 	node, job string
 	revision  *revision // nil without a controller
 	bare      *barePod  // nil with one
+	stuck     *Stuck    // nil for nearly all
+	mounts    []mount   // those that are its own
 
 	finished, succeeded, terminating bool
 }
@@ -104,6 +106,9 @@ func (x *Index) SetPod(pod *corev1.Pod) {
 	if described.Owner.Kind == "" {
 		entry.bare = newBarePod(pod)
 	}
+	if !entry.finished {
+		entry.stuck = stuckOf(pod, described)
+	}
 	var pending *Pending
 	if entry.node == "" && !entry.finished && !described.Terminating {
 		pending = NewPending(trimmed(pod))
@@ -113,6 +118,7 @@ func (x *Index) SetPod(pod *corev1.Pod) {
 	defer x.mu.Unlock()
 	if described.Owner.Kind != "" {
 		entry.revision = x.revisionFor(described, pod)
+		entry.mounts = ownMounts(pod, entry.revision.sample)
 		x.count(entry, 1)
 	}
 	x.removePod(name) // last, so that what the two versions share stays

@@ -127,6 +127,8 @@ type Object struct {
 	Exists, MayExist bool
 	Update           Update
 
+	Waiting *live.Waiting // the cluster's own pods that it stands for; nil in a check of documents
+
 	Sets    []*Set // none if the pods of any are invalid
 	Invalid []*Set // all the sets, in that case
 	refused bool   // no pod is created

@@ -28,8 +28,11 @@ type Set struct {
 	Admission admission.Result
 	Query     *placement.Query // nil if the pod is refused
 	Request   podspec.Request
-	Claimed   int64 // the accelerators that its resource claims ask for, at most
+	// MissingClaims are volume claims that keep the cluster's own pods Pending. Query is then nil.
+	MissingClaims []string
+	Claimed       int64 // the accelerators that its resource claims ask for, at most
 
+	isAdmitted bool                  // its pods exist
 	countField string                // if it is another object's
 	handedOut  []corev1.ResourceName // by a scheduler that keeps their count, so no node need offer them
 }
@@ -48,6 +51,7 @@ func (o *Object) makeSets(view *state.View) {
 			pod.OwnerReferences = live.OwnedByDaemonSet(o.Meta.Name)
 		}
 		sets[i] = &Set{Index: i, Source: source, Count: o.Update.limit(source.Count), Written: pod, Pod: pod}
+		sets[i].isAdmitted = o.PodsExist()
 		if o.Update.IsRaised {
 			sets[i].countField = o.Update.Autoscaler.MinField + " of " + o.Update.Autoscaler.String()
 		}
@@ -92,6 +96,9 @@ func (o *Object) admit(view *state.View, s *Set) {
 
 // Admit does to a pod of the set what the cluster's admission would.
 func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
+	if s.isAdmitted {
+		return admission.Result{Pod: pod}
+	}
 	result := view.Policies.Admit(pod, admission.Options{
 		DaemonSet:                   s.Source.PerNode,
 		ExtendedResourceTolerations: view.AddsTolerations(),
@@ -105,6 +112,15 @@ func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
 			result.Unknown = append(result.Unknown, r)
 		}
 		return unknown
+	})
+	// Admission cannot tell a cluster that has no class from one whose classes were not supplied.
+	result.Unknown = slices.DeleteFunc(result.Unknown, func(r admission.Refusal) bool {
+		hasNone := IsMissingClass(r) && view.HasNone(r.Source.Kind)
+		if hasNone {
+			r.Message = r.Source.String() + " does not exist; the cluster has none"
+			result.Refusals = append(result.Refusals, r)
+		}
+		return hasNone
 	})
 	return result
 }

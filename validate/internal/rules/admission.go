@@ -141,7 +141,7 @@ func (c *Context) reportShortfalls(s *prepare.Set, quota simulate.Quota) {
 		const effect = "the quota counts a pod's resource claims; the pod is created, and stays Pending without them"
 		explanation = text.Lines(append(slices.Compact(message), effect)...)
 	}
-	c.report(path, explanation, "raise "+strings.Join(raise, ", and "))
+	c.report(path, explanation, orElse("raise "+strings.Join(raise, ", and "), c.otherProfileFix()))
 }
 
 // completionsPath is for a set of a Job or a CronJob, whose count is the parallelism.

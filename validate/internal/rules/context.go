@@ -27,6 +27,8 @@ type Context struct {
 	// Pools is shared by the objects of a call, and has the first that each faulty
 	// pool was reported for. If it is nil, none is reported.
 	Pools *sync.Map
+	// Conclude gives the verdicts of another trial.
+	Conclude func(*simulate.Trial) *Context
 
 	// Set for the late rules:
 	Surges []simulate.Surge
@@ -35,7 +37,8 @@ type Context struct {
 	Reports        []Report
 	ClusterReports []ClusterReport
 
-	usable map[*prepare.Set]usable
+	usable        map[*prepare.Set]usable
+	triedProfiles bool
 }
 
 // A Report is a fault of the object.

@@ -35,13 +35,13 @@ func checkNever(c *Context) {
 		if why.MayLackPool {
 			message = text.Lines(message, hint)
 		}
-		c.report(why.Path, message, why.Fix)
+		c.report(why.Path, message, c.withOtherProfile(why))
 	}
 }
 
 func checkBusy(c *Context) {
 	for _, why := range c.explained(verdict.Busy) {
-		c.report(why.Path, text.Lines(why.Headline, why.Evidence), why.Fix)
+		c.report(why.Path, text.Lines(why.Headline, why.Evidence), c.withOtherProfile(why))
 	}
 }
 

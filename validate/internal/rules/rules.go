@@ -118,6 +118,16 @@ var All = []Rule{
 	warns("single-node-claim", checkSingleNodeClaim,
 		"Pods on several nodes share a ReadWriteOnce volume, so only those on one of them start."),
 
+	warns(StillWaiting, checkStillWaiting,
+		"Pods of the cluster do not run, though nothing that hwfit models holds them. Only hwfit why reports it."),
+	warns("gpu-software-stuck", checkGPUSoftware,
+		"Pods wait for GPUs that a node does not offer, as its driver or device plugin does not start. "+
+			"Only hwfit why reports it."),
+	fails("missing-volume-claim", eachSet(checkMissingClaims),
+		"A pod stays Pending while a volume claim that it mounts does not exist. Only hwfit why reports it."),
+	fails("lost-in-drain", checkLost,
+		"A pod without a controller is gone for good once its node is drained. Only hwfit why reports it."),
+
 	warns("gpu-not-requested", eachCompleteSet(checkNotRequested),
 		"A pod that is sent to GPU nodes but asks for no GPU gets none, and takes their CPU and memory."),
 	warns("gpu-claim-unused", eachCompleteSet(checkUnlistedClaims),

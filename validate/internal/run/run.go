@@ -49,6 +49,7 @@ func (r *Run) conclude(trial *simulate.Trial) *rules.Context {
 	outcome := verdict.Judge(trial, explainer)
 	return &rules.Context{
 		View: r.View, Object: trial.Object, Trial: trial, Explainer: explainer, Outcome: outcome, Pools: r.Pools,
+		Conclude: r.conclude,
 	}
 }
 

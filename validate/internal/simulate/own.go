@@ -19,6 +19,8 @@ import (
 func OwnPods(view *state.View, o *prepare.Object, w World) []placement.Pod {
 	var pods []placement.Pod
 	switch {
+	case o.PodsExist():
+		return o.Waiting.Siblings
 	case o.Input.ID.Generated:
 		return nil
 	case w.Cluster.PodCount() == 0:
@@ -112,6 +114,8 @@ func adopts(kind, name string, pod placement.Pod) bool {
 func (t *Trial) isCurrent(s *prepare.Set, pod placement.Pod) bool {
 	o, u := t.Object, &t.Object.Update
 	switch {
+	case o.PodsExist():
+		return true
 	case o.IsRecreated():
 		return false
 	case o.Input.ID.Row == kinds.Pod, o.Input.ID.Row != nil && o.Kind.Kind == "Job":

@@ -106,6 +106,12 @@ func (s *supply) now() supplied {
 // HasAny reports whether the cluster has any class of a kind, such as "RuntimeClass".
 func (v *View) HasAny(kind string) bool { return v.supplied.hasAny[kind] }
 
+// HasNone reports whether the store was told that the cluster has no class of a kind, and has had none since.
+func (v *View) HasNone(kind string) bool {
+	_, hadAny := v.supplied.hasAny[kind]
+	return v.supplied.given[kind] && !hadAny
+}
+
 // KnowsAll reports whether an object of a kind that was not supplied does not exist. That is so
 // once the store has had an object of the kind, a typed list of it, or a snapshot's record that
 // names it. The pods of DaemonSets and static pods do not count for the kind Pod.

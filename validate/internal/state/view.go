@@ -25,6 +25,10 @@ type View struct {
 	Pending []*live.Pending
 	Daemons []*live.Daemon
 
+	// IsSupposed says that nodes are drained or added. Lost are the evicted pods that nothing replaces.
+	IsSupposed bool
+	Lost       []placement.Pod
+
 	// LivePolicies are the cluster's own, once [View.Add] may have changed Policies. Before, it is nil.
 	LivePolicies *admission.Policies
 

@@ -37,7 +37,6 @@ type Options struct {
 type Client struct {
 	server *url.URL
 	http   *http.Client
-	pause  time.Duration // before the first retry
 }
 
 // New finds the server and the credentials as kubectl does. It sends nothing yet.
@@ -60,7 +59,7 @@ func New(o Options, userAgent string) (*Client, error) {
 		return nil, err
 	}
 	client, err := rest.HTTPClientFor(config)
-	return &Client{server: server, http: client, pause: 200 * time.Millisecond}, err
+	return &Client{server: server, http: client}, err
 }
 
 // String names the server.
@@ -101,6 +100,7 @@ func statusOf(err error) int {
 
 const (
 	maxAttempts = 6
+	firstPause  = 200 * time.Millisecond
 	maxPause    = 10 * time.Second
 	maxBody     = 1 << 30 // far past a page of the largest objects that etcd stores
 )
@@ -117,7 +117,7 @@ func (c *Client) get(ctx context.Context, path string, query url.Values, sizeHin
 		if attempt == maxAttempts {
 			return nil, fmt.Errorf("%w (tried %d times)", err, maxAttempts)
 		}
-		pause := c.pause << (attempt - 1)
+		pause := firstPause << (attempt - 1)
 		if r, ok := errors.AsType[*refusal](err); ok {
 			pause = cmp.Or(r.retryAfter, pause)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hwfit/hwfit/validate"
 	"github.com/hwfit/hwfit/validate/report"
 )
 
@@ -39,6 +40,7 @@ const (
 type Run struct {
 	Config
 	Live    Live
+	WhatIf  validate.Change
 	Format  Format
 	Version string
 

@@ -13,6 +13,10 @@ import (
 var errNoCluster = errors.New(
 	"no cluster: give --cluster PATH, such as the output of kubectl get nodes,pods -A -o json, or --live")
 
+func (r *Run) errNoNodes() error {
+	return errors.New("found no Node in " + strings.Join(r.clusterNames(), ", "))
+}
+
 // Nodes shows the accelerators of the cluster.
 func (r *Run) Nodes() error {
 	if !r.hasCluster() {
@@ -25,7 +29,7 @@ func (r *Run) Nodes() error {
 	}
 	nodes := checker.Nodes()
 	if len(nodes) == 0 {
-		return errors.New("found no Node in " + strings.Join(r.clusterNames(), ", "))
+		return r.errNoNodes()
 	}
 	return r.write(report.NewFleet(nodes, checker.Cluster(), nil))
 }

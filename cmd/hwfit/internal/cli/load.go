@@ -28,7 +28,16 @@ func (r *Run) checker(severity string) (*validate.Checker, error) {
 	if err := r.load(clusterFlag, r.Cluster, set); err != nil {
 		return nil, err
 	}
-	return checker, r.load("--profiles", r.Profiles, set)
+	if err := r.load("--profiles", r.Profiles, set); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(r.WhatIf.Drain)+len(r.WhatIf.Add) == 0:
+		return checker, nil
+	case !r.hasCluster():
+		return nil, errNoCluster
+	}
+	return checker.WhatIf(r.WhatIf)
 }
 
 // set gives the checker an object. Someone else's broken profile or runtime must
