@@ -61,6 +61,10 @@ func (s *Set) Apply(obj runtime.Object) Result {
 	if len(errs) > 0 {
 		return Result{Errors: errs}
 	}
+	return s.apply(o)
+}
+
+func (s *Set) apply(o *object) Result {
 	if r, done := s.passOver(o); done {
 		return r
 	}
@@ -166,7 +170,8 @@ func (s *Set) deploy(o *object, p *Profile, hadBefore bool, pinned *pin, records
 	}
 	if p != nil {
 		prior := cmp.Or(records...)
-		in := injection{set: s, obj: o, rules: s.rulesFor(p, prior), profile: p, pinned: pinned, prior: prior}
+		r := s.rulesFor(p, prior, o.running)
+		in := injection{set: s, obj: o, rules: r, profile: p, pinned: pinned, prior: prior}
 		return in.run()
 	}
 	if pinned != nil {

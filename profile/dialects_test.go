@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/workload"
 )
 
 // The files in testdata/need-v1 are frozen: injected.json is what the first release made of the other two.
@@ -28,16 +29,45 @@ func jsonOf(t tb, obj *object) string {
 	return string(text)
 }
 
-func TestNeedInEveryDialectIsAsReleased(t *testing.T) {
-	document, original, injected := frozenNeed(t)
-	wantSame(t, "with no cluster", injected, accepted(t, newSet(t, document).Apply(original)))
-	wantSame(t, "with another vendor's", injected, accepted(t, speaking(t, document, "amd").Apply(original)))
+func TestNeedThatNoDialectOfTheClusterNames(t *testing.T) {
+	document, original, _ := frozenNeed(t)
+	inAll := accepted(t, newSet(t, document).Apply(original))
+	wantWords(t, inAll.GetAnnotations()[profile.RecordAnnotation], `{"version":1,`, "karpenter", "aliyun")
+	wantSame(t, "with another vendor's", inAll, accepted(t, speaking(t, document, "amd").Apply(original)))
+}
+
+// The catalog has grown since. Each line of the file is a need, and the record that the first release wrote for it.
+func TestNeedsOfTheFirstReleaseAreCurrent(t *testing.T) {
+	document, original, _ := frozenNeed(t)
+	var none profile.Set
+	for line := range strings.Lines(readFile(t, "testdata/need-v1/records.tsv")) {
+		need, record, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		running := accepted(t, none.Admit(withRecord(t, original, record), replacing(t, original, `"image":"v1"`, `"image":"v2"`)))
+		set := speaking(t, strings.Replace(document, "vendor: nvidia, minMemory: 80Gi", need, 1), "gfd", "amd")
+		drift, _ := set.Drift(running)
+		wantSame(t, need, profile.Drift{State: profile.Current, Profile: "ml/large"}, drift)
+		wantSame(t, need, record, accepted(t, set.Admit(nil, running)).GetAnnotations()[profile.RecordAnnotation])
+	}
+}
+
+func TestReapplyGoesByARunningPod(t *testing.T) {
+	document, original, released := frozenNeed(t)
+	set := speaking(t, document, "gfd")
+	for _, running := range []*object{released, accepted(t, speaking(t, document, "gfd", "gke").Apply(original))} {
+		w, err := new(workload.Reader).Read(running, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantSame(t, "the same need", running, accepted(t, set.Reapply(original, w.PodSets[0].Declared)))
+		larger := speaking(t, strings.Replace(document, "80Gi", "141Gi", 1), "gfd")
+		wantSame(t, "another need", larger.Apply(original).Object, larger.Reapply(original, w.PodSets[0].Declared).Object)
+	}
 }
 
 func TestNeedInOneDialectIsShort(t *testing.T) {
 	document, original, _ := frozenNeed(t)
 	for _, need := range []string{"vendor: nvidia", "vendor: nvidia, minMemory: 16Gi", "vendor: nvidia, minMemory: 80Gi"} {
-		for _, dialect := range []string{"gfd", "gke", "karpenter", "eks-auto", "aks", "coreweave", "ack", "doks"} {
+		for _, dialect := range []string{"gfd", "gke", "karpenter", "eks-auto", "aks", "coreweave", "ack", "cluster-api"} {
 			set := speaking(t, strings.Replace(document, "vendor: nvidia, minMemory: 80Gi", need, 1), dialect)
 			r := set.Apply(original)
 			wantSame(t, "dialects", []string{dialect}, r.Dialects)
@@ -116,7 +146,10 @@ func TestFrozenRecordOfVersion2(t *testing.T) {
 }
 
 func TestDriftOfANeed(t *testing.T) {
-	document, original, _ := frozenNeed(t)
+	document, original, released := frozenNeed(t)
+	drift, _ := newSet(t, strings.Replace(document, "80Gi", "141Gi", 1)).Drift(released)
+	wantSame(t, "of the first release", []string{"accelerator: at least 80Gi → 141Gi"}, drift.Summary)
+
 	needing := func(need string) string { return strings.Replace(document, "vendor: nvidia, minMemory: 80Gi", need, 1) }
 	for _, c := range []struct{ from, to, want string }{
 		{"vendor: nvidia, minMemory: 80Gi", "vendor: nvidia, minMemory: 141Gi", "accelerator: at least 80Gi → 141Gi"},

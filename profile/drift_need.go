@@ -59,8 +59,13 @@ func needBehind(catalog *accel.Catalog, terms []term, present *accel.Need) *acce
 			}
 		}
 	}
+	catalogs := append(catalog.Earlier(), catalog)
 	for _, need := range candidates {
-		if selection, errs := catalog.Select(need, nil); len(errs) == 0 && areProducts(terms, selection.Terms) {
+		givesTerms := func(c *accel.Catalog) bool {
+			selection, errs := c.Select(need, nil)
+			return len(errs) == 0 && areProducts(terms, selection.Terms)
+		}
+		if slices.ContainsFunc(catalogs, givesTerms) {
 			return &need
 		}
 	}

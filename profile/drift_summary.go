@@ -25,12 +25,12 @@ type comparison struct {
 func (s *Set) compare(rec *record, p *Profile) comparison {
 	c := comparison{before: new(rules), after: new(rules)}
 	if p != nil {
-		c.after, c.needs = s.rulesFor(p, rec), p.doc.Spec.Accelerator
+		c.after, c.needs = s.rulesFor(p, rec, nil), p.doc.Spec.Accelerator
 	}
 	switch {
 	case rec == nil:
 	case p.made(rec.text):
-		c.before, c.needWas = p.in(rec.Profile.Dialects), c.needs
+		c.before, c.needWas = p.spellingOf(rec.text), c.needs
 	default:
 		c.before, c.needWas = rec.Profile, rec.Profile.Need
 		if c.needWas == nil {

@@ -62,7 +62,7 @@ type source struct {
 	errs     field.ErrorList
 	warnings []string
 
-	narrowing *narrowing
+	spellings *spellings
 }
 
 func (s *source) warn(format string, args ...any) {

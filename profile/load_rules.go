@@ -89,9 +89,7 @@ func (s *source) resolveNeed(pl platform, r *rules) {
 		s.errs = append(s.errs, field.Forbidden(path, tooManyTerms(n)))
 		return
 	}
-	if len(s.Spec.Accelerator.Dialects) == 0 {
-		s.narrowing = &narrowing{own: r.Required, ofNeed: need.Terms}
-	}
+	s.spellings = newSpellings(pl.catalog, *s.Spec.Accelerator, r.Required, r)
 	r.Required = andTerms(r.Required, need.Terms)
 	r.Tolerations = append(r.Tolerations, need.Toleration)
 

@@ -26,6 +26,8 @@ type object struct {
 	kind   schema.GroupKind
 	ref    reference
 	record string // the annotation as it came
+
+	running []term // those that a running pod of it requires, if known
 }
 
 // open copies obj, and reads its annotations.

@@ -24,7 +24,7 @@ type Profile struct {
 
 	accelerators []string // the names of those among the identifiers
 
-	narrowing *narrowing // nil unless it has a need that leaves the dialects open
+	spellings *spellings // nil unless it has a need
 	deduced   atomic.Pointer[[]deduction]
 }
 
@@ -56,7 +56,7 @@ func (s *source) load(pl platform) (*Profile, error) {
 	r.compile()
 	s.ManagedFields = nil
 	p := &Profile{
-		doc: *s.HardwareProfile, format: s.format, warnings: s.warnings, platform: pl, rules: r, narrowing: s.narrowing,
+		doc: *s.HardwareProfile, format: s.format, warnings: s.warnings, platform: pl, rules: r, spellings: s.spellings,
 	}
 	for _, id := range s.Spec.Identifiers {
 		if id.ResourceType == Accelerator {
