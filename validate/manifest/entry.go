@@ -31,6 +31,7 @@ var errUntypedList = errors.New("a list needs an apiVersion, and a kind that end
 type entry struct {
 	metav1.TypeMeta
 	node     *yaml.Node
+	isItem   bool // of a list
 	inherits bool // the type is the list's, and not written in the item
 	skipped  string
 	fault    *fault
@@ -99,7 +100,7 @@ func (s *sorter) items(items *yaml.Node, list metav1.TypeMeta, depth int) {
 // object sorts a document, or an item of the given list.
 func (s *sorter) object(n *yaml.Node, list *metav1.TypeMeta, depth int) {
 	fields, err := s.fields(n, 0)
-	e := entry{TypeMeta: fields.typeMeta(), node: n}
+	e := entry{TypeMeta: fields.typeMeta(), node: n, isItem: list != nil}
 	if list != nil && n.Kind == yaml.MappingNode && fields.get("apiVersion") == nil && fields.get("kind") == nil {
 		e.TypeMeta, e.inherits = itemType(*list), true
 	}

@@ -34,6 +34,7 @@ type piece struct {
 	number    int // in the order of all the inputs
 	start     position
 	source    string
+	lead      []byte // the separators and comment-only documents before it
 	text      []byte
 	chunk     *chunk // that holds the text, if any does
 	form      form
@@ -91,7 +92,11 @@ func (p *piece) documents() []Document {
 	if d, ok := p.plainJSON(); ok && decode.Valid(d.JSON) {
 		return []Document{d}
 	}
-	entries := p.entries()
+	return p.documentsOf(p.entries())
+}
+
+// documentsOf returns a document for each of the piece's entries.
+func (p *piece) documentsOf(entries []entry) []Document {
 	documents := make([]Document, len(entries))
 	w := newJSONWriter(p)
 	for i, e := range entries {

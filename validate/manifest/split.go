@@ -34,6 +34,7 @@ type splitter struct {
 	err     error    // what ended the reading
 	buf     []byte   // read and not yet cut
 	at      position // of buf[0]
+	lead    []byte   // of the next piece
 	listCut int      // longList, but for tests
 
 	chunk     *chunk // that holds buf
@@ -62,6 +63,9 @@ func (s *splitter) run() bool {
 		if !s.cutJSON() {
 			s.cutYAML()
 		}
+	}
+	if bytes.Contains(s.lead, []byte("#")) {
+		s.emit(s.cut(0, yamlText)) // no document, only the comments at the end
 	}
 	if s.err != nil && !errors.Is(s.err, io.EOF) {
 		s.emit(unreadable(s.file, s.err))
@@ -118,8 +122,17 @@ func (s *splitter) skip(n int) {
 // cut returns the next n bytes as a piece, and moves past them.
 func (s *splitter) cut(n int, form form) *piece {
 	p := s.peek(n, form)
+	p.lead, s.lead = s.lead, nil
 	s.skip(n)
 	return p
+}
+
+// passOver moves past n bytes that are in no document, and keeps them for the next piece unless they are too many.
+func (s *splitter) passOver(n int) {
+	if len(s.lead)+n <= maxSize {
+		s.lead = append(s.lead, s.buf[:n]...)
+	}
+	s.skip(n)
 }
 
 func (s *splitter) emit(p *piece) {

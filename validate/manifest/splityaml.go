@@ -50,7 +50,7 @@ func (s *splitter) cutYAML() {
 		switch marker, bare := documentMarker(text); {
 		case bare:
 			c.end()
-			s.skip(len(line))
+			s.passOver(len(line))
 			return
 		case marker && c.n > 0:
 			c.end()
@@ -179,7 +179,7 @@ func (c *yamlCut) end() {
 	case c.content || bytes.ContainsAny(c.buf[:c.n], "\r\u0085\u2028\u2029"): // these end a comment too
 		c.flush(yamlText)
 	default:
-		c.skip(c.n)
+		c.passOver(c.n)
 	}
 }
 
