@@ -3,8 +3,6 @@ package devices
 import (
 	"math"
 	"slices"
-
-	"github.com/hwfit/hwfit/internal/quantity"
 )
 
 // A need is the least that a request takes, whichever option meets it.
@@ -35,7 +33,26 @@ func (s *search) mayFinish(at step) bool {
 		}
 		needs = append(needs, n)
 	}
-	return s.haveDevices(needs) && s.haveValues(needs) && s.haveCounters(needs)
+	if !s.haveValues(needs) || !s.haveCounters(needs) {
+		return false
+	}
+	// Admin access does not need a device to itself.
+	needs = slices.DeleteFunc(needs, func(n need) bool { return n.options[0].admin })
+	return len(needs) < 2 || s.haveDevices(needs) && s.haveCounters([]need{together(needs)})
+}
+
+func together(needs []need) (all need) {
+	for _, n := range needs {
+		all.count += n.count
+		all.allow(n.devices)
+	}
+	return all
+}
+
+func (n *need) allow(devices []int) {
+	n.devices = append(n.devices, devices...)
+	slices.Sort(n.devices)
+	n.devices = slices.Compact(n.devices)
 }
 
 // mayFail reports whether trying an option could end in an error.
@@ -64,21 +81,13 @@ func (s *search) widen(n *need, at step) {
 	}
 	n.count = min(n.count, at.left)
 	n.options = append(n.options, at.option)
-	n.devices = append(n.devices, devices...)
-	slices.Sort(n.devices)
-	n.devices = slices.Compact(n.devices)
+	n.allow(devices)
 }
 
 // haveDevices reports whether there are enough devices to give each need its own.
 func (s *search) haveDevices(needs []need) bool {
-	if len(needs) < 2 {
-		return true
-	}
 	m := newMatching(len(s.devices), &s.budget)
 	for _, n := range needs {
-		if n.options[0].admin {
-			continue
-		}
 		whole := slices.DeleteFunc(slices.Clone(n.devices), func(d int) bool { return s.devices[d].shareable })
 		shareable := len(n.devices) - len(whole)
 		if !m.add(n.count-shareable, whole) {
@@ -117,46 +126,52 @@ func (s *search) haveCounters(needs []need) bool {
 	if len(s.drawn) == 0 {
 		return true
 	}
-	wanted, inReach := map[string]int64{}, map[int]bool{}
+	wanted, inReach := map[string]float64{}, map[int]bool{}
 	for _, n := range needs {
 		for name, use := range s.counterUses(n) {
 			if use.devices < len(n.devices) {
 				continue // the need may get by without
 			}
-			room := int64(0)
-			for i, devices := range use.counters {
-				inReach[i] = true
-				room += min(s.leftOf(i)/use.least, devices)
-			}
-			if room < int64(n.count) {
+			if s.roomFor(use) < n.count {
 				return false
 			}
-			wanted[name] = quantity.Add(wanted[name], quantity.Mul(use.least, int64(n.count)))
+			wanted[name] += use.least * float64(n.count)
+			for i := range use.counters {
+				inReach[i] = true
+			}
 		}
 	}
-	left := map[string]int64{}
 	for i := range inReach {
-		name := s.view.counters[i].id.Value().name
-		left[name] = quantity.Add(left[name], s.leftOf(i))
+		wanted[s.view.counters[i].id.Value().name] -= s.leftOf(i)
 	}
-	for name, amount := range wanted {
-		if amount > left[name] {
+	for _, short := range wanted {
+		if short > 0 {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *search) leftOf(counter int) int64 {
-	return max(s.view.counters[counter].amount-s.drawn[counter], 0)
+// roomFor returns the most devices that the counters of one name allow.
+func (s *search) roomFor(use *counterUse) (room int) {
+	for i, devices := range use.counters {
+		room += int(min(s.leftOf(i)/use.least, float64(devices)))
+	}
+	return room
+}
+
+// leftOf returns what is left of a counter that is not overdrawn, and a little more to allow for rounding.
+func (s *search) leftOf(counter int) float64 {
+	const slack = 1 + 1e-9
+	return s.view.counters[counter].amount.minus(s.drawn[counter]).approximately() * slack
 }
 
 // A counterUse is how the devices of a need draw on the counters of one name.
 type counterUse struct {
-	devices  int           // how many do
-	last     int           // the latest of them
-	least    int64         // the smallest draw
-	counters map[int]int64 // how many draw on each
+	devices  int         // how many do
+	last     int         // the latest of them
+	least    float64     // the smallest draw
+	counters map[int]int // how many draw on each
 }
 
 func (s *search) counterUses(n need) map[string]*counterUse {
@@ -169,66 +184,22 @@ func (s *search) counterUses(n need) map[string]*counterUse {
 		const effort = 8 // of the maps
 		s.budget -= effort * len(d.draws)
 		for _, c := range d.draws {
-			if c.amount == 0 {
+			if c.amount == (nanos{}) {
 				continue
 			}
 			name := c.id.Value().name
 			use := uses[name]
 			if use == nil {
-				use = &counterUse{last: -1, least: c.amount, counters: map[int]int64{}}
+				use = &counterUse{last: -1, least: math.Inf(1), counters: map[int]int{}}
 				uses[name] = use
 			}
 			if use.last != number {
 				use.devices++
 			}
-			use.last, use.least = number, min(use.least, c.amount)
+			use.last = number
+			use.least = min(use.least, c.amount.approximately())
 			use.counters[d.pool.counters[c.id]]++
 		}
 	}
 	return uses
-}
-
-// A matching gives each of some takers items of its own, and moves those given before to make room.
-type matching struct {
-	choices [][]int // by taker
-	owners  []int   // by item, its taker plus one
-	visited []bool  // by item
-	budget  *int
-}
-
-func newMatching(items int, budget *int) *matching {
-	return &matching{owners: make([]int, items), visited: make([]bool, items), budget: budget}
-}
-
-// add reports whether one more taker can have so many of its choices.
-func (m *matching) add(count int, choices []int) bool {
-	m.choices = append(m.choices, choices)
-	for range count {
-		clear(m.visited)
-		if !m.augment(len(m.choices) - 1) {
-			return false
-		}
-	}
-	return true
-}
-
-// augment finds a taker one more item.
-func (m *matching) augment(taker int) bool {
-	*m.budget -= len(m.choices[taker])
-	if i := slices.IndexFunc(m.choices[taker], func(item int) bool { return m.owners[item] == 0 }); i >= 0 {
-		m.owners[m.choices[taker][i]] = taker + 1
-		return true
-	}
-	for _, item := range m.choices[taker] {
-		owner := m.owners[item] - 1
-		if m.visited[item] || owner == taker {
-			continue
-		}
-		m.visited[item] = true
-		if m.augment(owner) {
-			m.owners[item] = taker + 1
-			return true
-		}
-	}
-	return false
 }

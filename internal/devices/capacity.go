@@ -98,15 +98,21 @@ func roundUp(amount resource.Quantity, policy resourcev1.CapacityRequestPolicy) 
 	case r.Step == nil || r.Step.Sign() <= 0:
 		return amount, nil
 	}
-	g := gridOf(r)
-	value, ok := g.read(amount)
-	short := (g.step - (value-g.least)%g.step) % g.step
-	if !ok || value > math.MaxInt64-short {
-		return amount, fmt.Errorf("%s cannot be rounded to a step of %s", &amount, r.Step)
+	short := shortOfStep(amount, r)
+	if amount.CmpInt64(math.MaxInt64-short) > 0 {
+		return amount, fmt.Errorf("%s is too large to round to a step of %s", &amount, r.Step)
 	}
-	rounded := resource.NewScaledQuantity(value+short, g.scale)
-	rounded.Format = r.Step.Format
-	return *rounded, nil
+	return *resource.NewQuantity(amount.Value()+short, r.Step.Format), nil
+}
+
+// shortOfStep returns how far an amount is below the next step of a range. Kubernetes
+// rounds each number up to a whole one first, unless DRAFractionalCapacityRange is on.
+func shortOfStep(amount resource.Quantity, r *resourcev1.CapacityRequestPolicyRange) int64 {
+	least, step := valueOf(r.Min), max(r.Step.Value(), 1)
+	if past := (amount.Value() - least.Value()) % step; past > 0 {
+		return step - past
+	}
+	return 0
 }
 
 // allows reports whether a policy lets a request have an amount.
@@ -122,32 +128,5 @@ func allows(policy resourcev1.CapacityRequestPolicy, amount resource.Quantity) b
 	case r.Step == nil || r.Step.Sign() <= 0:
 		return true
 	}
-	g := gridOf(r)
-	value, ok := g.read(amount)
-	return ok && (value-g.least)%g.step == 0
-}
-
-// A grid is a range with a step, in thousandths if its numbers can be written so, and else in whole units.
-type grid struct {
-	least, step int64
-	scale       resource.Scale
-}
-
-func gridOf(r *resourcev1.CapacityRequestPolicyRange) grid {
-	least := valueOf(r.Min)
-	if inMilli(least) && inMilli(valueOf(r.Max)) && inMilli(*r.Step) {
-		return grid{least.MilliValue(), r.Step.MilliValue(), resource.Milli}
-	}
-	return grid{least: least.Value(), step: max(r.Step.Value(), 1)}
-}
-
-func (g grid) read(q resource.Quantity) (value int64, ok bool) {
-	if g.scale == resource.Milli {
-		return q.MilliValue(), inMilli(q)
-	}
-	return q.Value(), q.CmpInt64(math.MaxInt64) <= 0
-}
-
-func inMilli(q resource.Quantity) bool {
-	return q.Equal(*resource.NewMilliQuantity(q.MilliValue(), q.Format))
+	return shortOfStep(amount, r) == 0
 }

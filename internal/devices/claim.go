@@ -165,11 +165,15 @@ func (p *problem) addOption(name string, r resourcev1.DeviceSubRequest, c *Compi
 		index:  len(p.options), selectors: c.expressions(r.Selectors),
 		tolerations: r.Tolerations, capacity: valueOf(r.Capacity).Requests,
 	}
-	switch mode := r.AllocationMode; {
-	case mode == resourcev1.DeviceAllocationModeAll:
+	mode := r.AllocationMode
+	if mode == resourcev1.DeviceAllocationModeAll {
 		o.Count = 0
-	case mode != "" && mode != resourcev1.DeviceAllocationModeExactCount:
+	}
+	switch {
+	case o.Count > 0 && mode != "" && mode != resourcev1.DeviceAllocationModeExactCount:
 		p.refuse(p.claims, name, fmt.Errorf("allocationMode is %q, and must be ExactCount or All", mode))
+	case r.DeviceClassName == "":
+		p.refuse(p.claims, name, errors.New("it has no deviceClassName"))
 	case r.Count < 0:
 		p.refuse(p.claims, name, fmt.Errorf("count is %d, and must be above 0", r.Count))
 	}

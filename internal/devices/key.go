@@ -26,6 +26,8 @@ func (k *key) addString(s string) {
 	*k = append(*k, s...)
 }
 
+func (k *key) addNanos(n nanos) { *k = binary.AppendUvarint(binary.AppendUvarint(*k, n.high), n.low) }
+
 func (k *key) addTaints(taints []resourcev1.DeviceTaint) {
 	k.addInt(int64(len(taints)))
 	for _, t := range taints {
@@ -40,7 +42,7 @@ func (k *key) addCounters(counters []counter) {
 	for _, c := range counters {
 		k.addString(c.id.Value().set)
 		k.addString(c.id.Value().name)
-		k.addInt(c.amount)
+		k.addNanos(c.amount)
 	}
 }
 

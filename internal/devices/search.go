@@ -184,9 +184,7 @@ func (s *search) try(at step, number int) ending {
 		s.consumed[number] = consumed
 	}
 	if draws {
-		for _, c := range d.draws {
-			s.drawn[d.pool.counters[c.id]] -= c.amount
-		}
+		s.giveBack(d.pool, d.device)
 	}
 	return end
 }

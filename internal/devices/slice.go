@@ -9,16 +9,13 @@ package devices
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/hwfit/hwfit/internal/quantity"
 	"github.com/hwfit/hwfit/internal/selector"
 )
 
@@ -48,19 +45,6 @@ type device struct {
 	draws       []counter
 	shareable   bool
 	bindsToNode bool
-}
-
-// A counter is an amount, in thousandths, that a set has or a device draws.
-type counter struct {
-	id     unique.Handle[counterID]
-	amount int64
-}
-
-type counterID struct{ set, name string }
-
-type counterSet struct {
-	name     string
-	counters []counter
 }
 
 // A Reach is the nodes from which a device can be used. The zero value is none.
@@ -157,6 +141,11 @@ func (d *device) parse(from *resourcev1.Device) *field.Error {
 	d.name = from.Name
 	d.shareable = valueOf(from.AllowMultipleAllocations)
 	d.bindsToNode = valueOf(from.BindsToNode)
+	for name, value := range from.Attributes {
+		if value.Size() == 0 {
+			return field.Required(field.NewPath("attributes").Key(string(name)), "a string, int, bool or version")
+		}
+	}
 	for _, t := range from.Taints {
 		d.taints = append(d.taints, resourcev1.DeviceTaint{Key: t.Key, Value: t.Value, Effect: t.Effect})
 	}
@@ -168,20 +157,6 @@ func (d *device) parse(from *resourcev1.Device) *field.Error {
 		d.draws = slices.Concat(d.draws, draws)
 	}
 	return nil
-}
-
-func countersOf(set string, written map[string]resourcev1.Counter) ([]counter, *field.Error) {
-	counters := make([]counter, 0, len(written))
-	for _, name := range slices.Sorted(maps.Keys(written)) {
-		value := written[name].Value
-		amount, err := quantity.Milli(value)
-		if err != nil {
-			path := field.NewPath("counters").Key(name).Child("value")
-			return nil, field.Invalid(path, quantity.Describe(value), err.Error())
-		}
-		counters = append(counters, counter{unique.Make(counterID{set, name}), amount})
-	}
-	return counters, nil
 }
 
 func (s *Slice) indexNames() {

@@ -73,7 +73,7 @@ func newSolver(p problem, c *Compiler) *Solver {
 // MissingClass returns the first option whose class does not exist, if there is one.
 func (s *Solver) MissingClass() (Option, bool) {
 	for _, o := range s.options {
-		if o.class == nil {
+		if o.class == nil && o.Class != "" {
 			return o.Option, true
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-
-	"github.com/hwfit/hwfit/internal/quantity"
 )
 
 // A Hold is one claim's use of a device.
@@ -20,7 +18,7 @@ type Hold struct {
 type Usage struct {
 	marks    []mark          // by device
 	consumed map[int]Amounts // by device
-	drawn    []int64         // by counter
+	drawn    []nanos         // by counter
 	key      string          // the same for equal usages
 }
 
@@ -33,7 +31,7 @@ const (
 )
 
 func (v *View) newUsage() *Usage {
-	return &Usage{marks: make([]mark, v.size), drawn: make([]int64, len(v.counters))}
+	return &Usage{marks: make([]mark, v.size), drawn: make([]nanos, len(v.counters))}
 }
 
 func (v *View) orIdle(u *Usage) *Usage {
@@ -57,7 +55,7 @@ func (u *Usage) sealed() *Usage {
 		}
 	}
 	for _, amount := range u.drawn {
-		k.addInt(amount)
+		k.addNanos(amount)
 	}
 	u.key = string(k)
 	return u
@@ -143,7 +141,14 @@ func (u *Usage) hold(d seenDevice, isShare bool, consumed Amounts) {
 func (u *Usage) draw(pool *seenPool, d *device) {
 	for _, c := range d.draws {
 		i := pool.counters[c.id]
-		u.drawn[i] = quantity.Add(u.drawn[i], c.amount)
+		u.drawn[i] = u.drawn[i].plus(c.amount)
+	}
+}
+
+func (u *Usage) giveBack(pool *seenPool, d *device) {
+	for _, c := range d.draws {
+		i := pool.counters[c.id]
+		u.drawn[i] = u.drawn[i].minus(c.amount)
 	}
 }
 
@@ -160,12 +165,12 @@ func (u *Usage) hasCountersFor(v *View, d seenDevice) bool {
 		return true
 	}
 	for _, c := range d.draws {
-		if i := d.pool.counters[c.id]; c.amount > v.counters[i].amount-u.drawn[i] {
+		if i := d.pool.counters[c.id]; u.drawn[i].plus(c.amount).exceeds(v.counters[i].amount) {
 			return false
 		}
 	}
 	for i := d.pool.firstCounter; i < d.pool.firstCounter+len(d.pool.counters); i++ {
-		if u.drawn[i] > v.counters[i].amount {
+		if u.drawn[i].exceeds(v.counters[i].amount) {
 			return false
 		}
 	}
