@@ -1,0 +1,127 @@
+package live
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/yaml"
+)
+
+var speedNodes = flag.Int("speed", 0, "time --live beside kubectl on this many nodes, with 30 pods on each")
+
+const podsPerNode, teams = 30, 50
+
+// TestSpeed holds hwfit to twice the speed of kubectl get -o json, in a quarter of the memory.
+// kubectl is asked only for nodes and pods, and hwfit also explains the cluster.
+func TestSpeed(t *testing.T) {
+	if *speedNodes == 0 {
+		t.Skip("it takes minutes; run it with -speed 1000")
+	}
+	c := startAPIServer(t)
+	c.fill(t, *speedNodes)
+	contains(t, c.expect(t, 0, "", "hwfit why --live").stdout,
+		fmt.Sprintf("%d nodes and %d running pods", *speedNodes, *speedNodes*podsPerNode))
+
+	var ours, theirs cost
+	for range 3 {
+		ours = ours.least(c.measure(t, "hwfit why --live"))
+		theirs = theirs.least(c.measure(t, "get nodes,pods -A -o json"))
+	}
+	t.Logf("hwfit: %v\nkubectl: %v", ours, theirs)
+	if 2*ours.wall > theirs.wall || 4*ours.megabytes > theirs.megabytes {
+		t.Error("the goal is missed")
+	}
+}
+
+type cost struct {
+	wall, cpu time.Duration
+	megabytes int64
+}
+
+func (c cost) String() string {
+	return fmt.Sprintf("%.1f s, %.1f s of CPU, %d MB", c.wall.Seconds(), c.cpu.Seconds(), c.megabytes)
+}
+
+func (c cost) least(other cost) cost {
+	if c == (cost{}) {
+		return other
+	}
+	return cost{min(c.wall, other.wall), min(c.cpu, other.cpu), min(c.megabytes, other.megabytes)}
+}
+
+func (c *controlPlane) measure(t *testing.T, line string) cost {
+	cmd := c.command(t.Context(), "kubectl", strings.Fields(line)...)
+	cmd.Stdout = io.Discard
+	start := time.Now()
+	must(t, cmd.Run())
+	state := cmd.ProcessState
+	measured := cost{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10}
+	t.Logf("%s: %v", line, measured)
+	return measured
+}
+
+// fill creates the nodes and pods of the command's own benchmarks.
+func (c *controlPlane) fill(t *testing.T, nodes int) {
+	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig)
+	must(t, err)
+	config.QPS, config.ContentType = -1, runtime.ContentTypeProtobuf
+	core, err := client.NewForConfig(config)
+	must(t, err)
+	for i := range teams {
+		team := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "team-" + strconv.Itoa(i)}}
+		_, err := core.Namespaces().Create(t.Context(), team, metav1.CreateOptions{})
+		must(t, err)
+	}
+	const templates = "../../../cmd/hwfit/testdata/bench/"
+	nodeText, podText := read(t, templates+"node.yaml"), read(t, templates+"pod.yaml")
+	group, ctx := errgroup.WithContext(t.Context())
+	group.SetLimit(16)
+	for i := range nodes {
+		group.Go(func() error { return create(ctx, core.Nodes(), stamp(nodeText, i, nodes), new(corev1.Node)) })
+	}
+	for i := range nodes * podsPerNode {
+		pods := core.Pods("team-" + strconv.Itoa(i%teams))
+		group.Go(func() error { return create(ctx, pods, stamp(podText, i, nodes), new(corev1.Pod)) })
+	}
+	must(t, group.Wait())
+}
+
+func stamp(template string, i, nodes int) string {
+	app := i % 5000
+	return strings.NewReplacer(
+		"XIDX", fmt.Sprintf("%06d", i), "XNODEX", fmt.Sprintf("%06d", i%nodes), "XAPPX", strconv.Itoa(app),
+		"XTEAMX", strconv.Itoa(app%teams), "XPRODUCTX", "NVIDIA-L40S", "XCPUX", strconv.Itoa(50*(1+app%19))+"m",
+	).Replace(template)
+}
+
+type creator[T metav1.Object] interface {
+	Create(context.Context, T, metav1.CreateOptions) (T, error)
+	UpdateStatus(context.Context, T, metav1.UpdateOptions) (T, error)
+}
+
+// create also writes the object's status, as a kubelet would.
+func create[T metav1.Object](ctx context.Context, objects creator[T], text string, obj T) error {
+	if err := yaml.Unmarshal([]byte(text), obj); err != nil {
+		return err
+	}
+	obj.SetResourceVersion("")
+	obj.SetUID("")
+	if _, err := objects.Create(ctx, obj, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	_, err := objects.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
+	return err
+}
