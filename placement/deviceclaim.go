@@ -25,6 +25,8 @@ type deviceWants struct {
 	hasFit    bool // some node has the devices
 	// isPlain says that a pod changes nothing but the devices of its own node, and can meet no error.
 	isPlain bool
+
+	columns []*servedColumn // that are scored
 }
 
 // A wantedClaim is a claim of a pod, looked up in the cluster.

@@ -194,8 +194,12 @@ func drawDeviceObjects(t *rapid.T) []runtime.Object {
 		newTemplate("t0", drawClaim(t).String()), newTemplate("t1", requesting(exactly("r"))),
 		resourceClaim("card", drawClaim(t).String()),
 	}
+	var local []toyDevice
 	for _, node := range toyNodes {
-		objects = append(objects, toyPool(node, on(node), drawDevices(t)),
+		if local == nil || between(t, 0, 1) == 0 { // nodes that are alike share their searches
+			local = drawDevices(t)
+		}
+		objects = append(objects, toyPool(node, on(node), local),
 			heldBy("held-"+node, "other", node, fmt.Sprint("d", between(t, 0, 9))))
 	}
 	const inZone = "nodeSelector: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [z1]}]}]}"

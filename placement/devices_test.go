@@ -3,7 +3,9 @@ package placement_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -74,6 +76,9 @@ func TestAllocate(t *testing.T) {
 			partitioned(devicesOn("a", draws("g", "9e18"), draws("g", "1000000000000000000.001"), draws("g", "1e18")),
 				counterSet("g", "10e18")),
 			requesting(exactly("r", "count: 2")), "r=d0 r=d2",
+		},
+		"a counter set that the pool lacks": {
+			devicesOn("a", "consumesCounters: [{counterSet: g}]"), requesting(exactly("r")), "no fit",
 		},
 		"no class":       {devicesOn("a", ""), requesting("{name: r, exactly: {}}"), "error"},
 		"shares":         {devicesOn("a", stepped), requesting(exactly("x", memory(5)), exactly("z", memory(4))), "x=d0 z=d0"},
@@ -238,6 +243,22 @@ func TestClassServesExtendedResource(t *testing.T) {
 	withInit := gpuPod("p", 1, "initContainers: [{name: i, resources: {limits: {nvidia.com/gpu: 3}}}]")
 	const want = "container-0-nvidia.com/gpu=d1 container-0-nvidia.com/gpu=d2 container-1-nvidia.com/gpu=d3"
 	equal(t, "an init container reuses devices", allocated(c, compile(withInit), "b"), want)
+}
+
+func TestPackingCountsTheDevicesOfAClass(t *testing.T) {
+	c := withDevices(devicesOn("a", "", "", "", ""), devicesOn("b", "", "", "", ""), gpuNode("c", 3),
+		heldBy("held", "other", "b", "d0"), deviceClass("gpu", "extendedResourceName: "+string(gpu)))
+	q := compile(gpuPod("p", 1), placement.WithPacking(map[corev1.ResourceName]int{gpu: 1}))
+	equal(t, "nodes", c.Place(placement.PodSet{Query: q, Count: 7}).Nodes[0], strings.Fields("b b b c c c a"))
+}
+
+func TestSetLeavesASliceAsItIs(t *testing.T) {
+	slice := devicesOn("a", "capacity: {memory: {value: 8, requestPolicy: {default: '0.5Gi'}}}")
+	before := slice.DeepCopy()
+	withDevices(slice)
+	if !reflect.DeepEqual(slice, before) {
+		t.Error("the slice was written to")
+	}
 }
 
 func TestTaintRuleOfAnyVersion(t *testing.T) {

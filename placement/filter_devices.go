@@ -122,42 +122,6 @@ func (e *evaluation) filterByErrors(failing, within nodeBits) {
 	})
 }
 
-// prepareDeviceScores makes a set of nodes for each bit of the score for alternatives.
-func (e *evaluation) prepareDeviceScores() {
-	w, most := e.wants, 0
-	for _, p := range w.problems {
-		if p.solver != nil {
-			most = max(most, p.solver.MostScore())
-		}
-	}
-	for bit := 1; bit <= most; bit *= 2 {
-		w.scores = append(w.scores, weightedSet{e.newSet(), int64(bit)})
-	}
-}
-
-func (w *deviceWants) setScore(n nodeID, score int) {
-	for _, s := range w.scores {
-		if int64(score)&s.weight != 0 {
-			s.nodes.Add(n)
-		} else {
-			s.nodes.Remove(n)
-		}
-	}
-}
-
-// deviceScores returns the score for alternatives. Claims that have their
-// devices add the same to every node, which narrows the gaps between them.
-func (e *evaluation) deviceScores() weightedSets {
-	if e.wants == nil || e.wants.scores == nil {
-		return nil
-	}
-	allocated := weightedSet{nodes: e.all}
-	for _, c := range e.wants.claims {
-		allocated.weight += int64(valueOf(c.allocation).Score)
-	}
-	return append(slices.Clip(e.wants.scores), allocated)
-}
-
 // deviceUnknowns lists what is not known of a pod's devices.
 func (s *state) deviceUnknowns(q *Query) (list []Unknown) {
 	e := s.begin(q)

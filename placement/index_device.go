@@ -167,9 +167,6 @@ func (s *state) refreshDevices() {
 		s.addReached(&stale, s.pools.At(id))
 	}
 	s.refreshViews(stale)
-	for id := range s.staleUsages.All() {
-		s.addReached(&stale, s.pools.At(id))
-	}
 	s.refreshUsages(stale)
 	s.staleViews, s.stalePools, s.staleUsages = posting{}, set[devices.PoolID]{}, set[devices.PoolID]{}
 }
@@ -203,16 +200,30 @@ func (s *state) refreshViews(nodes posting) {
 	}
 }
 
-func (s *state) refreshUsages(nodes posting) {
+// refreshUsages counts again on the nodes that have a new view, and on those whose pools have new holds.
+func (s *state) refreshUsages(newViews posting) {
 	totals := map[devices.PoolID][]devices.Hold{}
-	heldIn := func(id devices.PoolID) []devices.Hold {
-		if _, known := totals[id]; !known {
-			totals[id] = devices.Totals(s.holds.At(id).Keys())
-		}
-		return totals[id]
+	recount := devices.Recount{
+		HasChanged: func(id devices.PoolID) bool { return s.staleUsages.Find(id) != nil },
+		HoldsOn: func(id devices.PoolID) []devices.Hold {
+			if _, known := totals[id]; !known {
+				totals[id] = devices.Totals(s.holds.At(id).Keys())
+			}
+			return totals[id]
+		},
 	}
-	for n := range nodes.All() {
-		*s.usages.Edit(s.owner, n) = s.views.At(n).Usage(heldIn)
+	for n := range newViews.All() {
+		*s.usages.Edit(s.owner, n) = s.views.At(n).Usage(recount.HoldsOn)
+	}
+	var changed posting
+	for id := range s.staleUsages.Keys() {
+		s.addReached(&changed, s.pools.At(id))
+	}
+	for n := range changed.All() {
+		if !newViews.Has(n) {
+			usage := s.usages.Edit(s.owner, n)
+			*usage = recount.Usage(s.views.At(n), *usage)
+		}
 	}
 }
 

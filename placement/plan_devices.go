@@ -32,16 +32,6 @@ func (p *placer) takeDevices(n nodeID) {
 	}
 }
 
-// rescoreDevices follows a change in the devices of a node that is in no class.
-func (p *placer) rescoreDevices(n nodeID) {
-	if p.deviceScore == nil {
-		return
-	}
-	if _, o := p.outcomeOn(n); o != nil {
-		p.wants.setScore(n, o.Score)
-	}
-}
-
 // isShared reports whether the pods after the first take no devices for a claim.
 func (c *wantedClaim) isShared() bool { return c.claim != "" }
 

@@ -53,10 +53,11 @@ func (e *evaluation) resourceScorer() resourceScorer {
 		case corev1.ResourcePods:
 			continue
 		default:
-			g.column, g.need = e.column(w.name), scored.of(w.name)
+			g.need = scored.of(w.name)
 			if g.need == 0 && w.name != corev1.ResourceEphemeralStorage {
 				continue // a pod without GPUs is not packed onto GPU nodes
 			}
+			g.column = e.scoredColumn(w.name)
 		}
 		s.fit = append(s.fit, g)
 	}

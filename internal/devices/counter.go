@@ -24,6 +24,9 @@ type counter struct {
 
 type counterID struct{ set, name string }
 
+// itself is a counter that every set has. A device that names a set and none of its counters draws on this.
+func itself(set string) counter { return counter{id: unique.Make(counterID{set: set})} }
+
 type counterSet struct {
 	name     string
 	counters []counter

@@ -36,6 +36,7 @@ type Outcome struct {
 	After   *Usage // once the claims have their devices
 
 	layout *layout
+	before *Usage
 	picks  []pick
 	next   *Outcome // of one more pod, under the solver's lock
 }
@@ -65,7 +66,7 @@ func (e *Error) Device(v *View) string {
 }
 
 func (l *layout) solve(u *Usage, budget int) *Outcome {
-	o := &Outcome{IsPlain: l.isPlain, Err: l.failure, After: u, layout: l}
+	o := &Outcome{IsPlain: l.isPlain, Err: l.failure, After: u, layout: l, before: u}
 	if o.Err == nil {
 		s := l.newSearch(u, budget)
 		if s.from(0) == solved {
@@ -99,6 +100,17 @@ func (o *Outcome) accept(picks []pick) {
 
 // HasDevices reports whether the claims get any.
 func (o *Outcome) HasDevices() bool { return len(o.picks) > 0 }
+
+// OfClass counts the node's devices that are of the first request's class, and those of them that nothing held.
+func (o *Outcome) OfClass() (all, unused int64) {
+	for d, c := range o.layout.candidates[0] {
+		if c.ofClass && !o.layout.view.elsewhere[d] {
+			all++
+			unused += int64(one(o.before.marks[d] == 0))
+		}
+	}
+	return all, unused
+}
 
 func (o *Outcome) costOf(p pick) Amounts { return o.layout.candidates[p.option.index][p.device].cost }
 

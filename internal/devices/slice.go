@@ -8,9 +8,7 @@ package devices
 
 import (
 	"crypto/sha256"
-	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -101,7 +99,7 @@ func ParseSlice(obj *resourcev1.ResourceSlice) (*Slice, *field.Error) {
 		if err != nil {
 			return nil, selector.Within(err, "spec.sharedCounters[%d]", i)
 		}
-		s.counterSets = append(s.counterSets, counterSet{set.Name, counters})
+		s.counterSets = append(s.counterSets, counterSet{set.Name, append(counters, itself(set.Name))})
 	}
 	for i := range spec.Devices {
 		if err := s.devices[i].parse(&spec.Devices[i]); err != nil {
@@ -153,6 +151,9 @@ func (d *device) parse(from *resourcev1.Device) *field.Error {
 		draws, err := countersOf(use.CounterSet, use.Counters)
 		if err != nil {
 			return selector.Within(err, "consumesCounters[%d]", i)
+		}
+		if len(draws) == 0 {
+			draws = append(draws, itself(use.CounterSet))
 		}
 		d.draws = slices.Concat(d.draws, draws)
 	}
@@ -215,14 +216,8 @@ func (s *Slice) OnlyNode() string {
 
 // CopyFor returns a slice like one that reaches only one node, for another node and in a pool of its own.
 func (s *Slice) CopyFor(node string) *Slice {
-	rename := func(name string) string {
-		if strings.Contains(name, s.OnlyNode()) {
-			return strings.Replace(name, s.OnlyNode(), node, 1)
-		}
-		return fmt.Sprintf("%s-%s", node, name)
-	}
 	c := *s
-	c.Name, c.Pool.Name = node+"/"+s.Name, rename(s.Pool.Name)
+	c.Name, c.Pool.Name = node+"/"+s.Name, node+"/"+s.Pool.Name
 	c.Reaches = []Reach{{Node: node}}
 	c.devices = slices.Clone(s.devices)
 	for i := range c.devices {

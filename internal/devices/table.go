@@ -78,6 +78,7 @@ func tabulate(driver string, devices []resourcev1.Device) (attributes, capacitie
 			attributeCells.add(string(qualified), i, &attribute)
 		}
 		for name, value := range devices[i].Capacity {
+			value.RequestPolicy = value.RequestPolicy.DeepCopy() // encoding a quantity writes to it
 			capacityCells.add(string(name), i, &value)
 		}
 	}

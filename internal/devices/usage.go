@@ -101,6 +101,38 @@ func (v *View) Usage(holdsOn func(PoolID) []Hold) *Usage {
 	return u
 }
 
+// A Recount works out usages again after the holds of some pools have changed.
+// The nodes that see only the same changes to the same usage share the result.
+type Recount struct {
+	HoldsOn    func(PoolID) []Hold
+	HasChanged func(PoolID) bool
+
+	known map[string]*Usage
+	key   key
+}
+
+// Usage returns what has become of the usage of a view.
+func (r *Recount) Usage(v *View, old *Usage) *Usage {
+	if v == nil || slices.ContainsFunc(v.pools, func(p *seenPool) bool { return p.isLocal && r.HasChanged(p.id) }) {
+		return v.Usage(r.HoldsOn)
+	}
+	shape := v.shape.Value()
+	r.key = append(r.key[:0], shape[:]...)
+	r.key.addString(v.orIdle(old).key)
+	for _, p := range v.parts {
+		if !p.pool.isLocal && r.HasChanged(p.Pool) {
+			r.key.addInt(int64(p.first))
+			r.key.addString(p.Name)
+		}
+	}
+	u, ok := r.known[string(r.key)]
+	if !ok {
+		u = v.Usage(r.HoldsOn)
+		put(&r.known, string(r.key), u)
+	}
+	return u
+}
+
 func (v *View) find(id ID) (seenDevice, bool) {
 	for i := range v.parts {
 		p := &v.parts[i]

@@ -70,7 +70,7 @@ func NewView(node Node, pools []Pool, rules []TaintRule) *View {
 		seen, err := p.seenFrom(node)
 		if err != nil {
 			v.unusable = append(v.unusable, err)
-		} else if seen != nil {
+		} else if seen != nil && len(seen.reached) > 0 {
 			v.pools = append(v.pools, seen)
 		}
 	}
