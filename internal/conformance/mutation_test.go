@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"os"
@@ -53,6 +54,8 @@ func TestComparisonMissesNoPlugin(t *testing.T) {
 	})
 }
 
+const inDevices = "../internal/devices/"
+
 // The files are named from placement's folder.
 var mutations = []struct{ name, file, right, wrong string }{
 	{"filter/node name", "filter.go", "e.filterName()", ""},
@@ -77,7 +80,7 @@ var mutations = []struct{ name, file, right, wrong string }{
 	{"score/spread", "score_spread.go", "math.Round(sum)", "sum"},
 	{"score/default spread", "score_spread.go", "hostSkew, zoneSkew = 3, 5", "hostSkew, zoneSkew = 1, 1"},
 	{"score/pod affinity", "query_podterm.go", "weight: 1}", "weight: 0}"},
-	{"unbound/default class", "index_storage.go", "newest.birth(), c.birth()", "c.birth(), newest.birth()"},
+	{"unbound/default class", "index_storage.go", "newest.created, c.created", "c.created, newest.created"},
 	{"unbound/size", "binding.go", "v.size < want.size", "v.size <= want.size"},
 	{"unbound/volume mode", "binding.go", "v.block != want.block", "false"},
 	{"unbound/selector", "binding.go", " && p.selector.Matches(v.labels)", ""},
@@ -86,7 +89,21 @@ var mutations = []struct{ name, file, right, wrong string }{
 	{"unbound/one volume for two claims", "filter_volumes.go", "left[v].AndNot(nodes)", ""},
 	{"unbound/topologies", "filter_volumes.go", "e.allowedBy(p.storage.topologies)", "e.allowedBy(nil)"},
 	{"unbound/selected node", "filter_volumes.go", `p.selectedNode != ""`, "false"},
-	{"unbound/shared claim", "plan.go", "count > 1 && s.bindsVolumes(q)", "false"},
+	{"unbound/shared claim", "plan_devices.go", "if s.bindsVolumes(q) {", "if false {"},
+	{"devices/score", "score.go", "deviceWeight       = 2", "deviceWeight = 3"},
+	{"devices/init containers", "query_devices.go", "later += own", ""},
+	{"devices/errors of rejected nodes", "filter_devices.go", "before.feasible.And(failing)", ""},
+	{"devices/order of pools", inDevices + "pool.go", "return s.bindsLate }", "return false }"},
+	{"devices/incomplete pool", inDevices + "pool.go", "int64(len(current)) != size", "false"},
+	{"devices/twins", inDevices + "search.go", "s.twins[a] != s.twins[b] || ", ""},
+	{"devices/counting", inDevices + "bound.go", "len(devices) < at.left", "len(devices) <= at.left"},
+	{"devices/counters of a share", inDevices + "usage.go", " > 0 && !isShared", " > 0 && (isShared || true)"},
+	{"devices/like nodes", inDevices + "solver.go", "read(c.attribute)", "_ = c"},
+}
+
+var comparisons = map[string]string{
+	"unbound": "TestVolumesAgreeWithScheduler",
+	"devices": "TestDevicesAgreeWithScheduler",
 }
 
 func TestComparisonMissesNoMutation(t *testing.T) {
@@ -109,10 +126,8 @@ func TestComparisonMissesNoMutation(t *testing.T) {
 			must(err)
 			must(os.WriteFile(overlay, replace, 0o600))
 
-			comparison := "TestPlacementAgreesWithScheduler"
-			if strings.HasPrefix(m.name, "unbound/") {
-				comparison = "TestVolumesAgreeWithScheduler"
-			}
+			group, _, _ := strings.Cut(m.name, "/")
+			comparison := cmp.Or(comparisons[group], "TestPlacementAgreesWithScheduler")
 			out, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay,
 				"-run", comparison, ".",
 				"-rapid.shrinktime=1ms", "-rapid.nofailfile").CombinedOutput()

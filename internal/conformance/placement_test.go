@@ -145,16 +145,19 @@ func TestPlacementAgreesWithScheduler(t *testing.T) {
 
 func TestPackingAgreesWithScheduler(t *testing.T) {
 	weights := map[corev1.ResourceName]int{"cpu": 1, "memory": 2, placementtest.GPU: 5, "ephemeral-storage": 3}
+	agree(t, *queries/5, drawTrial, newKubeScheduler(t, packing(weights)), placement.WithPacking(weights))
+}
+
+func packing(weights map[corev1.ResourceName]int) configv1.KubeSchedulerProfile {
 	strategy := &configv1.ScoringStrategy{Type: configv1.MostAllocated}
 	for name, weight := range weights {
 		spec := configv1.ResourceSpec{Name: string(name), Weight: int64(weight)}
 		strategy.Resources = append(strategy.Resources, spec)
 	}
 	args := &configv1.NodeResourcesFitArgs{ScoringStrategy: strategy}
-	k := newKubeScheduler(t, configv1.KubeSchedulerProfile{PluginConfig: []configv1.PluginConfig{{
+	return configv1.KubeSchedulerProfile{PluginConfig: []configv1.PluginConfig{{
 		Name: "NodeResourcesFit", Args: runtime.RawExtension{Object: args},
-	}}})
-	agree(t, *queries/5, drawTrial, k, placement.WithPacking(weights))
+	}}}
 }
 
 // The small trials have few ties and short heaps. This one has many of both.

@@ -35,6 +35,7 @@ import (
 type kubeScheduler struct {
 	*scheduler.Scheduler
 	ctx       context.Context
+	settings  config.KubeSchedulerProfile
 	profile   framework.Framework
 	snapshot  *cache.Snapshot
 	informers informers.SharedInformerFactory
@@ -66,6 +67,7 @@ func newKubeScheduler(tb testing.TB, profile configv1.KubeSchedulerProfile) *kub
 		scheduler.WithProfiles(settings.Profiles...), scheduler.WithNodeInfoSnapshot(k.snapshot),
 		scheduler.WithPercentageOfNodesToScore(new(int32(100))))
 	must(err)
+	k.settings = settings.Profiles[0]
 	k.profile = k.Profiles[corev1.DefaultSchedulerName]
 	return k
 }
@@ -220,11 +222,19 @@ func (k *kubeScheduler) answer(pod *corev1.Pod) (feasible, top []string) {
 		feasible = append(feasible, n.Node().Name)
 	}
 	slices.Sort(feasible)
-	if len(nodes) < 2 {
-		return feasible, feasible
+	return feasible, k.top(state, pod, nodes)
+}
+
+// top returns those of the feasible nodes that have the top score, sorted.
+func (k *kubeScheduler) top(state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo) (top []string) {
+	switch len(nodes) {
+	case 0:
+		return nil
+	case 1:
+		return []string{nodes[0].Node().Name}
 	}
 	if !k.profile.RunPreScorePlugins(k.ctx, state, pod, nodes).IsSuccess() {
-		return feasible, nil
+		return nil
 	}
 	scores, status := k.profile.RunScorePlugins(k.ctx, state, pod, nodes)
 	must(status.AsError())
@@ -238,7 +248,7 @@ func (k *kubeScheduler) answer(pod *corev1.Pod) (feasible, top []string) {
 		}
 	}
 	slices.Sort(top)
-	return feasible, top
+	return top
 }
 
 // cycle is one whole scheduling cycle.

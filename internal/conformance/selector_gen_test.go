@@ -8,11 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// grammar gives the forms of each kind of expression, one to a line or between " ¦ ". <kind> is another expression, and
-// the forms of the first line need none that could nest.
+// grammar gives the forms of each kind of expression, which a new line or " ¦ " separates. <kind> is another
+// expression. The forms of the first line end the nesting.
 var grammar = map[string]string{
-	"bool": `true ¦ false ¦ device.allowMultipleAllocations ¦ has(<attrs>.<name>) ¦ '<name>' in <attrs> ¦ <attrs>.healthy
-		<bool> && <bool> ¦ <bool> || <bool> ¦ (<bool> || <bool>) && <bool> ¦ !(<bool>) ¦ (<bool> ? <bool> : <bool>)
+	"bool": `true ¦ false ¦ device.allowMultipleAllocations ¦ has(<attrs>.<name>) ¦ '<name>' in <attrs>
+		<attrs>.healthy ¦ <bool> && <bool> ¦ <bool> || <bool> ¦ (<bool> || <bool>) && <bool> ¦ !(<bool>)
+		(<bool> ? <bool> : <bool>)
 		<int> <op> <int> ¦ <int> <op> <double> ¦ <string> <op> <string> ¦ <attr> <op> <any> ¦ <any> == <attr>
 		<string>.matches(<pattern>) ¦ <string>.startsWith(<string>) ¦ <string>.contains(<string>)
 		<string> in <strings> ¦ <int> in <ints> ¦ <attr> in <ints> ¦ <strings> == <strings> ¦ <ints>.isSorted()
@@ -74,9 +75,10 @@ var grammar = map[string]string{
 	"pattern": `'[0-9]+' ¦ '^.*H100.*$' ¦ '(?i)nvidia' ¦ '' ¦ 'a|1' ¦ '[A-Z]' ¦ '(' ¦ <attrs>.model`,
 	"quantityText": `'1' ¦ '0' ¦ '-2' ¦ '500m' ¦ '40Gi' ¦ '1.5Gi' ¦ '85899345920' ¦ '1e3' ¦ '9Ei' ¦ '1e30' ¦ '40GB' ¦ ''
 		<string>`,
-	"semverText": `'8.0.0' ¦ '9.0.0+b' ¦ '9.0.0-rc.1' ¦ '10.2.1' ¦ 'v9' ¦ '8.0' ¦ '09.00.01' ¦ '9.0.00-a' ¦ '9.0.-a' ¦ '9-a'
-		'9.0-a.1' ¦ '9.0.+' ¦ '9..1' ¦ '9.0.0.1' ¦ <string>`,
-	"ipText":   `'10.1.2.3' ¦ '127.0.0.1' ¦ '::' ¦ 'FE80::1' ¦ 'ff02::1' ¦ '::ffff:1.2.3.4' ¦ 'fe80::1%a' ¦ <attrs>.address`,
+	"semverText": `'8.0.0' ¦ '9.0.0+b' ¦ '9.0.0-rc.1' ¦ '10.2.1' ¦ 'v9' ¦ '8.0' ¦ '09.00.01' ¦ '9.0.00-a' ¦ '9.0.-a'
+		'9-a' ¦ '9.0-a.1' ¦ '9.0.+' ¦ '9..1' ¦ '9.0.0.1' ¦ <string>`,
+	"ipText": `'10.1.2.3' ¦ '127.0.0.1' ¦ '::' ¦ 'FE80::1' ¦ 'ff02::1' ¦ '::ffff:1.2.3.4' ¦ 'fe80::1%a'
+		<attrs>.address`,
 	"cidrText": `'10.0.0.0/8' ¦ '10.1.2.3/16' ¦ '10.1.0.0/16' ¦ '::/0' ¦ '::ffff:1.2.3.4/128' ¦ '10.0.0.0/33'`,
 }
 
@@ -108,7 +110,8 @@ func drawSelectorDevice(d dice) (driver string, device *resourcev1.Device) {
 	}
 	// No name is written twice, as Kubernetes would take either value.
 	qualify := func(name string) resourcev1.QualifiedName {
-		return resourcev1.QualifiedName(oneOf(d, "", "", "", "", "gpu.example.com/", "gpu.example.com/", "other/") + name)
+		domain := oneOf(d, "", "", "", "", "gpu.example.com/", "gpu.example.com/", "other/")
+		return resourcev1.QualifiedName(domain + name)
 	}
 	values := []resourcev1.DeviceAttribute{
 		{StringValue: new(oneOf(d, "NVIDIA H100", "A100", "a", " 80", "", "9.0.0"))},

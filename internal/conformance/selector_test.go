@@ -52,7 +52,7 @@ func compareSelector(d dice, expression string, seen map[string]int) error {
 	accepted := created.Error == nil && created.MaxCost <= resourcev1.CELSelectorExpressionMaxCost
 	switch {
 	case accepted != (err == nil):
-		return fmt.Errorf("Compile returns %w; Kubernetes has the cost %d and %v", err, created.MaxCost, created.Error)
+		return errors.Join(err, fmt.Errorf("Kubernetes has the cost %d, and accepts it: %t", created.MaxCost, accepted))
 	case created.Error != nil:
 		seen["invalid"]++
 		return nil
@@ -64,14 +64,15 @@ func compareSelector(d dice, expression string, seen map[string]int) error {
 		return err
 	}
 
-	stored := dracel.GetCompiler(celFeatures).CompileCELExpression(expression, dracel.Options{DisableCostEstimation: true})
+	scheduler := dracel.GetCompiler(celFeatures)
+	stored := scheduler.CompileCELExpression(expression, dracel.Options{DisableCostEstimation: true})
 	for range devicesPerSelector {
 		driver, device := drawSelectorDevice(d)
 		want := kubernetesOutcome(stored, driver, device)
 		got := selectorOutcome(ours.Matches(driver, device))
 		seen[got]++
 		if got != want && (got != "unknown" || !unmodelled.MatchString(expression)) {
-			return fmt.Errorf("Matches gives %s and Kubernetes %s, for the driver %s and %s", got, want, driver, asJSON(device))
+			return fmt.Errorf("dra gives %s and Kubernetes %s, for %s and %s", got, want, driver, asJSON(device))
 		}
 		if left := kubernetesOutcome(stored, driver, onlyWhatIsRead(ours, driver, device)); left != want {
 			return fmt.Errorf("Reads misses something: %s becomes %s, for %s", want, left, asJSON(device))
