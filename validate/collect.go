@@ -93,6 +93,7 @@ func placementsOf(context *rules.Context) []Placement {
 		placements[i] = Placement{
 			Object: context.Object.Name, PodSet: s.Name, Verdict: Verdict(s.Verdict),
 			Wanted: s.Wanted, Placed: s.Placed, Nodes: s.Nodes, Zones: s.Zones, NotEvaluated: s.NotEvaluated,
+			NewNodes: newNodesOf(&s),
 		}
 	}
 	return placements

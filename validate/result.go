@@ -34,11 +34,12 @@ type Verdict string
 
 // The verdicts of a pod set.
 const (
-	Fits    Verdict = "fits"    // every pod is placed
-	Queued  Verdict = "queued"  // some pods start, and the rest as those finish
-	Busy    Verdict = "busy"    // the pods would fit if other pods left, or nodes came back into service
-	Never   Verdict = "never"   // the pods are refused, or do not fit even beside the DaemonSets' pods alone
-	Unknown Verdict = "unknown" // something not evaluated could change the answer
+	Fits    Verdict = "fits"     // every pod is placed
+	ScaleUp Verdict = "scale-up" // every pod is placed once an autoscaler has added nodes
+	Queued  Verdict = "queued"   // some pods start, and the rest as those finish
+	Busy    Verdict = "busy"     // the pods would fit if other pods left, or nodes came back into service
+	Never   Verdict = "never"    // the pods are refused, or do not fit even beside the DaemonSets' pods alone
+	Unknown Verdict = "unknown"  // something not evaluated could change the answer
 )
 
 // A Placement says where the pods of one pod set go.
@@ -48,8 +49,9 @@ type Placement struct {
 	Verdict      Verdict        `json:"verdict"`
 	Wanted       int            `json:"wanted"`
 	Placed       int            `json:"placed"`
-	Nodes        map[string]int `json:"nodes"`           // pods by node name
-	Zones        map[string]int `json:"zones,omitempty"` // pods by zone, on the nodes that name one
+	Nodes        map[string]int `json:"nodes"`              // pods by node name
+	Zones        map[string]int `json:"zones,omitempty"`    // pods by zone, on the nodes that name one
+	NewNodes     []NewNodes     `json:"newNodes,omitempty"` // those among Nodes that are yet to be started
 	NotEvaluated []string       `json:"notEvaluated"`
 	// Pending names the cluster's pods that are left without a node. Only [Checker.Why] gives it.
 	Pending []string `json:"pending,omitempty"`

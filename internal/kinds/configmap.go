@@ -9,6 +9,7 @@ import (
 // as nobody should list or watch the others, which may hold anything. It must not be changed.
 var ConfigMaps = []*Kind{
 	configMap("kueue-system", "kueue-manager-config", Queue, &Fields{Derive: keepKueueConfig}),
+	configMap("kube-system", "cluster-autoscaler-status", Pool, &Fields{Derive: keepAutoscalerStatus}),
 }
 
 func configMap(namespace, name string, role Role, fields *Fields) *Kind {

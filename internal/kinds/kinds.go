@@ -5,6 +5,7 @@ package kinds
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -55,6 +56,7 @@ const (
 	Controller             // a workload as it runs now
 	Autoscaler             // it sets the count of a workload
 	Queue                  // one of Kueue's
+	Pool                   // it says which nodes an autoscaler starts
 	Record                 // it says what a snapshot holds, and no cluster has one
 )
 
@@ -151,7 +153,6 @@ var All = append([]*Kind{
 	DeviceTaintRule,
 	ResourceClaimTemplate,
 	ResourceClaim,
-	{Group: "karpenter.sh", Kind: "NodePool", ClusterScoped: true, Role: Class, Fields: paths()},
 
 	profile("hwfit.io", "HardwareProfile"),
 	profile("infrastructure.opendatahub.io", "HardwareProfile"),
@@ -168,7 +169,7 @@ var All = append([]*Kind{
 	template("trainer.kubeflow.org", "ClusterTrainingRuntime", clusterScoped),
 
 	{Group: "hwfit.io", Kind: "Snapshot", ClusterScoped: true, Role: Record, Fields: paths("spec")},
-}, kueueKinds...)
+}, slices.Concat(kueueKinds, poolKinds)...)
 
 var volumeAnnotations = []string{
 	"pv.kubernetes.io/bind-completed", "volume.kubernetes.io/selected-node", "volume.beta.kubernetes.io/storage-class",

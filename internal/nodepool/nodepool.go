@@ -33,6 +33,9 @@ func Label(node *corev1.Node) (key, name string) {
 	return "", ""
 }
 
+// MachineAnnotations are those by which a node names its machine, in OpenShift and in Cluster API.
+var MachineAnnotations = []string{"machine.openshift.io/machine", "cluster.x-k8s.io/machine"}
+
 // CountAnnotation makes one Node stand for a pool of that many.
 const CountAnnotation = "hwfit.io/count"
 

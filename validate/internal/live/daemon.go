@@ -17,6 +17,7 @@ import (
 // A Daemon is the pod that a DaemonSet gives each node which it selects. It is never changed.
 type Daemon struct {
 	Key   Key
+	Pod   *corev1.Pod
 	Query *placement.Query
 	// HasNoPods says that the cluster's nodes were supplied without its pods.
 	HasNoPods bool
@@ -37,7 +38,7 @@ func newDaemon(key Key, labels map[string]string, spec corev1.PodSpec) *Daemon {
 	if query == nil {
 		return nil
 	}
-	return &Daemon{Key: key, Query: query}
+	return &Daemon{Key: key, Pod: pod, Query: query}
 }
 
 // DaemonQuery compiles a DaemonSet's pod with the tolerations that its controller adds. It is nil for a malformed pod.
@@ -73,7 +74,7 @@ func (x *Index) Daemons() []*Daemon {
 	}
 	x.allDaemons = []*Daemon{}
 	for key, daemon := range x.daemons {
-		x.allDaemons = append(x.allDaemons, &Daemon{key, daemon.Query, x.owners[key] == nil})
+		x.allDaemons = append(x.allDaemons, &Daemon{key, daemon.Pod, daemon.Query, x.owners[key] == nil})
 	}
 	for key, o := range x.owners {
 		if key.Kind != "DaemonSet" || x.daemons[key] != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/autoscale"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/state"
@@ -99,7 +100,7 @@ func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
 	if s.isAdmitted {
 		return admission.Result{Pod: pod}
 	}
-	result := view.Policies.Admit(pod, admission.Options{
+	result := view.Policies.Admit(autoscale.WithClassToleration(pod), admission.Options{
 		DaemonSet:                   s.Source.PerNode,
 		ExtendedResourceTolerations: view.AddsTolerations(),
 		CriticalNeedsQuota:          view.Platform == "gke",

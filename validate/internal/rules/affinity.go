@@ -54,7 +54,7 @@ func checkSpelling(c *Context, s *prepare.Set) {
 			continue
 		}
 		by, ok := c.respell(r)
-		if !ok {
+		if !ok || c.View.Pools().MayMeet(r.NodeSelectorRequirement) {
 			continue
 		}
 		effect := "prefers"
@@ -142,7 +142,7 @@ func (c *Context) checkAntiAffinity(s *prepare.Set, a *corev1.PodAntiAffinity) {
 // checkTopologyKey reports a key that the nodes lack and should have. A portable
 // manifest may well spread over zones on a cluster that has none.
 func (c *Context) checkTopologyKey(s *prepare.Set, path, key string) {
-	if !c.View.HasNodes() || c.View.Fleet.HasLabel(key) {
+	if !c.View.HasNodes() || c.View.Fleet.HasLabel(key) || c.View.Pools().MayLabel(key) {
 		return
 	}
 	var advice string

@@ -4,12 +4,11 @@ import (
 	"fmt"
 
 	"github.com/hwfit/hwfit/internal/text"
-	"github.com/hwfit/hwfit/validate/internal/verdict"
 )
 
 func checkMinimum(c *Context) {
 	a, short := c.Object.Input.Scales, c.Trial.Unscaled
-	if short == nil || c.View.HasKarpenter() {
+	if short == nil {
 		return
 	}
 	message := fmt.Sprintf("%s adds %s to %s %s, and there is room or quota for %d",
@@ -20,14 +19,14 @@ func checkMinimum(c *Context) {
 
 func checkMaximum(c *Context) {
 	a := c.Object.Update.Autoscaler
-	if a == nil || len(c.Object.Sets) != 1 || !c.View.HasNodes() || c.View.HasKarpenter() {
+	if a == nil || len(c.Object.Sets) != 1 || !c.View.HasNodes() {
 		return
 	}
 	s := c.Object.Sets[0]
-	if c.outcome(s).Verdict != verdict.Fits || s.Query == nil || !c.Trial.Ran() || a.Max <= c.Trial.Wanted(s) {
+	if !c.outcome(s).Verdict.Runs() || s.Query == nil || !c.Trial.Ran() || a.Max <= c.Trial.Wanted(s) {
 		return
 	}
-	if most, limit := c.Trial.CapacityAlone(s); most < a.Max {
+	if most, limit := c.Trial.CapacityAlone(s, a.Max); most < a.Max && !c.Trial.MayOutgrow(s, limit) {
 		message := text.Lines(
 			fmt.Sprintf("%s of %s is %d, and at most %s could ever run", a.MaxField, a, a.Max, text.Count(most, "pod")),
 			"they are limited by "+limit)

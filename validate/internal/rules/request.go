@@ -178,7 +178,7 @@ func (c *Context) reportVisibleDevices(s *prepare.Set, container podspec.Contain
 func (c *Context) reportPrivileged(s *prepare.Set, container podspec.Container, gpus int64) {
 	var larger []string
 	for name := range c.outcome(s).Nodes {
-		if n := c.View.Fleet.Node(name); n.Offers[s.Request.Device] > gpus*podspec.Unit && n.Device.Count != 1 {
+		if n := c.Trial.Node(name); n.Offers[s.Request.Device] > gpus*podspec.Unit && n.Device.Count != 1 {
 			larger = append(larger, name)
 		}
 	}

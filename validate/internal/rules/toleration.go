@@ -104,7 +104,7 @@ func checkExpiry(c *Context, s *prepare.Set) {
 func (c *Context) reportExpiry(s *prepare.Set, i int) {
 	tolerations := s.Written.Spec.Tolerations
 	for _, name := range slices.Sorted(maps.Keys(c.outcome(s).Nodes)) {
-		for _, taint := range c.View.Fleet.Node(name).Spec.Taints {
+		for _, taint := range c.Trial.Node(name).Spec.Taints {
 			// The first toleration that matches is the one that counts.
 			counts := podspec.Tolerates(tolerations[i], taint) && !placement.Tolerates(tolerations[:i], taint)
 			if !counts || taint.Effect != corev1.TaintEffectNoExecute || !podspec.IsTolerable(taint) {

@@ -179,7 +179,7 @@ func checkRollout(c *Context) {
 		var why string
 		if _, short := c.Final.Quota.Check(s.Pod, 1); len(short) > 0 {
 			why = short[0].String()
-		} else {
+		} else if !c.Final.MayGetNode(s.Pod) {
 			why = explain.NoRoomToSurge(c.View, c.Object, surge, c.Final.Cluster)
 		}
 		if why != "" {

@@ -71,7 +71,7 @@ func surgesOf(c *rules.Context) (surges []simulate.Surge) {
 	t := c.Trial
 	isPlaced := len(t.Failures) == 0 && len(t.Plan.Victims) == 0
 	for i, s := range c.Object.Sets {
-		if isPlaced && t.Surges(s) && c.Outcome.Sets[i].Verdict == verdict.Fits {
+		if isPlaced && t.Surges(s) && c.Outcome.Sets[i].Verdict.Runs() {
 			surges = append(surges, simulate.Surge{Set: i, Query: s.Query, Pods: t.Wanted(s)})
 		}
 	}

@@ -18,13 +18,16 @@ func (t *Trial) scale(a *live.Autoscaler) {
 		return
 	}
 	w, sample := t.start.fork(), pods.Samples[0]
-	added := slices.DeleteFunc(w.copyPod(sample, wanted), func(pod placement.Pod) bool {
+	added := w.copyPod(sample, wanted)
+	isAdmitted := len(added) == min(wanted, mostCopies)
+	w.growForPending()
+	added = slices.DeleteFunc(added, func(pod placement.Pod) bool {
 		return slices.ContainsFunc(w.pending, func(p *live.Pending) bool {
 			return p.Namespace == pod.Namespace && p.Name == pod.Name && w.wantsRoom(p)
 		})
 	})
 	t.start = w
-	if len(added) < min(wanted, mostCopies) {
+	if len(added) < min(wanted, mostCopies) && !(isAdmitted && w.MayGetNode(sample)) {
 		t.Unscaled = &Unscaled{len(added), wanted}
 	}
 }

@@ -14,6 +14,11 @@ import (
 // other sets as they are placed, and what runs out first. A set in a group
 // grows with the others, by whole groups.
 func (t *Trial) Capacity(s *prepare.Set) (pods int, limitedBy string) {
+	return t.capacity(s, placement.MaxPods)
+}
+
+// capacity starts nodes for no more than so many pods.
+func (t *Trial) capacity(s *prepare.Set, enough int) (pods int, limitedBy string) {
 	switch {
 	case !t.Ran() || s.Query == nil:
 		return 0, ""
@@ -29,7 +34,9 @@ func (t *Trial) Capacity(s *prepare.Set) (pods int, limitedBy string) {
 	if own < 0 {
 		return 0, ""
 	}
+	t, poolLimit := t.withAllNodes(unit, (enough-1)/unit.Members[own].Count+1)
 	units, limitedBy := t.roomFor(unit)
+	limitedBy = cmp.Or(poolLimit, limitedBy)
 	if short := t.shortfall(unit, units); short != nil {
 		units = sort.Search(units, func(n int) bool { return t.shortfall(unit, n+1) != nil })
 		short = t.shortfall(unit, units+1)
@@ -39,10 +46,11 @@ func (t *Trial) Capacity(s *prepare.Set) (pods int, limitedBy string) {
 }
 
 // CapacityAlone is [Trial.Capacity] on nodes that are all in service, and hold only the DaemonSets' pods.
-func (t *Trial) CapacityAlone(s *prepare.Set) (pods int, limitedBy string) {
+// Nodes are started for no more than enough pods.
+func (t *Trial) CapacityAlone(s *prepare.Set, enough int) (pods int, limitedBy string) {
 	alone := *t
 	alone.Before.Cluster = t.inService().Bare()
-	return alone.Capacity(s)
+	return alone.capacity(s, enough)
 }
 
 // roomFor returns how many of a unit of pods the nodes take.

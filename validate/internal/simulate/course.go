@@ -163,7 +163,7 @@ func (c *course) create(more, ordinal int) {
 	}
 	t := c.trial
 	pods := t.PodSets(c.set.Index, t.part(c.set), ordinal, c.waiting)
-	plan := c.world.Cluster.Place(pods...)
+	plan := t.placePreferringToday(c.world.Cluster, pods)
 	if len(slices.Concat(plan.Nodes...)) < c.waiting {
 		var victims []placement.Pod
 		plan, victims = c.world.Cluster.Preempt(pods...)

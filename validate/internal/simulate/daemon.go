@@ -90,6 +90,10 @@ func hidesAffinity(view *state.View, daemon *live.Daemon) bool {
 	return view.Live.PodsOf(daemon.Key).Active < len(selected)
 }
 
+func unsureDaemons(view *state.View) []*live.Daemon {
+	return slices.DeleteFunc(slices.Clone(view.Daemons), func(d *live.Daemon) bool { return !hidesAffinity(view, d) })
+}
+
 func startDaemon(c *placement.Cluster, daemon *live.Daemon, nodes []*fleet.Node) {
 	feasible := c.Feasible(daemon.Query)
 	var names []string
@@ -116,7 +120,7 @@ func (w World) withoutDaemon(o *prepare.Object) World {
 // addDaemon has the nodes that a fix adds get the pods of an object, if it is a DaemonSet.
 func (w *World) addDaemon(o *prepare.Object) {
 	if len(o.Sets) == 1 && o.Sets[0].Source.PerNode && o.Sets[0].Query != nil {
-		w.daemons = append(slices.Clip(w.daemons), &live.Daemon{Key: o.Key(), Query: o.Sets[0].Query})
+		w.daemons = append(slices.Clip(w.daemons), &live.Daemon{Key: o.Key(), Pod: o.Sets[0].Pod, Query: o.Sets[0].Query})
 	}
 }
 

@@ -11,12 +11,15 @@ import (
 // that its claims have taken, and its finished pods in the quotas that count them.
 func (t *Trial) afterJob() World {
 	w := t.start
+	if t.Growth.from != nil {
+		w = *t.Growth.from // its nodes go with its pods
+	}
 	for _, s := range t.Object.Sets {
 		nodes := t.Placed(s)
 		if len(nodes) == 0 {
 			continue
 		}
-		if len(s.Pod.Spec.Volumes) > 0 {
+		if len(s.Pod.Spec.Volumes) > 0 && w.Pools.Node(nodes[0]) == t.Started(nodes[0]) {
 			w.Cluster = t.withBoundClaims(w.Cluster, s, nodes[0])
 		}
 		if t.isJob() && t.View.HasQuota(s.Pod.Namespace) && len(t.Quota[0].Shortfalls) == 0 {

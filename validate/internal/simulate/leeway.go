@@ -59,7 +59,7 @@ func (t *Trial) CouldMend(f *Failure, l Leeway) bool {
 		}
 		d.Parts[i].Query, d.Parts[i].Admitted = query, pod
 	}
-	plan := t.Place(d)
+	plan := t.Growing(t.Before.Pools).Place(d)
 	// A job that can run in waves needs room for no more than one pod.
 	inWaves := t.Object.Kind.Group == batchv1.GroupName && !MustMeet(t.Object.Sets[0])
 	lacksRoom := func(set int) bool { return plan.isShort(set) && (!inWaves || len(plan.Nodes[set]) == 0) }
@@ -100,6 +100,9 @@ func (t *Trial) lastingTolerations() (all []corev1.Toleration) {
 			}
 			seen[taint.Key] = true
 		}
+	}
+	for _, taint := range t.Before.Pools.Taints() {
+		all = append(all, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists})
 	}
 	return all
 }

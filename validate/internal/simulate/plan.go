@@ -120,7 +120,13 @@ type planner struct {
 }
 
 // Place places the pods of a draft, whose cluster is unchanged.
-func (t *Trial) Place(d *Draft) Plan { return (&planner{trial: t, draft: d}).run() }
+func (t *Trial) Place(d *Draft) Plan {
+	if t.pools != nil {
+		plan, _ := t.placeGrowing(d)
+		return plan
+	}
+	return (&planner{trial: t, draft: d}).run()
+}
 
 // preempt returns a plan in which pods of lower priority leave.
 func (t *Trial) preempt(d *Draft) Plan {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/autoscale"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/state"
 	"github.com/hwfit/hwfit/workload"
@@ -28,6 +29,7 @@ type Trial struct {
 	Failures []*Failure
 	Quota    []Quota // by set
 	Stalls   []Stall
+	Growth   Growth
 
 	// MakesNoPod says that the workload runs already as it is written, or wants no pod.
 	MakesNoPod bool
@@ -41,6 +43,7 @@ type Trial struct {
 	end     *World     // nil until it is asked for, unless an update was played
 	running [][]string // by set, if an update was played
 	isRetry bool
+	pools   *autoscale.Pools // see [Trial.Growing]
 
 	// What the trial has added to the world at its end:
 	assumed []*placement.Query
@@ -71,7 +74,8 @@ func (t *Trial) Again(world World) *Trial {
 	return again
 }
 
-func (t *Trial) run() {
+// attempt applies the object to the nodes that there are.
+func (t *Trial) attempt() {
 	t.created = make([]int, len(t.Object.Sets))
 	t.Own = OwnPods(t.View, t.Object, t.start)
 	t.Before = t.start.without(t.Own).withoutDaemon(t.Object)
@@ -95,6 +99,7 @@ func (t *Trial) wantsPods(s *prepare.Set) bool {
 func (t *Trial) placeAll() {
 	draft := t.draft(t.Before.Cluster)
 	t.Plan = t.placeWithSpare(draft)
+	t.preferToday(draft)
 	if !t.Plan.IsComplete() && t.View.HasNodes() {
 		t.tryPreemption(draft)
 	}

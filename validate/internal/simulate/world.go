@@ -3,12 +3,14 @@ package simulate
 import (
 	"slices"
 	"strconv"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/autoscale"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/state"
@@ -19,6 +21,7 @@ import (
 type World struct {
 	Cluster *placement.Cluster
 	Quota   *admission.Ledger
+	Pools   autoscale.Pools
 
 	given   *placement.Cluster
 	index   *live.Index
@@ -26,6 +29,8 @@ type World struct {
 	planned []placement.PodSet // those of the call's workloads, which come after them
 	daemons []*live.Daemon
 	holds   []hold
+
+	unsureDaemons func() []*live.Daemon // see hidesAffinity
 }
 
 // Start returns the world as it settles if nothing is applied: DaemonSets have
@@ -34,6 +39,7 @@ func Start(view *state.View) World {
 	w := World{
 		Cluster: view.Cluster, Quota: view.Policies.Ledger(),
 		given: view.Cluster, index: view.Live, pending: view.Pending, daemons: view.Daemons,
+		Pools: view.Pools(), unsureDaemons: sync.OnceValue(func() []*live.Daemon { return unsureDaemons(view) }),
 	}
 	if view.HasAny("DeviceClass") && view.HasNodes() {
 		w.Quota.HasDevicePlugin = view.Fleet.Offers
@@ -43,6 +49,7 @@ func Start(view *state.View) World {
 		w = w.fork()
 		w.startDaemons(view)
 		w.schedule()
+		w.growForPending()
 	}
 	if view.HasNodes() && view.LivePolicies != nil {
 		w = w.released(view.LivePolicies.Ledger())

@@ -17,6 +17,7 @@ import (
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/internal/autoscale"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/workload"
@@ -28,6 +29,8 @@ type holders struct {
 	Policies *admission.Policies
 	Reader   *workload.Reader
 	Profiles *profile.Set
+	// Autoscalers is replaced, and never changed.
+	Autoscalers *autoscale.Objects
 }
 
 // An operation is what an informer reports of an object.
@@ -55,6 +58,8 @@ func (h *holders) change(op operation, row *kinds.Kind, obj runtime.Object) erro
 	switch row.Role {
 	case kinds.Profile:
 		return op.on(h.Profiles, obj)
+	case kinds.Pool:
+		return h.changePools(op, row, obj)
 	case kinds.Runtime:
 		return op.on(h.Reader, obj)
 	}
@@ -84,7 +89,7 @@ type Store struct {
 func NewStore(options profile.Options, platform string) (*Store, error) {
 	cluster, err := placement.NewCluster()
 	return &Store{
-		holders:   holders{cluster, new(admission.Policies), options.Workloads, profile.NewSet(options)},
+		holders:   holders{cluster, new(admission.Policies), options.Workloads, profile.NewSet(options), new(autoscale.Objects)},
 		namespace: cmp.Or(options.Namespace, metav1.NamespaceDefault),
 		platform:  platform,
 		catalog:   podspec.Catalog{Catalog: options.Catalog},
@@ -133,6 +138,9 @@ func (s *Store) update(op operation, obj runtime.Object, from Origin) error {
 	}
 	if id.Row == kinds.ResourceQuota {
 		s.remember(id.String(), from)
+	}
+	if id.Is(kinds.Pool) {
+		s.notePoolDialects()
 	}
 	s.supply.note(op, id, obj)
 	return nil

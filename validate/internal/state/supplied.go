@@ -122,5 +122,5 @@ func (v *View) KnowsAll(kind string) bool {
 	case kind == kinds.Pod.Kind:
 		return v.supplied.pods
 	}
-	return kind == kinds.Node.Kind && v.HasNodes()
+	return kind == kinds.Node.Kind && len(v.Fleet.List) > 0
 }

@@ -36,6 +36,7 @@ type View struct {
 	added    *live.Index // the autoscalers among the checked objects; nil until there is one
 	refused  []live.Key  // the claims and templates among the checked objects that cannot be created
 	supplied supplied
+	hasPools bool              // the cluster has some that are described
 	origins  map[string]Origin // of the added objects; nil until there is one
 }
 
@@ -45,6 +46,7 @@ func (s *Store) View() *View {
 	defer s.mu.Unlock()
 	v := &View{holders: s.holders, Catalog: s.catalog, Namespace: s.namespace, store: s, supplied: s.supply.now()}
 	v.Fleet, v.Cluster = s.nodesNow()
+	v.hasPools = s.Autoscalers.DescribesNodes()
 	v.Live, v.Pending, v.Daemons = s.live, s.live.Pending(), s.live.Daemons()
 	v.Platform = cmp.Or(s.platform, v.Fleet.Platform, "kubernetes")
 	return v
@@ -124,13 +126,7 @@ func (v *View) Origin(object string) Origin {
 }
 
 // HasNodes reports whether there is anything to place pods on.
-func (v *View) HasNodes() bool { return len(v.Fleet.List) > 0 }
-
-// HasKarpenter reports whether Karpenter may add nodes.
-func (v *View) HasKarpenter() bool {
-	return v.HasAny("NodePool") ||
-		v.Fleet.HasLabel("karpenter.sh/nodepool") || v.Fleet.HasLabel("karpenter.sh/provisioner-name")
-}
+func (v *View) HasNodes() bool { return len(v.Fleet.List) > 0 || v.hasPools }
 
 // HasQuota reports whether a namespace has a ResourceQuota.
 func (v *View) HasQuota(namespace string) bool { return len(v.Policies.Quotas(namespace)) > 0 }

@@ -10,7 +10,6 @@ import (
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/profile"
-	"github.com/hwfit/hwfit/validate/internal/explain"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
@@ -168,17 +167,13 @@ func handedOutUnknowns(t *simulate.Trial, s *prepare.Set) []NotEvaluated {
 }
 
 // failureUnknowns are those that could place pods which are not placed.
-func failureUnknowns(t *simulate.Trial, why *explain.Explainer, s *prepare.Set, f *simulate.Failure) []NotEvaluated {
+func failureUnknowns(t *simulate.Trial, s *prepare.Set, f *simulate.Failure) []NotEvaluated {
 	unknowns := couldMend(t, f, slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), schedulingUnknowns(t, s)))
 	add := func(what, podField string) {
 		unknowns = append(unknowns, NotEvaluated{What: what, Path: s.Path(podField), mayHelp: true})
 	}
 	if t.Plan.Reorderable {
 		add("the order in which the scheduler takes the pods, as another order may fit them all", "spec")
-	}
-	mayGrow := t.View.HasKarpenter() && !s.Source.PerNode && s.Pod.Spec.NodeName == ""
-	if mayGrow && !why.Explain(f).IsMistake { // a new node is like those of its pool, so it mends none
-		add("Karpenter, which may add a node", "spec")
 	}
 	return unknowns
 }

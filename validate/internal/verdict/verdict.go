@@ -18,11 +18,15 @@ type Verdict string
 // The verdicts.
 const (
 	Fits    Verdict = "fits"
+	ScaleUp Verdict = "scale-up"
 	Queued  Verdict = "queued"
 	Busy    Verdict = "busy"
 	Never   Verdict = "never"
 	Unknown Verdict = "unknown"
 )
+
+// Runs reports whether every pod is known to run at once.
+func (v Verdict) Runs() bool { return v == Fits || v == ScaleUp }
 
 // facts are all that a verdict rests on.
 type facts struct {
@@ -30,6 +34,7 @@ type facts struct {
 	idle     bool // none is wanted, or all run already
 	stalls   bool // an update stops for lack of room
 	waves    bool // some pods start as others finish
+	grows    bool // nodes must be started
 	noNodes  bool
 	failure  *simulate.Failure
 	unknowns []NotEvaluated
@@ -55,6 +60,8 @@ func decide(f facts) Verdict {
 		return Unknown
 	case f.waves:
 		return Queued
+	case f.grows:
+		return ScaleUp
 	}
 	return Fits
 }
@@ -72,6 +79,7 @@ type Set struct {
 	Wanted       int
 	Placed       int
 	Nodes, Zones map[string]int // the pods on each
+	NewNodes     []NewNodes
 	Unknowns     []NotEvaluated // those that could change the verdict
 	NotEvaluated []string       // all that there is to list
 }
@@ -81,10 +89,13 @@ func Judge(t *simulate.Trial, why *explain.Explainer) *Outcome {
 	o := &Outcome{Failures: make([]Verdict, len(t.Failures))}
 	for _, s := range slices.Concat(t.Object.Sets, t.Object.Invalid) {
 		f := factsOf(t, why, s)
+		added := newNodes(t, t.NewNodes(s))
+		f.grows = len(added) > 0
 		out := Set{Name: s.Source.Name, Verdict: decide(f), Wanted: t.Wanted(s), Unknowns: f.unknowns}
 		if !f.refused && !f.idle {
 			out.NotEvaluated = notEvaluated(t, f.unknowns)
 		}
+		out.NewNodes = added
 		out.count(t, t.Updated(s))
 		o.Sets = append(o.Sets, out)
 
@@ -112,16 +123,11 @@ func factsOf(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) facts {
 	f := facts{noNodes: !t.View.HasNodes(), failure: t.FailureOf(s), quota: t.Quota[s.Index].Shortfalls}
 	f.unknowns = slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), quotaUnknowns(t), schedulingUnknowns(t, s))
 	if f.failure != nil {
-		f.unknowns = slices.Concat(f.unknowns, failureUnknowns(t, why, s, f.failure), omissions(t, s))
+		f.unknowns = slices.Concat(f.unknowns, failureUnknowns(t, s, f.failure), omissions(t, s))
 	}
 	f.waves = t.Waves != nil
-	if stall := t.StallOf(s); stall != nil {
-		f.stalls = true
-		if len(stall.Quota) == 0 && t.View.HasKarpenter() && !s.Source.PerNode {
-			const what = "Karpenter, which may add a node for the pod that the update waits for"
-			f.unknowns = append(f.unknowns, NotEvaluated{What: what, Path: s.Path("spec"), mayHelp: true})
-		}
-	}
+	f.stalls = t.StallOf(s) != nil
+	f.unknowns = append(f.unknowns, growthUnknowns(t, why, s)...)
 	return f
 }
 
@@ -151,6 +157,9 @@ func (s *Set) count(t *simulate.Trial, nodes []string) {
 		s.Nodes[name]++
 	}
 	for name, n := range s.Nodes {
+		if t.Started(name) != nil {
+			continue // its zone is not settled
+		}
 		if zone := t.View.Fleet.Node(name).Zone(); zone != "" {
 			if s.Zones == nil {
 				s.Zones = map[string]int{}

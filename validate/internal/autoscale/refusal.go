@@ -1,0 +1,262 @@
+package autoscale
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
+)
+
+// A Cause is a kind of reason why a pool starts no node. A later one comes nearer to a node.
+type Cause byte
+
+// The causes.
+const (
+	none         Cause = iota
+	NotChosen          // the pod does not select the pool's class
+	NoMachine          // the pool's own requirements leave no instance type
+	Mismatch           // a label has other values
+	Ignored            // the pool is closed, or its autoscaler passes the pod over
+	NotOffered         // no machine has the resource
+	Undeclared         // the pool does not know a label
+	Tainted            // a taint is not tolerated
+	TooLarge           // no machine has enough of a resource
+	TooFewValues       // the machines that are left fall short of minValues
+	Preference         // Karpenter gives up the term that would do before a preference that does not
+	OverLimit          // the pool may not grow by that much
+	Unscheduled        // the scheduler would not put the pod on the new node
+)
+
+// A Refusal says why a pool starts no node for a pod, or that it may.
+type Refusal struct {
+	Pool  *Pool
+	Cause Cause
+	// Doubt, if set, says what was not evaluated and may yet bring a node. Hint says how to settle that.
+	Doubt, Hint string
+
+	Requirement corev1.NodeSelectorRequirement // for Mismatch and Undeclared
+	Taints      []corev1.Taint                 // for Tainted
+	// For NotOffered and TooLarge: what the pod asks for, and the most that it could have.
+	Resource      corev1.ResourceName
+	Request, Most int64
+
+	detail    string
+	room      *room // the nearest
+	rank      int   // of Resource among the pod's requests
+	limit     *limit
+	left      int64 // of the limit
+	minValues *minValues
+}
+
+// lacks records that the room has too little of a resource.
+func (r *Refusal) lacks(pod *Pod, name corev1.ResourceName) {
+	r.Cause, r.Resource = TooLarge, name
+	r.Request, _ = pod.requests.Get(name)
+	r.Most, _ = r.room.free.Get(name)
+	if r.room.allocatable[name] == 0 && r.Request > 0 {
+		r.Cause = NotOffered
+	}
+	for r.rank < len(pod.requests) && pod.requests[r.rank].Name != name {
+		r.rank++
+	}
+}
+
+func (r *Refusal) isNearerThan(other *Refusal) bool {
+	return cmp.Or(cmp.Compare(r.Cause, other.Cause), r.rank-other.rank, cmp.Compare(r.Most, other.Most)) > 0
+}
+
+// Unscheduled returns the refusal of an offer whose node fails one of the scheduler's rules.
+// Open says that a node with other labels might pass.
+func (o *Offer) Unscheduled(rule string, open bool) Refusal {
+	r := Refusal{Pool: o.Pool, Cause: Unscheduled, detail: "can start a node, which would fail the rule: " + rule}
+	if open {
+		r.Doubt = fmt.Sprintf("whether %s can start a node that meets the rule: %s", o.Pool, rule)
+		r.Hint = "if the pool keeps to some zones, name them in its requirements"
+	}
+	return r
+}
+
+// Refusals says for each pool why it makes no offer, the nearest first. Rejected are the
+// offers that it did make, and that the scheduler would not use.
+func (ps Pools) Refusals(pod *Pod, rejected []Refusal) []Refusal {
+	var all []Refusal
+	for _, p := range ps.all() {
+		if i := slices.IndexFunc(rejected, func(r Refusal) bool { return r.Pool == p }); i >= 0 {
+			all = append(all, rejected[i])
+		} else if r := ps.refusal(p, pod); r.Doubt != "" || !p.opaque {
+			all = append(all, r)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Refusal) int { return cmp.Compare(b.Cause, a.Cause) })
+	return all
+}
+
+// refusal is that of the term which comes nearest.
+func (ps Pools) refusal(p *Pool, pod *Pod) Refusal {
+	if why := p.turnsAway(pod); why != "" {
+		return Refusal{Pool: p, Cause: Ignored, detail: why}
+	}
+	var nearest Refusal
+	for i, t := range pod.terms {
+		r := ps.refusalOf(p, pod, t)
+		if r.Doubt != "" {
+			return r
+		}
+		// Of a profile's terms, those in other platforms' labels tell least.
+		isForeign := r.Cause == Undeclared && len(pod.terms) > 1
+		if i == 0 || !isForeign && (nearest.Cause == Undeclared || r.isNearerThan(&nearest)) {
+			nearest = r
+		}
+	}
+	return nearest
+}
+
+func (ps Pools) refusalOf(p *Pool, pod *Pod, t term) Refusal {
+	labels, admitted := p.admit(pod, attempt{term: t})
+	switch {
+	case admitted.Cause != none:
+		return admitted
+	case p.opaque:
+		return Refusal{Pool: p, Doubt: p.doubt, Hint: p.hint}
+	}
+	candidates, r := ps.candidates(pod, labels, p.roomsBeside(pod.daemons))
+	r.Pool = p
+	switch {
+	case len(candidates) == 0:
+		r.Doubt, r.Hint = ps.doubt(pod, labels, &r)
+	case p.doubt != "" || admitted.Doubt != "":
+		r.Doubt, r.Hint = cmp.Or(p.doubt, admitted.Doubt), p.hint
+	case p.hidesDevicesFrom(pod):
+		r.Doubt = "the devices that a new node of " + p.String() + " would publish"
+	default:
+		r.Cause = Preference
+	}
+	return r
+}
+
+// leastMachine is smaller than any that a cloud sells.
+var leastMachine = &machine{capacity: amounts{corev1.ResourceCPU: podspec.Unit, corev1.ResourceMemory: podspec.Mebibyte}}
+
+// doubt says what could give a pod a node of a pool, though none of the pool's known machines takes it.
+func (ps Pools) doubt(pod *Pod, labels narrowing, r *Refusal) (what, hint string) {
+	p := labels.pool
+	atLeast := func(name corev1.ResourceName) int64 {
+		request, _ := pod.requests.Get(name)
+		return max(request, leastMachine.counts(name))
+	}
+	if l := ps.exceeded(p, atLeast); l != nil {
+		if r.Cause < TooLarge && p.provider.hasUnlisted(labels, pod) {
+			*r = Refusal{Pool: p, Cause: OverLimit, limit: l, left: ps.left(l)}
+		}
+		return "", ""
+	}
+	rooms := slices.Clone(p.roomsBeside(pod.daemons))
+	for i := range rooms {
+		rooms[i] = rooms[i].atUtmost()
+	}
+	if candidates, _ := ps.candidates(pod, labels, rooms); len(candidates) > 0 {
+		return p.provider.reserves(p, cmp.Or(r.Resource, corev1.ResourceMemory))
+	}
+	lacksDisk := r.Resource == corev1.ResourceEphemeralStorage && r.room.utmost[r.Resource] == 0
+	switch {
+	case r.Cause == NotOffered && p.provider == nil && p.mayHave != nil && p.mayHave(string(r.Resource)):
+		return fmt.Sprintf("whether the nodes of %s offer %s", p, r.Resource), p.hint
+	case !lacksDisk && p.provider.hasUnlisted(labels, pod):
+		return p.String() + ", which may start an instance type that the catalog lacks", ""
+	}
+	return "", ""
+}
+
+// IsDoubtful reports whether the pool may start a node after all.
+func (r Refusal) IsDoubtful() bool { return r.Doubt != "" }
+
+// IsLikeLiveNodes reports whether the pool is known only from its nodes, so that a new one mends no plain mistake.
+func (r Refusal) IsLikeLiveNodes() bool { return r.Pool.isLikeLiveNodes }
+
+// String says what the pool does not do, or does.
+func (r Refusal) String() string { return r.Pool.String() + " " + r.Reason() }
+
+// Reason is [Refusal.String] without the pool's name. It is empty if there is only a doubt.
+func (r Refusal) Reason() string {
+	p, key := r.Pool, r.Requirement.Key
+	switch r.Cause {
+	case NotChosen:
+		return "serves only pods that select it by " + p.chosenBy
+	case NoMachine:
+		return "allows none of the instance types in the catalog"
+	case Mismatch:
+		return r.mismatch()
+	case NotOffered:
+		return strings.TrimSuffix(fmt.Sprintf("starts no node that offers %s: %s", r.Resource, r.whyNotOffered()), ": ")
+	case Undeclared:
+		return "does not declare the label " + key
+	case Tainted:
+		taints := text.Each(r.Taints, func(t corev1.Taint) string { return t.ToString() })
+		return fmt.Sprintf("has the %s %s, which the pod does not tolerate",
+			text.Plural(len(taints), "taint"), text.Names(taints))
+	case TooLarge:
+		return r.tooLarge()
+	case TooFewValues:
+		return fmt.Sprintf("has minValues: %d for %s, and the pod leaves it fewer", r.minValues.least, r.minValues.key)
+	case Preference:
+		return "meets only a required term that Karpenter gives up before it gives up a preference " +
+			"or tolerates a PreferNoSchedule taint"
+	case OverLimit:
+		return r.overLimit()
+	}
+	return r.detail
+}
+
+func (r Refusal) mismatch() string {
+	wanted := podspec.Requirement{NodeSelectorRequirement: r.Requirement}
+	has := r.Pool.Values(wanted.Key)
+	if len(has) == 0 || len(valuesOf(r.Requirement).filter(has)) > 0 {
+		return fmt.Sprintf("starts no node that also meets %s", wanted)
+	}
+	return fmt.Sprintf("does not meet %s: it has %s", wanted, text.Few(has, 5))
+}
+
+func (r Refusal) whyNotOffered() string {
+	switch p := r.Pool; {
+	case p.isKarpenter() && !p.provider.knows(r.Resource):
+		return "Karpenter knows of no instance type that does, unless a NodeOverlay adds it"
+	case strings.Contains(string(r.Resource), "gpu"):
+		return p.flaw
+	}
+	return ""
+}
+
+func (r Refusal) tooLarge() string {
+	amount := func(milli int64) string { return podspec.Amount(r.Resource, max(milli, 0)) }
+	size := "a new node"
+	if r.room.name != "" {
+		size = "a " + r.room.name
+	}
+	line := fmt.Sprintf("has no node large enough: %s leaves at most %s of %s, and the pod asks for %s",
+		size, amount(r.Most), r.Resource, amount(r.Request))
+	if allocatable := r.room.allocatable[r.Resource]; allocatable > r.Most {
+		line += fmt.Sprintf(" (of %s allocatable, DaemonSets take %s: %s)",
+			amount(allocatable), amount(allocatable-r.Most), text.Names(r.room.daemons))
+	}
+	return line
+}
+
+func (r Refusal) overLimit() string {
+	l := r.limit
+	amount := func(milli int64) string { return podspec.Amount(l.resource, milli) }
+	field := strings.TrimSuffix(r.Limit(), " of "+r.Pool.String())
+	line := fmt.Sprintf("is at its limit: %s is %s, with %s in use", field, amount(l.most), amount(l.most-r.left))
+	if r.room == nil || l.resource == nodeCount {
+		return line
+	}
+	return fmt.Sprintf("%s; it counts whole nodes, and the smallest that would do (%s) has %s",
+		line, cmp.Or(r.room.name, "its one size"), amount(r.room.counts(l.resource)))
+}
+
+// Limit names the limit of a refusal whose cause is [OverLimit].
+func (r Refusal) Limit() string { return r.limit.field + " of " + r.limit.owner }
