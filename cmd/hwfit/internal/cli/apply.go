@@ -1,20 +1,17 @@
 package cli
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
-	"runtime"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/hwfit/hwfit/internal/decode"
+	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/undeclared"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate"
 	"github.com/hwfit/hwfit/validate/manifest"
-	"github.com/hwfit/hwfit/workload"
 )
 
 // ApplyOptions are the flags that only apply has. With neither, each workload
@@ -30,78 +27,92 @@ func (r *Run) Apply(paths []string, options ApplyOptions) error {
 	if len(r.Profiles) == 0 && !r.hasCluster() && !options.Remove {
 		return errNoProfiles
 	}
-	checker, b, err := r.workloads(paths)
+	b, err := r.workloads(paths)
 	if err != nil {
 		return err
 	}
-	documents, refused := b.documents, b.malformed
-
-	outcomes := make([]outcome, len(documents))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range documents {
-		group.Go(func() error {
-			outcomes[i] = options.apply(checker, &documents[i], r.Format)
-			return nil
-		})
-	}
-	_ = group.Wait() // each outcome has its own errors
-
-	out := make([][]byte, len(documents))
+	out := objectWriter{format: r.Format}
 	applied := map[*profile.Profile]bool{}
-	for i, o := range outcomes {
-		d := &documents[i]
-		if o.err != nil {
-			r.tell(locate(d, ""), "error", o.err.Error())
-		}
-		r.tellFields(d, "error", o.refusals)
-		for _, warning := range o.warnings {
-			r.tell(locate(d, ""), "warning", nameOf(d)+": "+warning)
-		}
+	refused, inAllDialects := false, false
+	apply := func(d *manifest.Editable) outcome { return options.apply(b.checker, d, r.Format) }
+	err = forEach(r, b, apply, func(d *manifest.Document, o outcome) {
+		r.tellOutcome(d, o)
 		if o.applied != nil && !applied[o.applied] {
 			applied[o.applied] = true
 			r.tellWarnings(o.applied)
 		}
-		out[i] = o.text
-		refused = refused || o.text == nil
-	}
-	if refused {
+		refused = refused || o.err != nil || len(o.refusals) > 0
+		inAllDialects = inAllDialects || o.inAllDialects
+		out.add(o.text)
+	})
+	switch {
+	case err != nil:
+		return err
+	case refused || b.malformed:
 		return ErrFound
-	}
-	if len(applied) == 0 && !options.Remove {
+	case len(applied) == 0 && !options.Remove:
 		r.tell("hwfit", "warning", "no profile was applied: "+options.whyNone())
+	case inAllDialects:
+		r.tell("hwfit", "note", r.howToShorten())
 	}
-	return r.writeObjects(out)
+	return out.writeTo(r.Stdout)
+}
+
+func (r *Run) tellOutcome(d *manifest.Document, o outcome) {
+	if o.err != nil {
+		r.tell(locate(d, ""), "error", o.err.Error())
+	}
+	if len(o.refusals) > 0 {
+		r.tellFields(d, "error", o.refusals)
+	}
+	for _, warning := range o.warnings {
+		r.tell(locate(d, ""), "warning", nameOf(d)+": "+warning)
+	}
+}
+
+func (r *Run) howToShorten() string {
+	const what = "the node affinity is long, as it names the accelerators in every label dialect; to shorten it, "
+	if r.hasCluster() {
+		return what + "list your dialects in the profile's spec.accelerator.dialects. " +
+			"Either no node or pool shows one, or the workload had them all before, and keeps them until --remove"
+	}
+	return what + "give --cluster or --live, or list your dialects in the profile's spec.accelerator.dialects"
 }
 
 // An outcome is what becomes of one document: text, or refusals, or an error.
 type outcome struct {
-	text     []byte
-	refusals field.ErrorList
-	err      error
-	warnings []string
-	applied  *profile.Profile
+	text          []byte
+	refusals      field.ErrorList
+	err           error
+	warnings      []string
+	applied       *profile.Profile
+	inAllDialects bool // its need was written
 }
 
-func (o ApplyOptions) apply(checker *validate.Checker, d *manifest.Document, format Format) (out outcome) {
-	switch {
-	case d.JSON == nil:
+func (o ApplyOptions) apply(checker *validate.Checker, d *manifest.Editable, format Format) (out outcome) {
+	if d.JSON == nil {
 		return outcome{err: errors.New("this long list holds no Kubernetes objects, and cannot be passed on")}
-	case d.Skipped != "":
-		out.text = d.JSON
-	default:
-		out = o.inject(checker, d)
 	}
-	if out.text != nil && format == YAML {
-		out.text, out.err = decode.YAML(out.text)
+	var object map[string]any // nil for other YAML
+	if d.Skipped == "" {
+		object, out = o.inject(checker, &d.Document)
+	}
+	switch {
+	case out.err != nil || len(out.refusals) > 0:
+	case format == YAML:
+		out.text, out.err = d.YAML(object)
+	case object != nil:
+		out.text, out.err = decode.Sparse(object)
+	default:
+		out.text = d.JSON
 	}
 	return out
 }
 
-func (o ApplyOptions) inject(checker *validate.Checker, d *manifest.Document) outcome {
+func (o ApplyOptions) inject(checker *validate.Checker, d *manifest.Document) (map[string]any, outcome) {
 	object, err := unstructuredOf(d)
 	if err != nil {
-		return outcome{err: err}
+		return nil, outcome{err: err}
 	}
 	var result profile.Result
 	if o.Remove || o.Profile != "" {
@@ -111,14 +122,26 @@ func (o ApplyOptions) inject(checker *validate.Checker, d *manifest.Document) ou
 	}
 	out := outcome{refusals: result.Errors, warnings: result.Warnings, applied: result.Profile}
 	if len(out.refusals) > 0 {
-		return out
+		return nil, out
 	}
-	if !checker.IsWorkload(d.GroupVersionKind().GroupKind()) && workload.FindContainers(object) != nil {
+	if result.Profile != nil && result.Dialects == nil {
+		need := result.Profile.Spec().Accelerator
+		out.inAllDialects = need != nil && len(need.Dialects) == 0
+	}
+	if sign := signOfPods(checker, object); sign != nil {
 		// In place of the library's warning, which cannot say where.
-		out.warnings = []string{"left as it is, though it has containers; declare its kind in the config file"}
+		out.warnings = []string{"left as it is, though it " + sign.Says + "; declare its kind in the config file"}
 	}
-	out.text, out.err = decode.Sparse(result.Object.Object)
-	return out
+	return result.Object.Object, out
+}
+
+// signOfPods returns what suggests that an object of an undeclared kind makes pods, or nil.
+func signOfPods(checker *validate.Checker, object *unstructured.Unstructured) *undeclared.Sign {
+	kind := object.GroupVersionKind().GroupKind()
+	if checker.IsWorkload(kind) || kinds.Named(kind) != nil {
+		return nil
+	}
+	return undeclared.Find(object, kind)
 }
 
 func (o ApplyOptions) whyNone() string {
@@ -126,32 +149,4 @@ func (o ApplyOptions) whyNone() string {
 		return "none of the objects is a workload"
 	}
 	return "no workload names one in the annotation " + profile.NameAnnotation + "; choose one with --profile"
-}
-
-// writeObjects writes YAML documents; or in JSON, one object or a list of several.
-func (r *Run) writeObjects(objects [][]byte) error {
-	before, between, after, indent := "", "---\n", "", ""
-	switch {
-	case r.Format == JSON && len(objects) == 1:
-		after = "\n"
-	case r.Format == JSON:
-		before = "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"List\",\n  \"items\": [\n    "
-		between, after, indent = ",\n    ", "\n  ]\n}\n", "    "
-	}
-	w := bufio.NewWriter(r.Stdout) // it keeps the first error for Flush
-	var indented bytes.Buffer
-	for _, text := range objects {
-		if r.Format == JSON {
-			indented.Reset()
-			if err := json.Indent(&indented, text, indent, "  "); err != nil {
-				return err
-			}
-			text = indented.Bytes()
-		}
-		_, _ = w.WriteString(before)
-		_, _ = w.Write(text)
-		before = between
-	}
-	_, _ = w.WriteString(after)
-	return w.Flush()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/manifest"
 	"github.com/hwfit/hwfit/validate/report"
 )
 
@@ -66,29 +67,40 @@ func (r *Run) Drift(paths []string) error {
 	if len(r.Profiles) == 0 && !r.hasCluster() {
 		return errNoProfiles
 	}
-	checker, b, err := r.workloads(paths)
+	b, err := r.workloads(paths)
 	if err != nil {
 		return err
 	}
-	found := b.malformed
-	var out report.Drift
-	for i := range b.documents {
-		d := &b.documents[i]
-		if !checker.IsWorkload(d.GroupVersionKind().GroupKind()) {
-			continue
-		}
-		var drift profile.Drift
-		object, err := unstructuredOf(d)
-		if err == nil {
-			drift, err = checker.Drift(object)
-		}
-		if err != nil {
-			r.tell(locate(d, decode.FirstPath(err)), "error", nameOf(d)+": "+err.Error())
-			found = true
-			continue
-		}
-		found = found || drift.State != profile.Current && drift.State != profile.Unmanaged
-		out = append(out, report.WorkloadDrift{File: d.File, Line: d.Line, Object: nameOf(d), Drift: drift})
+	type comparison struct {
+		report.WorkloadDrift // with no state if the document is no workload
+		err                  error
 	}
-	return cmp.Or(r.write(out), foundIf(found))
+	compare := func(d *manifest.Editable) (c comparison) {
+		if !b.checker.IsWorkload(d.GroupVersionKind().GroupKind()) {
+			return c
+		}
+		c.File, c.Line, c.Object = d.File, d.Line, nameOf(&d.Document)
+		object, err := unstructuredOf(&d.Document)
+		if err == nil {
+			c.Drift, err = b.checker.Drift(object)
+		}
+		c.err = err
+		return c
+	}
+	found := false
+	var out report.Drift
+	err = forEach(r, b, compare, func(d *manifest.Document, c comparison) {
+		switch {
+		case c.err != nil:
+			r.tell(locate(d, decode.FirstPath(c.err)), "error", c.Object+": "+c.err.Error())
+			found = true
+		case c.State != "":
+			found = found || c.State != profile.Current && c.State != profile.Unmanaged
+			out = append(out, c.WorkloadDrift)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(r.write(out), foundIf(found || b.malformed))
 }

@@ -10,60 +10,90 @@ import (
 
 var errNoProfiles = errors.New("no profiles: give --profiles PATH")
 
-// A batch is the documents that a subcommand works on.
+// A batch is the documents that a subcommand works on. They stay compressed until their turn.
 type batch struct {
-	documents []manifest.Document
-	skipped   []manifest.Document // found in folders
-	objects   int
+	checker   *validate.Checker
+	paths     []string
+	files     *manifest.Files
 	malformed bool // some were, and have been reported
 }
 
-// workloads reads the documents in paths, and returns a checker that holds the profiles
-// and runtimes among them, besides the cluster and the profiles' files.
-func (r *Run) workloads(paths []string) (*validate.Checker, *batch, error) {
+// workloads reads the documents in paths. The checker holds the profiles, runtimes
+// and claims among them, besides the cluster and the profiles' files.
+func (r *Run) workloads(paths []string) (*batch, error) {
 	inputs, err := r.inputs(paths, r.Cluster...)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	checker, err := r.checker("warning")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	b := new(batch)
-	for i, input := range inputs {
-		for d := range manifest.Read(input) {
-			if err := unreadable(&d); err != nil {
-				return nil, nil, err
-			}
-			kind := kinds.Named(d.GroupVersionKind().GroupKind())
-			isReferredTo := kind != nil && kind.BearsOnProfiles()
-			if isReferredTo && d.Err == nil && d.Skipped == "" {
-				d.Err = r.set(checker, &d, "warning")
-			}
-			r.add(b, d, paths[i])
+	var referredTo []string
+	for _, kind := range kinds.All {
+		if kind.BearsOnProfiles() {
+			referredTo = append(referredTo, kind.Kind)
 		}
 	}
-	if b.objects == 0 {
-		return nil, nil, noObjects(paths, b.skipped)
+	b := &batch{checker: checker, paths: paths, files: manifest.Hold(inputs...)}
+	for d := range b.files.Mentioning(referredTo...) {
+		if err := unreadable(&d); err != nil {
+			return nil, err
+		}
+		kind := kinds.Named(d.GroupVersionKind().GroupKind())
+		if kind == nil || !kind.BearsOnProfiles() || d.Err != nil || d.Skipped != "" {
+			continue
+		}
+		if err := r.set(checker, &d, "warning"); err != nil {
+			r.tell(locate(&d, ""), "error", err.Error())
+			b.malformed = true
+		}
 	}
-	for _, d := range b.skipped {
-		r.tell(place(d.File, d.Line), "skipped", d.Skipped)
-	}
-	return checker, b, nil
+	return b, nil
 }
 
-func (r *Run) add(b *batch, d manifest.Document, path string) {
-	switch {
-	case d.Err != nil:
-		r.tell(locate(&d, ""), "error", d.Err.Error())
-		b.objects++
-		b.malformed = true
-	case d.Skipped == "":
-		b.objects++
-		b.documents = append(b.documents, d)
-	case isFolder(path):
-		b.skipped = append(b.skipped, d)
-	default:
-		b.documents = append(b.documents, d) // all of a file that was named is passed on
+// forEach calls work for the documents of a batch on all processors, and use for
+// the results in order. It reports those that are malformed or skipped itself.
+func forEach[T any](r *Run, b *batch, work func(*manifest.Editable) T, use func(*manifest.Document, T)) error {
+	inFolder := make([]bool, len(b.paths))
+	for i, path := range b.paths {
+		inFolder[i] = isFolder(path)
 	}
+	type turn struct {
+		document  manifest.Document
+		isLeftOut bool // but all of a file that was named is passed on
+		result    T
+	}
+	turns := manifest.Map(b.files, func(e *manifest.Editable) turn {
+		t := turn{document: e.Document, isLeftOut: e.Skipped != "" && inFolder[e.Input]}
+		if e.Err == nil && !t.isLeftOut {
+			t.result = work(e)
+		}
+		return t
+	})
+
+	objects := 0
+	var skipped []manifest.Document
+	for t := range turns {
+		d := &t.document
+		switch {
+		case d.Err != nil:
+			r.tell(locate(d, ""), "error", d.Err.Error())
+			b.malformed = true
+		case t.isLeftOut:
+			skipped = append(skipped, manifest.Document{Content: manifest.Content{File: d.File, Line: d.Line}, Skipped: d.Skipped})
+		default:
+			use(d, t.result)
+		}
+		if d.Skipped == "" {
+			objects++
+		}
+	}
+	if objects == 0 {
+		return noObjects(b.paths, skipped)
+	}
+	for _, d := range skipped {
+		r.tell(place(d.File, d.Line), "skipped", d.Skipped)
+	}
+	return nil
 }
