@@ -61,7 +61,11 @@ func (s *state) mayUseDevices(q *Query) bool {
 	if q == nil {
 		return false
 	}
-	return len(q.deviceClaims) > 0 || slices.ContainsFunc(q.demand.others, func(a amount) bool { return s.isServed(q, a.name) })
+	if len(q.deviceClaims) > 0 {
+		return true
+	}
+	isServed := func(need amount) bool { return s.isServed(q, need.name) }
+	return s.deviceClasses.Len() > 0 && slices.ContainsFunc(q.demand.others, isServed)
 }
 
 // isServed reports whether a pod can get an extended resource from a class whose devices are known.
@@ -193,7 +197,7 @@ func (e *evaluation) checkAllocated(c *wantedClaim) {
 	case e.reservations(a) >= most && !slices.Contains(a.reservedFor, e.q.name):
 		c.blocked = fmt.Sprintf("whose ResourceClaim %s has the %d pods that can share one", c.object, most)
 	case a.binding == devices.Waiting:
-		c.unknown = fmt.Sprintf("whose ResourceClaim %s has a device that has yet to meet its binding conditions", c.object)
+		c.unknown = fmt.Sprintf("whose ResourceClaim %s waits for the binding conditions of a device", c.object)
 	}
 }
 
@@ -207,7 +211,7 @@ func (e *evaluation) checkClasses(c *wantedClaim) {
 
 // leavesToClass reports whether a node's allocatable has no say in one of the pod's resources.
 func (e *evaluation) leavesToClass(name corev1.ResourceName, n nodeID) bool {
-	return e.wants != nil && e.wants.serves(name) && e.column(name).allocatable.At(n) == 0
+	return e.wants.serves(name) && e.column(name).allocatable.At(n) == 0
 }
 
 // leftToClass returns those of some nodes that have none of a resource allocatable.

@@ -38,14 +38,16 @@ func gpuFleet(nodes int) *placement.Cluster {
 }
 
 func fleetDevice(node, index int) resourcev1.Device {
+	memory := resourcev1.DeviceCapacity{Value: resource.MustParse("80Gi")}
 	d := resourcev1.Device{
 		Name:       fmt.Sprint("gpu-", index),
 		Attributes: map[resourcev1.QualifiedName]resourcev1.DeviceAttribute{},
-		Capacity:   map[resourcev1.QualifiedName]resourcev1.DeviceCapacity{"memory": {Value: resource.MustParse("80Gi")}},
+		Capacity:   map[resourcev1.QualifiedName]resourcev1.DeviceCapacity{"memory": memory},
 	}
 	for name, value := range map[resourcev1.QualifiedName]string{
-		"type": "gpu", "brand": "Nvidia", "architecture": "Hopper", "addressingMode": "HMM", "driverVersion": "580.126.20",
-		"cudaDriverVersion": "13.0.0", "productName": []string{"H100", "A100"}[node%2], "root": fmt.Sprint(index / 2),
+		"type": "gpu", "brand": "Nvidia", "architecture": "Hopper", "addressingMode": "HMM",
+		"driverVersion": "580.126.20", "cudaDriverVersion": "13.0.0",
+		"productName": []string{"H100", "A100"}[node%2], "root": fmt.Sprint(index / 2),
 		"uuid": fmt.Sprintf("GPU-%036d", node*8+index), "pciBusID": fmt.Sprintf("0000:%d0:00.0", index),
 	} {
 		d.Attributes[name] = resourcev1.DeviceAttribute{StringValue: &value}
@@ -72,7 +74,8 @@ func BenchmarkDevices(b *testing.B) {
 		check(c.Set(newTemplate("one", requesting(exactly("r", where("productName", "H100"))))))
 		check(c.Set(newTemplate("pair", requesting(exactly("r", "count: 2"))+sameRoot)))
 		one, pair := compile(claiming("p", "one")), compile(claiming("p", "pair"))
-		fresh, freshQuery := newTemplate("new", requesting(exactly("r", where("productName", "")))), compile(claiming("p", "new"))
+		fresh := newTemplate("new", requesting(exactly("r", where("productName", ""))))
+		freshQuery := compile(claiming("p", "new"))
 		changed := heldBy("changed", "pod", "node-0", "gpu-0")
 		for _, op := range []struct {
 			name string

@@ -16,7 +16,7 @@ const driver = "gpu.example.com"
 
 // withDevices returns a complete cluster with the nodes a and b, and a class for the driver's devices.
 func withDevices(objects ...runtime.Object) *placement.Cluster {
-	c := newCluster(gpuNode("a", 0, "zone=z1"), gpuNode("b", 0, "zone=z2"), deviceClass("gpu", ""))
+	c := newCluster(gpuNode("a", 0, "zone=z1"), gpuNode("b", 0, "zone=z2"), gpuClass(""))
 	c.SetSelectorCompiler(dra.Compile)
 	for _, kind := range []string{"ResourceSlice", "ResourceClaim", "ResourceClaimTemplate"} {
 		c.SetComplete(kind, true)
@@ -27,9 +27,9 @@ func withDevices(objects ...runtime.Object) *placement.Cluster {
 	return c
 }
 
-func deviceClass(name, spec string) *resourcev1.DeviceClass {
-	const format = `{metadata: {name: %s}, spec: {selectors: [{cel: {expression: "device.driver == '%s'"}}], %s}}`
-	return parse[resourcev1.DeviceClass](format, name, driver, spec)
+func gpuClass(spec string) *resourcev1.DeviceClass {
+	const format = `{metadata: {name: gpu}, spec: {selectors: [{cel: {expression: "device.driver == '%s'"}}], %s}}`
+	return parse[resourcev1.DeviceClass](format, driver, spec)
 }
 
 // poolOf returns a pool of one slice, whose devices d0, d1 and so on have these fields.
@@ -57,8 +57,8 @@ func partitioned(slice *resourcev1.ResourceSlice, sets ...string) *resourcev1.Re
 	return &resourcev1.ResourceSliceList{Items: []resourcev1.ResourceSlice{*slice, *counters}}
 }
 
-func attribute(name string, value any) string {
-	return fmt.Sprintf("attributes: {%s: {string: '%v'}}", name, value)
+func onRoot(root int) string {
+	return fmt.Sprintf("attributes: {root: {string: '%d'}}", root)
 }
 
 func where(name string, value any) string {
@@ -72,7 +72,8 @@ func exactly(name string, fields ...string) string {
 func requesting(requests ...string) string { return "requests: [" + strings.Join(requests, ", ") + "]" }
 
 func newTemplate(name, devices string) *resourcev1.ResourceClaimTemplate {
-	return parse[resourcev1.ResourceClaimTemplate]("{metadata: {name: %s}, spec: {spec: {devices: {%s}}}}", name, devices)
+	const format = "{metadata: {name: %s}, spec: {spec: {devices: {%s}}}}"
+	return parse[resourcev1.ResourceClaimTemplate](format, name, devices)
 }
 
 func resourceClaim(name, devices string) *resourcev1.ResourceClaim {
@@ -86,8 +87,8 @@ func heldBy(name, pod, node string, devices ...string) *resourcev1.ResourceClaim
 		results = append(results, fmt.Sprintf("{request: r, driver: %s, pool: %s, device: %s}", driver, node, d))
 	}
 	claim := resourceClaim(name, requesting(exactly("r", fmt.Sprint("count: ", len(devices)))))
-	claim.Status = *parse[resourcev1.ResourceClaimStatus](`{reservedFor: [{resource: pods, name: %s, uid: u}], allocation: {
-  nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [%s]}]}]},
+	claim.Status = *parse[resourcev1.ResourceClaimStatus](`{reservedFor: [{resource: pods, name: %s, uid: u}],
+  allocation: {nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [%s]}]}]},
   devices: {results: [%s]}}}`, pod, node, strings.Join(results, ", "))
 	return claim
 }
@@ -102,8 +103,8 @@ func claiming(name string, templates ...string) *corev1.Pod {
 	return pod
 }
 
-func sharing(name, claim string, spec ...string) *corev1.Pod {
-	return gpuPod(name, 0, append(spec, fmt.Sprintf("resourceClaims: [{name: shared, resourceClaimName: %s}]", claim))...)
+func sharingCard(name string, spec ...string) *corev1.Pod {
+	return gpuPod(name, 0, append(spec, "resourceClaims: [{name: shared, resourceClaimName: card}]")...)
 }
 
 // allocated returns the devices that a pod gets on a node as request=device, or why it gets none.

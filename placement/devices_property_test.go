@@ -190,7 +190,7 @@ var toyNodes = []string{"a", "b", "c"}
 // drawDeviceObjects returns devices, some of them held, and two templates and a claim to ask for them by.
 func drawDeviceObjects(t *rapid.T) []runtime.Object {
 	objects := []runtime.Object{
-		gpuNode("c", between(t, 0, 2), "zone=z1"), deviceClass("gpu", "extendedResourceName: "+string(gpu)),
+		gpuNode("c", between(t, 0, 2), "zone=z1"), gpuClass("extendedResourceName: " + string(gpu)),
 		newTemplate("t0", drawClaim(t).String()), newTemplate("t1", requesting(exactly("r"))),
 		resourceClaim("card", drawClaim(t).String()),
 	}
@@ -211,7 +211,7 @@ func drawDeviceObjects(t *rapid.T) []runtime.Object {
 
 func drawDevicePod(t *rapid.T) *corev1.Pod {
 	pod := []*corev1.Pod{
-		claiming("p", "t0"), claiming("p", "t1"), claiming("p", "t1", "t0"), sharing("p", "card"), gpuPod("p", 1),
+		claiming("p", "t0"), claiming("p", "t1"), claiming("p", "t1", "t0"), sharingCard("p"), gpuPod("p", 1),
 	}[between(t, 0, 4)]
 	if between(t, 0, 3) == 0 {
 		pod.Spec.TopologySpreadConstraints = gpuPod("p", 0, zoneSpread("p", 1)).Spec.TopologySpreadConstraints
@@ -248,7 +248,8 @@ func TestPlansWithDevicesMatchOnePodAtATime(t *testing.T) {
 		sets := []placement.PodSet{set(drawDevicePod(t), between(t, 1, 3)), set(drawDevicePod(t), between(t, 1, 3))}
 
 		fork := c.Fork()
-		equal(t, "Place", c.Place(sets...).Nodes, [][]string{placeByHand(t, fork, sets[0]), placeByHand(t, fork, sets[1])})
+		byHand := [][]string{placeByHand(t, fork, sets[0]), placeByHand(t, fork, sets[1])}
+		equal(t, "Place", c.Place(sets...).Nodes, byHand)
 		fork.Forget(sets[0].Query)
 		fork.Forget(sets[1].Query)
 		equal(t, "after Forget", allDevices(fork), allDevices(c))

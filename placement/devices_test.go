@@ -28,7 +28,7 @@ var oneDevice = newTemplate("one", requesting(exactly("r")))
 
 func roots(values ...int) (devices []string) {
 	for _, v := range values {
-		devices = append(devices, attribute("root", v))
+		devices = append(devices, onRoot(v))
 	}
 	return devices
 }
@@ -54,14 +54,22 @@ func TestAllocate(t *testing.T) {
 		devices     runtime.Object
 		claim, want string
 	}{
-		"in the order listed": {devicesOn("a", "", "", ""), requesting(exactly("r", "count: 2")), "r=d0 r=d1"},
+		"in the order listed": {
+			devicesOn("a", "", "", ""), requesting(exactly("r", "count: 2")), "r=d0 r=d1",
+		},
 		"an earlier request gives way": {
 			devicesOn("a", roots(1, 2)...), requesting(exactly("x"), exactly("z", where("root", 1))), "x=d1 z=d0",
 		},
-		"match":                     {devicesOn("a", roots(1, 2, 2)...), requesting(exactly("r", "count: 2")) + sameRoot, "r=d1 r=d2"},
-		"distinct":                  {devicesOn("a", roots(1, 1, 2)...), requesting(exactly("r", "count: 2")) + distinctRoots, "r=d0 r=d2"},
-		"all":                       {devicesOn("a", "", ""), requesting(exactly("r", "allocationMode: All")), "r=d0 r=d1"},
-		"all, one tainted":          {devicesOn("a", "", unhealthy), requesting(exactly("r", "allocationMode: All")), "no fit"},
+		"match": {
+			devicesOn("a", roots(1, 2, 2)...), requesting(exactly("r", "count: 2")) + sameRoot, "r=d1 r=d2",
+		},
+		"distinct": {
+			devicesOn("a", roots(1, 1, 2)...), requesting(exactly("r", "count: 2")) + distinctRoots, "r=d0 r=d2",
+		},
+		"all": {devicesOn("a", "", ""), requesting(exactly("r", "allocationMode: All")), "r=d0 r=d1"},
+		"all, one tainted": {
+			devicesOn("a", "", unhealthy), requesting(exactly("r", "allocationMode: All")), "no fit",
+		},
 		"all of an incomplete pool": {incomplete, requesting(exactly("r", "allocationMode: All")), "error"},
 		"one of an incomplete pool": {incomplete, requesting(exactly("r")), "no fit"},
 		"second choice":             {devicesOn("a", "", ""), requesting(bigOrSmall), "r/small=d0"},
@@ -80,16 +88,22 @@ func TestAllocate(t *testing.T) {
 		"a counter set that the pool lacks": {
 			devicesOn("a", "consumesCounters: [{counterSet: g}]"), requesting(exactly("r")), "no fit",
 		},
-		"no class":       {devicesOn("a", ""), requesting("{name: r, exactly: {}}"), "error"},
-		"shares":         {devicesOn("a", stepped), requesting(exactly("x", memory(5)), exactly("z", memory(4))), "x=d0 z=d0"},
-		"shares rounded": {devicesOn("a", stepped), requesting(exactly("x", memory(5)), exactly("z", memory(5))), "no fit"},
+		"no class": {devicesOn("a", ""), requesting("{name: r, exactly: {}}"), "error"},
+		"shares": {
+			devicesOn("a", stepped), requesting(exactly("x", memory(5)), exactly("z", memory(4))), "x=d0 z=d0",
+		},
+		"shares rounded": {
+			devicesOn("a", stepped), requesting(exactly("x", memory(5)), exactly("z", memory(5))), "no fit",
+		},
 		"an error after the solution": {
-			devicesOn("a", attribute("root", 1), ""), requesting(exactly("r", where("root", 1))), "r=d0",
+			devicesOn("a", onRoot(1), ""), requesting(exactly("r", where("root", 1))), "r=d0",
 		},
 		"an error among too few": {
-			devicesOn("a", attribute("root", 1), ""), requesting(exactly("r", "count: 3", where("root", 1))), "error",
+			devicesOn("a", onRoot(1), ""), requesting(exactly("r", "count: 3", where("root", 1))), "error",
 		},
-		"more than a claim holds": {devicesOn("a", ""), requesting(exactly("r", "count: 33")), "error"},
+		"more than a claim holds": {
+			devicesOn("a", ""), requesting(exactly("r", "count: 33")), "error",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := withDevices(test.devices, newTemplate("t", test.claim))
@@ -109,7 +123,7 @@ func numbered(n int, format func(i int) string) (list []string) {
 func TestHopelessClaimsAreRefusedByCounting(t *testing.T) {
 	plain := func(n int) runtime.Object { return devicesOn("a", make([]string, n)...) }
 	inRoots := func(n, roots int) runtime.Object {
-		return devicesOn("a", numbered(n, func(i int) string { return attribute("root", i%roots) })...)
+		return devicesOn("a", numbered(n, func(i int) string { return onRoot(i % roots) })...)
 	}
 	singles := func(n int) string {
 		return requesting(numbered(n, func(i int) string { return exactly(fmt.Sprint("r", i)) })...)
@@ -122,15 +136,21 @@ func TestHopelessClaimsAreRefusedByCounting(t *testing.T) {
 		devices runtime.Object
 		claim   string
 	}{
-		"21 of 20":                 {plain(20), requesting(exactly("r", "count: 21"))},
-		"twice 16 of 31":           {plain(31), requesting(exactly("x", "count: 16"), exactly("z", "count: 16"))},
-		"32 requests for 31":       {plain(31), singles(32)},
-		"31 on one of four roots":  {inRoots(120, 4), requesting(exactly("r", "count: 31")) + sameRoot},
-		"31 on 30 distinct roots":  {inRoots(120, 30), requesting(exactly("r", "count: 31")) + distinctRoots},
+		"21 of 20":                {plain(20), requesting(exactly("r", "count: 21"))},
+		"twice 16 of 31":          {plain(31), requesting(exactly("x", "count: 16"), exactly("z", "count: 16"))},
+		"32 requests for 31":      {plain(31), singles(32)},
+		"31 on one of four roots": {inRoots(120, 4), requesting(exactly("r", "count: 31")) + sameRoot},
+		"31 on 30 distinct roots": {
+			inRoots(120, 30), requesting(exactly("r", "count: 31")) + distinctRoots,
+		},
 		"31 requests for 30 roots": {inRoots(120, 30), singles(31) + distinctRoots},
-		"a later request for none": {inRoots(40, 40), requesting(exactly("x", "count: 20"), exactly("z", where("root", 99)))},
-		"25 partitions of 24":      {partitions, requesting(exactly("r", "count: 25"))},
-		"13 and 12 of 24":          {partitions, requesting(exactly("x", "count: 13"), exactly("z", "count: 12"))},
+		"a later request for none": {
+			inRoots(40, 40), requesting(exactly("x", "count: 20"), exactly("z", where("root", 99))),
+		},
+		"25 partitions of 24": {partitions, requesting(exactly("r", "count: 25"))},
+		"13 and 12 of 24": {
+			partitions, requesting(exactly("x", "count: 13"), exactly("z", "count: 12")),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := withDevices(test.devices, newTemplate("t", test.claim))
@@ -158,7 +178,7 @@ func TestSearchGivesUpAndSaysSo(t *testing.T) {
 }
 
 func TestErrorOnOneNodeStopsThePod(t *testing.T) {
-	c := withDevices(devicesOn("a", attribute("root", 1)), devicesOn("b", ""),
+	c := withDevices(devicesOn("a", onRoot(1)), devicesOn("b", ""),
 		newTemplate("t", requesting(exactly("r", where("root", 1)))))
 	pod := claiming("p", "t")
 	x := c.Explain(compile(pod))
@@ -185,7 +205,7 @@ func TestWhatWasNotSupplied(t *testing.T) {
 	expect("another template", 0)
 	check(c.Set(oneDevice))
 	expect("no class", 2, claim)
-	check(c.Set(deviceClass("gpu", "")))
+	check(c.Set(gpuClass("")))
 	expect("no slices", 2, claim)
 	check(c.Set(devicesOn("a", "")))
 	expect("no compiler", 1, placement.Unknown{Kind: placement.DeviceSearch, Name: "one"})
@@ -197,13 +217,14 @@ func TestWhatWasNotSupplied(t *testing.T) {
 func TestFirstChoiceScoresHigher(t *testing.T) {
 	choice := fmt.Sprintf(`{name: r, firstAvailable: [
   {name: first, deviceClassName: gpu, %s}, {name: second, deviceClassName: gpu}]}`, where("root", 2))
-	c := withDevices(devicesOn("a", roots(1, 1)...), devicesOn("b", roots(2, 2, 1)...), newTemplate("t", requesting(choice)))
+	c := withDevices(devicesOn("a", roots(1, 1)...), devicesOn("b", roots(2, 2, 1)...),
+		newTemplate("t", requesting(choice)))
 	equal(t, "nodes", c.Place(set(claiming("p", "t"), 9)).Nodes[0], []string{"b", "b", "a", "a", "b"})
 }
 
 func TestSharedClaimTiesPodsToItsNode(t *testing.T) {
 	c := withDevices(devicesOn("a", ""), devicesOn("b", ""), resourceClaim("card", requesting(exactly("r"))))
-	pods := set(sharing("p", "card"), 40)
+	pods := set(sharingCard("p"), 40)
 	plan := c.PlaceGroups(placement.Group{Sets: []placement.PodSet{pods}, Count: 1})
 	equal(t, "a group past one node", []any{plan.Groups, plan.Undecided}, []any{0, false})
 	equal(t, "nodes", c.Place(pods).Nodes[0], slices.Repeat([]string{"a"}, 32))
@@ -215,8 +236,9 @@ func TestSharedClaimTiesPodsToItsNode(t *testing.T) {
 }
 
 func TestSharedClaimHasRoomFor256Pods(t *testing.T) {
-	c := withDevices(poolOf("net", "allNodes: true", ""), resourceClaim("card", requesting(exactly("r"))), gpuNode("c", 0))
-	pod := sharing("p", "card")
+	c := withDevices(poolOf("net", "allNodes: true", ""), resourceClaim("card", requesting(exactly("r"))),
+		gpuNode("c", 0))
+	pod := sharingCard("p")
 	pod.Spec.Containers[0].Resources.Limits = nil
 	equal(t, "pods", c.Capacity(compile(pod)).Pods, 256)
 }
@@ -234,7 +256,7 @@ func TestNetworkDevicesServeOneNodeEach(t *testing.T) {
 
 func TestClassServesExtendedResource(t *testing.T) {
 	c := withDevices(gpuNode("a", 2), devicesOn("a", "", "", ""), devicesOn("b", "", "", "", ""),
-		heldBy("held", "other", "b", "d0"), deviceClass("gpu", "extendedResourceName: "+string(gpu)))
+		heldBy("held", "other", "b", "d0"), gpuClass("extendedResourceName: "+string(gpu)))
 	capacity := c.Capacity(compile(gpuPod("p", 1)))
 	equal(t, "pods", capacity.Pods, 5)
 	equal(t, "limits", capacity.Limits, []placement.Limit{
@@ -247,7 +269,7 @@ func TestClassServesExtendedResource(t *testing.T) {
 
 func TestPackingCountsTheDevicesOfAClass(t *testing.T) {
 	c := withDevices(devicesOn("a", "", "", "", ""), devicesOn("b", "", "", "", ""), gpuNode("c", 3),
-		heldBy("held", "other", "b", "d0"), deviceClass("gpu", "extendedResourceName: "+string(gpu)))
+		heldBy("held", "other", "b", "d0"), gpuClass("extendedResourceName: "+string(gpu)))
 	q := compile(gpuPod("p", 1), placement.WithPacking(map[corev1.ResourceName]int{gpu: 1}))
 	equal(t, "nodes", c.Place(placement.PodSet{Query: q, Count: 7}).Nodes[0], strings.Fields("b b b c c c a"))
 }
@@ -284,7 +306,7 @@ func TestDevicesOfPodsThatLeave(t *testing.T) {
 	agent, agentClaim := runningWith("agent", "DaemonSet", "d0")
 	web, webClaim := runningWith("web", "ReplicaSet", "d1")
 	start := withDevices(devicesOn("a", "", "", ""), devicesOn("b", ""), oneDevice, agent, agentClaim, web, webClaim,
-		heldBy("card", "user-1", "a", "d2"), sharing("user-1", "card", on("a")), sharing("user-2", "card", on("a")))
+		heldBy("card", "user-1", "a", "d2"), sharingCard("user-1", on("a")), sharingCard("user-2", on("a")))
 	equal(t, "vacated", freeDevices(start.Vacated(), "a"), []string{"d0", "d1", "d2"})
 	equal(t, "bare", freeDevices(start.Bare(), "a"), []string{"d1", "d2"})
 	equal(t, "vacated, then bare", freeDevices(start.Vacated().Bare(), "a"), []string{"d1", "d2"})
@@ -312,7 +334,7 @@ func TestDevicesOfPodsThatLeave(t *testing.T) {
 
 func TestBindAllocatesThePodsOwnClaim(t *testing.T) {
 	pending := claiming("p", "one")
-	pending.Status.ResourceClaimStatuses = []corev1.PodResourceClaimStatus{{Name: "one", ResourceClaimName: new("p-one")}}
+	pending.Status = *parse[corev1.PodStatus]("resourceClaimStatuses: [{name: one, resourceClaimName: p-one}]")
 	c := withDevices(devicesOn("a", "", "", ""), resourceClaim("p-one", requesting(exactly("r", "count: 2"))))
 	equal(t, "pods like it", c.Capacity(compile(pending)).Pods, 1)
 	check(c.Bind(pending, "a"))
@@ -326,8 +348,8 @@ func TestBindAllocatesThePodsOwnClaim(t *testing.T) {
 }
 
 func TestDeviceClaimsCountDevices(t *testing.T) {
-	wanted := attribute("root", 1)
-	c := withDevices(devicesOn("a", wanted, wanted, wanted+", "+unhealthy, attribute("root", 2)),
+	wanted := onRoot(1)
+	c := withDevices(devicesOn("a", wanted, wanted, wanted+", "+unhealthy, onRoot(2)),
 		poolOf("net", "allNodes: true", wanted), heldBy("held", "train", "a", "d0"), gpuPod("train", 0, on("a")),
 		newTemplate("t", requesting(exactly("r", "count: 3", where("root", 1)))))
 	q := compile(claiming("p", "t"))

@@ -10,6 +10,9 @@
 //   - [Cluster.Capacity] and [Cluster.Preempt]: how many more fit, and what
 //     would make room?
 //
+// For pods with resource claims, see [Cluster.SetSelectorCompiler] and
+// [Cluster.Allocate].
+//
 // To try a change, make it on a [Cluster.Fork].
 //
 // A pod that fits nowhere is an answer; an error means a malformed argument.

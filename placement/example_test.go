@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/dra"
 	"github.com/hwfit/hwfit/placement"
 )
 
@@ -87,4 +88,21 @@ func ExampleWithPacking() {
 	query := compile(gpuPod("llm", 2), placement.WithPacking(map[corev1.ResourceName]int{"nvidia.com/gpu": 1}))
 	fmt.Println(cluster.Place(placement.PodSet{Query: query, Count: 5}).Nodes[0])
 	// Output: [gpu-1 gpu-1 gpu-1 gpu-1 gpu-2]
+}
+
+func ExampleCluster_Allocate() {
+	cluster := newCluster(gpuNode("a", 0), gpuClass(""), devicesOn("a", roots(1, 1, 2, 2)...),
+		heldBy("trainer-gpu", "trainer", "a", "d0"),
+		newTemplate("pair", requesting(exactly("gpus", "count: 2"))+sameRoot))
+	cluster.SetSelectorCompiler(dra.Compile)
+	claims, ok, err := cluster.Allocate(compile(claiming("llm", "pair")), "a")
+	if err != nil || !ok {
+		log.Fatal("no devices: ", err)
+	}
+	for _, result := range claims[0].Devices.Results {
+		fmt.Println(result.Request, result.Device)
+	}
+	// Output:
+	// gpus d2
+	// gpus d3
 }

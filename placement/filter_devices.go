@@ -26,7 +26,8 @@ func (e *evaluation) filterDevices(within nodeBits) {
 			e.reject(e.all, func() Cause { return c.cause(", " + c.blocked) })
 		case c.allocation != nil && c.allocation.Nodes != nil:
 			e.reject(e.others(e.matching(c.allocation.Nodes...)), func() Cause {
-				return c.cause(fmt.Sprintf(", whose ResourceClaim %s has devices that need %s", c.object, c.allocation.Nodes))
+				const format = ", whose ResourceClaim %s has devices that need %s"
+				return c.cause(fmt.Sprintf(format, c.object, c.allocation.Nodes))
 			})
 		}
 	}
@@ -101,25 +102,30 @@ func (e *evaluation) blameClaims(p *deviceProblem, short nodeBits) {
 
 // filterByErrors rejects every node if the scheduler gets as far as the devices of one that raises an error.
 func (e *evaluation) filterByErrors(failing, within nodeBits) {
-	q := *e.q
-	q.needsRestartAll = false
-	before := e.state.begin(&q)
-	defer before.end()
-	before.stopsBeforeDevices = true
-	before.filter(within)
-	before.feasible.And(failing)
-	if before.feasible.First() == 0 {
+	failing.And(e.reachingDevices(within))
+	if failing.First() == 0 {
 		return
 	}
 	e.stoppedByError = true
 	e.reject(e.all, func() Cause {
-		n := e.lookup(e.nodeSet(before.feasible).Names()[0])
+		n := e.lookup(e.nodeSet(failing).Names()[0])
 		p, o := e.outcomeOn(n)
 		err := e.errorOf(p, o, n)
 		cause := p.claims[o.Err.Claim].cause(", on which the scheduler gives up: " + err.detail())
 		cause.Kind, cause.Err = DeviceError, err
 		return cause
 	})
+}
+
+// reachingDevices returns those of some nodes that pass the filters which the scheduler runs before that of devices.
+func (e *evaluation) reachingDevices(within nodeBits) nodeBits {
+	q := *e.q
+	q.needsRestartAll = false
+	before := e.begin(&q)
+	defer before.end()
+	before.stopsBeforeDevices = true
+	before.filter(within)
+	return e.copyOf(before.feasible)
 }
 
 // deviceUnknowns lists what is not known of a pod's devices.
@@ -150,12 +156,9 @@ func (e *evaluation) isIdle(a *allocation) bool {
 
 // isInWay reports whether an allocated claim rejects a node that passes the other filters.
 func (e *evaluation) isInWay(c *wantedClaim) bool {
-	before := e.state.begin(e.q)
-	defer before.end()
-	before.stopsBeforeDevices = true
-	before.filter(nil)
+	nodes := e.reachingDevices(nil)
 	if c.allocation.binding != devices.BindingFailed {
-		before.feasible.AndNot(e.allowedBy(c.allocation.Nodes))
+		nodes.AndNot(e.allowedBy(c.allocation.Nodes))
 	}
-	return before.feasible.First() != 0 && e.q.nodeName == ""
+	return nodes.First() != 0 && e.q.nodeName == ""
 }

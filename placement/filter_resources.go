@@ -51,7 +51,7 @@ func (e *evaluation) room(n nodeID) (pods int64, limit Limit) {
 	pods = math.MaxInt64
 	for need := range e.q.demand.all() {
 		col := e.column(need.name)
-		if e.q.waives(need.name) && !col.listed.Has(n) || e.leavesToClass(need.name, n) {
+		if e.q.waives(need.name) && !col.listed.Has(n) || e.wants != nil && e.leavesToClass(need.name, n) {
 			continue
 		}
 		if fit := col.free.At(n) / need.value; fit < pods {

@@ -188,22 +188,23 @@ func (s *state) claimsOf(key objectKey, d *podDevices) []string {
 // dismiss evicts a pod, and then does to its claims what their controller would.
 func (s *state) dismiss(p *pod) {
 	c := s.cohortOf(p)
-	claims := valueOf(s.devicesOf.At(p))
+	claims := s.devicesOf.At(p)
 	s.evict(p)
 	if !c.assumed {
-		s.releaseClaims(objectKey{c.namespace, p.name}, &claims)
+		s.releaseClaims(objectKey{c.namespace, p.name}, claims)
 	}
 }
 
 // releaseClaims deletes the claims of a pod that is gone, and frees those that it was the last to share.
 func (s *state) releaseClaims(pod objectKey, d *podDevices) {
+	isPod := func(user string) bool { return user == pod.name }
 	for _, name := range s.claimsOf(pod, d) {
 		key := objectKey{pod.namespace, name}
 		if valueOf(s.resourceClaims.At(key)).owner == pod.name {
 			s.deleteResourceClaim(key)
 		} else if old := s.allocations.At(key); old != nil {
 			a := *old
-			a.reservedFor = slices.DeleteFunc(slices.Clone(a.reservedFor), func(user string) bool { return user == pod.name })
+			a.reservedFor = slices.DeleteFunc(slices.Clone(a.reservedFor), isPod)
 			a.transient = len(a.reservedFor) == 0
 			s.setAllocation(key, &a)
 			s.freeIfUnused(key)

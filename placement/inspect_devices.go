@@ -218,8 +218,8 @@ func (s *state) podsHolding(q *Query, key string, n nodeID) (pods []Pod) {
 	}
 	for _, h := range s.holdersOf(inWay) {
 		for _, p := range h.Pods {
-			isSame := func(other Pod) bool { return !p.Assumed && p.Namespace == other.Namespace && p.Name == other.Name }
-			if !slices.ContainsFunc(pods, isSame) {
+			isSame := func(other Pod) bool { return p.Namespace == other.Namespace && p.Name == other.Name }
+			if p.Assumed || !slices.ContainsFunc(pods, isSame) {
 				pods = append(pods, p)
 			}
 		}

@@ -209,10 +209,8 @@ func (p *placer) partition(nodes nodeBits, traits []trait) {
 func (p *placer) newClass(sample nodeID) *class {
 	p.classes = append(p.classes, class{
 		sample: sample,
-		raw: raw{
-			taints: p.discouraged.at(sample), preferred: p.preferred.at(sample), devices: p.deviceScore.at(sample),
-		},
-		fixed: imageScore(p.withImages.at(sample), len(p.q.images)) + p.withVolumes.at(sample),
+		raw:    raw{taints: p.discouraged.at(sample), preferred: p.preferred.at(sample)},
+		fixed:  imageScore(p.withImages.at(sample), len(p.q.images)) + p.withVolumes.at(sample),
 	})
 	return &p.classes[len(p.classes)-1]
 }

@@ -28,7 +28,7 @@ func (p *placer) takeDevices(n nodeID) {
 		return
 	}
 	if _, o := p.outcomeOn(n); o != nil {
-		*p.usages.Edit(p.owner, n) = o.After
+		*p.usages.Edit(p.owner, n) = o.After()
 	}
 }
 

@@ -152,8 +152,10 @@ func (s *state) scheduleGroups(g *Group) groupLayout {
 func (s *state) fill(sets []PodSet, most int, within nodeBits) (placed layout, groups int) {
 	// In rounds every set follows every pod, which pays only for a few sets.
 	const fewSets = 16
-	singly := func(set PodSet) bool { return s.placesSingly(set.Query) }
-	inRounds := func(groups int) bool { return groups > 1 && len(sets) <= fewSets && !slices.ContainsFunc(sets, singly) }
+	isSingle := func(set PodSet) bool { return s.placesSingly(set.Query) }
+	inRounds := func(groups int) bool {
+		return groups > 1 && len(sets) <= fewSets && !slices.ContainsFunc(sets, isSingle)
+	}
 	if inRounds(most) {
 		return s.placeRounds(sets, most, within)
 	}

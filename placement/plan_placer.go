@@ -130,9 +130,10 @@ func (p *placer) choose() nodeID {
 		c.raw.spread = p.spread.crowding(c.sample)
 		scale.include(c.raw)
 	}
+	bestChoice := p.bestDeviceScore()
 	// With the most promising class first, others may lose before their nodes are scored.
 	for i, c := range p.running {
-		c.score = int32(scale.score(c.raw) + c.fixed)
+		c.score = int32(scale.score(c.raw) + c.fixed + p.choiceScore(c, bestChoice))
 		if c.score > p.running[0].score {
 			p.running[0], p.running[i] = c, p.running[0]
 		}

@@ -36,8 +36,8 @@ func deviceClaimsOf(spec *corev1.PodSpec, statuses []corev1.PodResourceClaimStat
 				continue // it was found to need no claim
 			}
 		}
-		isRepeat := c.claim != "" && slices.ContainsFunc(claims, func(d podDeviceClaim) bool { return d.claim == c.claim })
-		if !isRepeat {
+		isSame := func(other podDeviceClaim) bool { return other.claim == c.claim }
+		if c.claim == "" || !slices.ContainsFunc(claims, isSame) {
 			claims = append(claims, c)
 		}
 	}

@@ -33,7 +33,6 @@ func (sets weightedSets) at(n nodeID) (sum int64) {
 // raw is a node's scores before they are scaled against those of the other nodes.
 type raw struct {
 	taints, preferred, podAffinity int64
-	devices                        int64
 	spread                         int64 // unscored if the node lacks a key
 }
 
@@ -49,7 +48,6 @@ func newScale() scale {
 func (s *scale) include(r raw) {
 	s.high.taints = max(s.high.taints, r.taints)
 	s.high.preferred = max(s.high.preferred, r.preferred)
-	s.high.devices = max(s.high.devices, r.devices)
 	s.low.podAffinity = min(s.low.podAffinity, r.podAffinity)
 	s.high.podAffinity = max(s.high.podAffinity, r.podAffinity)
 	if r.spread != unscored {
@@ -65,9 +63,6 @@ func (s *scale) score(r raw) (sum int64) {
 	}
 	if s.high.preferred > 0 {
 		sum += nodeAffinityWeight * (maxScore * r.preferred / s.high.preferred)
-	}
-	if s.high.devices > 0 {
-		sum += deviceWeight * (maxScore * r.devices / s.high.devices)
 	}
 	if span := s.high.podAffinity - s.low.podAffinity; span > 0 {
 		sum += podAffinityWeight * int64(maxScore*(float64(r.podAffinity-s.low.podAffinity)/float64(span)))

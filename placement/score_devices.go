@@ -46,6 +46,25 @@ func (e *evaluation) deviceScores() weightedSets {
 	return append(slices.Clip(e.wants.scores), allocated)
 }
 
+// bestDeviceScore returns the top score for alternatives among the classes in the running.
+func (p *placer) bestDeviceScore() (best int64) {
+	if p.deviceScore == nil {
+		return 0
+	}
+	for _, c := range p.running {
+		best = max(best, p.deviceScore.at(c.sample))
+	}
+	return best
+}
+
+// choiceScore scales a class's score for alternatives against the best.
+func (p *placer) choiceScore(c *class, best int64) int64 {
+	if best == 0 {
+		return 0
+	}
+	return deviceWeight * (maxScore * p.deviceScore.at(c.sample) / best)
+}
+
 // A servedColumn is a resource as packing sees it: where a class serves it, the devices of that class.
 type servedColumn struct {
 	column

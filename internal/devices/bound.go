@@ -70,7 +70,8 @@ func (s *search) mayFail(o *option) bool {
 
 // widen lets a need be met by one more option, if that has enough devices to choose from.
 func (s *search) widen(n *need, at step) {
-	var devices []int
+	var room [16]int
+	devices := room[:0]
 	for d := at.first; d < len(s.devices); d++ {
 		if s.admits(at.option, d) {
 			devices = append(devices, d)

@@ -89,7 +89,8 @@ func roundUp(amount resource.Quantity, policy resourcev1.CapacityRequestPolicy) 
 	r := policy.ValidRange
 	switch {
 	case r == nil || r.Min == nil:
-		if i := slices.IndexFunc(policy.ValidValues, func(v resource.Quantity) bool { return v.Cmp(amount) >= 0 }); i >= 0 {
+		isEnough := func(v resource.Quantity) bool { return v.Cmp(amount) >= 0 }
+		if i := slices.IndexFunc(policy.ValidValues, isEnough); i >= 0 {
 			return policy.ValidValues[i], nil
 		}
 		return amount, nil

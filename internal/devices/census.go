@@ -43,8 +43,9 @@ func (s *Solver) Census(some bitset.Set, nodes Nodes) []Census {
 	defer s.mu.Unlock()
 	counted := map[*device]bool{} // of those that several nodes see
 	for n := range some.All() {
-		v := nodes.Views.At(n).orEmpty()
-		t := tally{s.layoutOf(v).newSearch(v.orIdle(nodes.Usages.At(n)), 0), v, counted}
+		v, g := nodes.Views.At(n).orEmpty(), s.grouping.of(nodes, n)
+		s.search.reset(s.layoutOf(g.model), g.usage, 0)
+		t := tally{&s.search, v, counted}
 		for i, o := range s.options {
 			t.count(&all[i], o)
 		}

@@ -1,8 +1,7 @@
 package devices
 
 import (
-	"errors"
-	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,16 +10,12 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 )
 
-// A Selector is a compiled CEL expression.
-type Selector = interface {
-	Matches(driver string, device *resourcev1.Device) (bool, error)
-	Reads() (attributes, capacities []resourcev1.QualifiedName, all bool)
-}
-
 // How many of each a [Compiler] keeps.
 const (
 	keptExpressions = 256
-	keptSolvers     = 32
+	keptResults     = 256 // of each expression
+	keptSolvers     = 64
+	keptGroupings   = 16
 )
 
 // A Compiler turns claims into solvers, and keeps them for the next pod with
@@ -29,8 +24,9 @@ type Compiler struct {
 	// Compile may be nil, and then no selector has a known result. It must be set before the first use.
 	Compile func(expression string) (Selector, error)
 
-	compiled cache[expression]
-	solvers  cache[Solver]
+	compiled  cache[expression]
+	solvers   cache[Solver]
+	groupings cache[grouping]
 
 	undecided atomic.Bool
 }
@@ -44,43 +40,17 @@ type cache[V any] struct {
 	values map[string]*V
 }
 
-type expression struct {
-	text     string
-	selector Selector
-	err      error // from compiling it
-	reads    []unique.Handle[string]
-	readsAll bool
-}
-
-var errNoCompiler = fmt.Errorf("the cluster has no compiler for CEL: %w", errors.ErrUnsupported)
-
 func (c *Compiler) expressions(selectors []resourcev1.DeviceSelector) (list []*expression) {
 	for _, s := range selectors {
 		text := valueOf(s.CEL).Expression
 		e := c.compiled.get(text)
 		if e == nil {
-			e = c.compile(text)
+			e = newExpression(text, c.Compile)
 			c.compiled.put(text, e, keptExpressions)
 		}
 		list = append(list, e)
 	}
 	return list
-}
-
-func (c *Compiler) compile(text string) *expression {
-	if c.Compile == nil {
-		return &expression{text: text, err: errNoCompiler}
-	}
-	selector, err := c.Compile(text)
-	if err != nil {
-		return &expression{text: text, err: err}
-	}
-	attributes, _, all := selector.Reads()
-	e := &expression{text: text, selector: selector, readsAll: all}
-	for _, name := range attributes {
-		e.reads = append(e.reads, unique.Make(string(name)))
-	}
-	return e
 }
 
 // Solver returns the solver of some claims that are to be allocated together.
@@ -99,9 +69,36 @@ func (c *Compiler) Solver(claims []Spec, classNamed func(string) *Class) *Solver
 	for _, spec := range claims {
 		p.add(spec.Decode(), c, classNamed)
 	}
-	s := newSolver(p, c)
+	s := &Solver{problem: p, compiler: c, grouping: c.groupingFor(&p)}
 	c.solvers.put(name, s, keptSolvers)
 	return s
+}
+
+// groupingFor returns the grouping by the attributes that a problem's selectors and constraints name.
+func (c *Compiler) groupingFor(p *problem) *grouping {
+	g := new(grouping)
+	for _, o := range p.options {
+		for _, e := range slices.Concat(o.ofClass, o.selectors) {
+			g.reads = append(g.reads, e.reads...)
+			g.readsAll = g.readsAll || e.readsAll
+		}
+	}
+	for _, constraint := range p.constraints {
+		g.reads = append(g.reads, constraint.attribute)
+	}
+	slices.SortFunc(g.reads, func(a, b unique.Handle[string]) int { return strings.Compare(a.Value(), b.Value()) })
+	g.reads = slices.Compact(g.reads)
+
+	var name key
+	name.addBool(g.readsAll)
+	for _, attribute := range g.reads {
+		name.addString(attribute.Value())
+	}
+	if known := c.groupings.get(string(name)); known != nil {
+		return known
+	}
+	c.groupings.put(string(name), g, keptGroupings)
+	return g
 }
 
 func (p *problem) hasClasses(classNamed func(string) *Class) bool {
@@ -122,11 +119,11 @@ func (c *cache[V]) get(name string) *V {
 func (c *cache[V]) put(name string, value *V, limit int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for old := range c.values {
-		if len(c.values) < limit {
+	if len(c.values) >= limit {
+		for old := range c.values {
+			delete(c.values, old)
 			break
 		}
-		delete(c.values, old)
 	}
 	put(&c.values, name, value)
 }

@@ -6,11 +6,10 @@ import (
 	"slices"
 )
 
-// A layout is how the devices of a view stand to a solver's options, whichever are in use.
-// It serves every view that is alike in what the solver reads.
+// A layout is how the devices of a model stand to a solver's options, whichever are in use.
 type layout struct {
 	*problem
-	view       *View // any one of them
+	view       *View // any one of the model's
 	devices    []seenDevice
 	capacities []capacities  // by device
 	candidates [][]candidate // by option, then device
@@ -19,8 +18,6 @@ type layout struct {
 	twins      []int         // by device: see twinsOf
 	failure    *Error        // what ends every search before it begins
 	isPlain    bool          // see [Outcome.IsPlain]
-
-	outcomes map[string]*Outcome // by the key of the usage
 }
 
 // A candidate is a device as one option sees it.
@@ -41,16 +38,17 @@ const (
 	listValue value = -1
 )
 
-func (s *Solver) newLayout(v *View) *layout {
-	l := &layout{problem: &s.problem, view: v, devices: slices.Collect(v.all())}
+func (p *problem) newLayout(v *View) *layout {
+	l := &layout{problem: p, view: v, devices: slices.AppendSeq(make([]seenDevice, 0, v.size), v.all())}
 	l.capacities = make([]capacities, v.size)
-	for _, c := range s.constraints {
+	for _, c := range p.constraints {
 		l.values = append(l.values, l.valuesOf(c))
 	}
-	for _, o := range s.options {
+	for _, o := range p.options {
 		candidates, count := make([]candidate, v.size), o.Count
+		var last costing
 		for i, d := range l.devices {
-			candidates[i] = s.candidate(l, o, d)
+			candidates[i] = l.candidate(o, d, &last)
 			if o.wantsAll() && candidates[i].suits {
 				count++
 			}
@@ -58,7 +56,7 @@ func (s *Solver) newLayout(v *View) *layout {
 		l.candidates, l.counts = append(l.candidates, candidates), append(l.counts, count)
 	}
 	l.failure = l.check()
-	l.isPlain = l.failure == nil && !slices.ContainsFunc(s.options, l.reachesOtherNodes)
+	l.isPlain = l.failure == nil && !slices.ContainsFunc(p.options, l.reachesOtherNodes)
 	return l
 }
 
@@ -68,7 +66,7 @@ func (l *layout) valuesOf(c constraint) []value {
 		cell := d.attributes.column(c.attribute).cell(d.inSlice())
 		if _, known := numbers[cell]; !known {
 			numbers[cell] = value(len(numbers))
-			if a := attributeIn(cell); a.StringValue == nil && a.IntValue == nil && a.BoolValue == nil && a.VersionValue == nil {
+			if isList(cell) {
 				numbers[cell] = listValue
 			}
 		}
@@ -77,10 +75,15 @@ func (l *layout) valuesOf(c constraint) []value {
 	return values
 }
 
+func isList(cell string) bool {
+	a := attributeIn(cell)
+	return a.StringValue == nil && a.IntValue == nil && a.BoolValue == nil && a.VersionValue == nil
+}
+
 var errListValue = fmt.Errorf("a constraint is on an attribute that is a list: %w", errors.ErrUnsupported)
 
-func (s *Solver) candidate(l *layout, o *option, d seenDevice) (c candidate) {
-	passed, failure := s.passes(o, o.ofClass, d)
+func (l *layout) candidate(o *option, d seenDevice, last *costing) (c candidate) {
+	passed, failure := o.passes(o.ofClass, d)
 	if failure != nil {
 		failure.Class = o.Class
 	}
@@ -88,37 +91,54 @@ func (s *Solver) candidate(l *layout, o *option, d seenDevice) (c candidate) {
 		return candidate{err: failure}
 	}
 	c.ofClass = true
-	c.selected, c.err = s.passes(o, o.selectors, d)
+	c.selected, c.err = o.passes(o.selectors, d)
 	if c.selected < len(o.selectors) || l.view.elsewhere[d.number] {
 		return c
 	}
-	if l.capacities[d.number] == nil {
-		l.capacities[d.number] = d.capacityOf(d.inSlice())
-	}
-	cost, ok, err := costOf(l.capacities[d.number], o.capacity)
-	if ok && slices.ContainsFunc(o.constraints, func(i int) bool { return l.values[i][d.number] == listValue }) {
+	last.update(d, o)
+	l.capacities[d.number] = last.capacities
+	err := last.err
+	isOnList := func(constraint int) bool { return l.values[constraint][d.number] == listValue }
+	if last.ok && slices.ContainsFunc(o.constraints, isOnList) {
 		err = errListValue
 	}
 	if err != nil {
 		c.err = o.fail(d.number, err)
 		return c
 	}
-	c.cost, c.suits, c.tolerated = cost, ok, true
+	c.cost, c.suits, c.tolerated = last.cost, last.ok, true
 	for _, t := range l.view.taintsOf(d) {
 		c.tolerated = c.tolerated && !excludes(t, o.tolerations)
 	}
 	return c
 }
 
+// A costing is what an option takes of the last device that was looked at. The next is usually like it.
+type costing struct {
+	device     seenDevice
+	capacities capacities
+	cost       Amounts
+	ok         bool
+	err        error
+}
+
+func (c *costing) update(d seenDevice, o *option) {
+	differs := func(col column) bool { return col.cell(d.inSlice()) != col.cell(c.device.inSlice()) }
+	if c.device.part != d.part || slices.ContainsFunc(d.capacities, differs) {
+		c.device, c.capacities = d, d.capacityOf(d.inSlice())
+		c.cost, c.ok, c.err = costOf(c.capacities, o.capacity)
+	}
+}
+
 // passes returns how many of the expressions a device passes before one fails.
-func (s *Solver) passes(o *option, expressions []*expression, d seenDevice) (int, *Error) {
+func (o *option) passes(expressions []*expression, d seenDevice) (int, *Error) {
 	for i, e := range expressions {
-		switch v := s.evaluate(e, d); {
-		case v.err != nil:
-			failure := o.fail(d.number, v.err)
+		switch matches, err := e.matches(d); {
+		case err != nil:
+			failure := o.fail(d.number, err)
 			failure.Selector, failure.Expression = i, e.text
 			return i, failure
-		case !v.matches:
+		case !matches:
 			return i, nil
 		}
 	}
@@ -143,11 +163,8 @@ func (l *layout) check() *Error {
 		}
 		need := l.counts[smallest.index]
 		if need > most-least[r.claim] {
-			const format = "it needs %d devices on top of %d, and a claim can have %d"
-			if least[r.claim] == 0 {
-				return smallest.fail(-1, fmt.Errorf("it needs %d devices, and a claim can have %d", need, most))
-			}
-			return smallest.fail(-1, fmt.Errorf(format, need, least[r.claim], most))
+			total := uint(need) + uint(least[r.claim])
+			return smallest.fail(-1, fmt.Errorf("it brings the claim to %d devices, and the limit is %d", total, most))
 		}
 		least[r.claim] += need
 	}
@@ -170,7 +187,8 @@ func (l *layout) checkAll(o *option) *Error {
 	return nil
 }
 
-// reachesOtherNodes reports whether an option can take what another node sees, or end in an error.
+// reachesOtherNodes reports whether an option can take what another node sees,
+// or end in an error, which stops the pod on all nodes.
 func (l *layout) reachesOtherNodes(o *option) bool {
 	for i, c := range l.candidates[o.index] {
 		mayBreakConstraint := o.wantsAll() && len(o.constraints) > 0

@@ -1,8 +1,8 @@
 package devices
 
 import (
-	"errors"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -33,12 +33,14 @@ type Outcome struct {
 	IsPlain bool
 	Score   int    // for the alternatives that were chosen
 	Err     *Error // if it is Failed or Undecided
-	After   *Usage // once the claims have their devices
 
 	layout *layout
-	before *Usage
+	group  *group
 	picks  []pick
 	next   *Outcome // of one more pod, under the solver's lock
+
+	once  sync.Once
+	after *Usage
 }
 
 // An Error is what ended a search.
@@ -65,37 +67,28 @@ func (e *Error) Device(v *View) string {
 	return v.at(e.device).id().String()
 }
 
-func (l *layout) solve(u *Usage, budget int) *Outcome {
-	o := &Outcome{IsPlain: l.isPlain, Err: l.failure, After: u, layout: l, before: u}
-	if o.Err == nil {
-		s := l.newSearch(u, budget)
-		if s.from(0) == solved {
-			o.accept(s.picks)
-		}
-		o.Err = s.err
-	}
-	switch {
-	case o.Err == nil:
-	case errors.Is(o.Err.Err, errors.ErrUnsupported):
-		o.Verdict = Undecided
-	default:
-		o.Verdict = Failed
-	}
-	return o
-}
-
 func (o *Outcome) accept(picks []pick) {
-	o.Verdict, o.picks = Fits, picks
-	after := o.After.clone()
+	o.Verdict, o.picks = Fits, slices.Clone(picks)
 	for i, p := range picks {
 		if i == 0 || picks[i-1].option != p.option {
 			o.Score += p.option.score
 		}
-		if d := o.layout.devices[p.device]; !p.option.admin {
-			after.hold(d, d.shareable, o.costOf(p))
-		}
 	}
-	o.After = after.sealed()
+}
+
+// After returns the usage once the claims have their devices.
+func (o *Outcome) After() *Usage {
+	o.once.Do(func() {
+		after := new(Usage)
+		after.copy(o.group.usage)
+		for _, p := range o.picks {
+			if d := o.layout.devices[p.device]; !p.option.admin {
+				after.hold(d, d.shareable, o.costOf(p))
+			}
+		}
+		o.after = after.sealed()
+	})
+	return o.after
 }
 
 // HasDevices reports whether the claims get any.
@@ -106,7 +99,7 @@ func (o *Outcome) OfClass() (all, unused int64) {
 	for d, c := range o.layout.candidates[0] {
 		if c.ofClass && !o.layout.view.elsewhere[d] {
 			all++
-			unused += int64(one(o.before.marks[d] == 0))
+			unused += int64(one(o.group.usage.marks[d] == 0))
 		}
 	}
 	return all, unused
@@ -165,7 +158,8 @@ func nodesSeeing(devices []seenDevice, node string) *corev1.NodeSelector {
 func appendNew(list, more []corev1.NodeSelectorRequirement) []corev1.NodeSelectorRequirement {
 	for _, r := range more {
 		isSame := func(other corev1.NodeSelectorRequirement) bool {
-			return r.Key == other.Key && r.Operator == other.Operator && sets.New(r.Values...).Equal(sets.New(other.Values...))
+			sameValues := sets.New(r.Values...).Equal(sets.New(other.Values...))
+			return r.Key == other.Key && r.Operator == other.Operator && sameValues
 		}
 		if !slices.ContainsFunc(list, isSame) {
 			list = append(list, *r.DeepCopy())

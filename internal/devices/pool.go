@@ -115,7 +115,7 @@ func (p *seenPool) checkCounters() error {
 		for _, d := range s.devices {
 			if i := slices.IndexFunc(d.draws, func(c counter) bool { return !known[c.id] }); i >= 0 {
 				id := d.draws[i].id.Value()
-				return fmt.Errorf("it lacks the counter %q of set %s, which device %s draws on", id.name, id.set, d.name)
+				return fmt.Errorf("it lacks counter %q of set %s, which device %s needs", id.name, id.set, d.name)
 			}
 		}
 	}

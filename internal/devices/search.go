@@ -21,7 +21,7 @@ var (
 // a device that is just like one that failed.
 type search struct {
 	*layout
-	*Usage // with the picks so far
+	Usage // with the picks so far
 
 	picks  []pick
 	sizes  []int     // by claim, how many devices it has
@@ -48,11 +48,16 @@ const (
 	stopped         // by an error
 )
 
-func (l *layout) newSearch(u *Usage, budget int) *search {
-	return &search{
-		layout: l, Usage: u.clone(), budget: budget,
-		sizes: make([]int, l.claims), seen: make([][]value, len(l.constraints)),
+// reset prepares a new search, in the memory of the last.
+func (s *search) reset(l *layout, u *Usage, budget int) {
+	s.layout, s.budget = l, budget
+	s.copy(u)
+	s.picks, s.sizes = s.picks[:0], extended(s.sizes[:0], l.claims)
+	s.seen = extended(s.seen, len(l.constraints))
+	for c := range s.seen {
+		s.seen[c] = s.seen[c][:0]
 	}
+	s.backtracks, s.err = false, nil
 }
 
 func (s *search) stop(err *Error) ending {

@@ -208,7 +208,8 @@ func (s *Slice) digest() [sha256.Size]byte {
 
 // OnlyNode returns the node that the slice names, if it reaches no other.
 func (s *Slice) OnlyNode() string {
-	if len(s.Reaches) == 0 || slices.ContainsFunc(s.Reaches, func(r Reach) bool { return r.Node != s.Reaches[0].Node }) {
+	isOther := func(r Reach) bool { return r.Node != s.Reaches[0].Node }
+	if len(s.Reaches) == 0 || slices.ContainsFunc(s.Reaches, isOther) {
 		return ""
 	}
 	return s.Reaches[0].Node

@@ -33,11 +33,15 @@ func excludes(t resourcev1.DeviceTaint, tolerations []resourcev1.DeviceToleratio
 	if t.Effect != resourcev1.DeviceTaintEffectNoSchedule && t.Effect != resourcev1.DeviceTaintEffectNoExecute {
 		return false
 	}
-	return !slices.ContainsFunc(tolerations, func(toleration resourcev1.DeviceToleration) bool {
-		if toleration.Effect != "" && toleration.Effect != t.Effect || toleration.Key != "" && toleration.Key != t.Key {
-			return false
-		}
-		comparesValues := toleration.Operator == "" || toleration.Operator == resourcev1.DeviceTolerationOpEqual
-		return comparesValues && toleration.Value == t.Value || toleration.Operator == resourcev1.DeviceTolerationOpExists
-	})
+	return !slices.ContainsFunc(tolerations, func(by resourcev1.DeviceToleration) bool { return tolerates(by, t) })
+}
+
+func tolerates(by resourcev1.DeviceToleration, t resourcev1.DeviceTaint) bool {
+	switch {
+	case by.Effect != "" && by.Effect != t.Effect, by.Key != "" && by.Key != t.Key:
+		return false
+	case by.Operator == "" || by.Operator == resourcev1.DeviceTolerationOpEqual:
+		return by.Value == t.Value
+	}
+	return by.Operator == resourcev1.DeviceTolerationOpExists
 }

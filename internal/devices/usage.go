@@ -41,8 +41,11 @@ func (v *View) orIdle(u *Usage) *Usage {
 	return u
 }
 
-func (u *Usage) clone() *Usage {
-	return &Usage{marks: slices.Clone(u.marks), consumed: maps.Clone(u.consumed), drawn: slices.Clone(u.drawn)}
+// copy makes u, which is not sealed, the same as another.
+func (u *Usage) copy(from *Usage) {
+	u.marks = append(u.marks[:0], from.marks...)
+	u.drawn = append(u.drawn[:0], from.drawn...)
+	u.consumed = maps.Clone(from.consumed)
 }
 
 // sealed returns u once it is complete.
