@@ -11,6 +11,8 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/hwfit/hwfit/internal/text"
 )
 
 // A layer holds objects by namespace and name, and hides those of the layer below. It is safe for concurrent use.
@@ -178,4 +180,18 @@ func (p *Policies) ClaimTemplateNames(namespace string) []string {
 // ResourceClaimNames returns the names of the ResourceClaims of a namespace, sorted.
 func (p *Policies) ResourceClaimNames(namespace string) []string {
 	return p.devices.claims.names(orDefault(namespace))
+}
+
+// ClaimTemplateNamespaces returns the namespaces that have a ResourceClaimTemplate of a name, sorted.
+func (p *Policies) ClaimTemplateNamespaces(name string) (namespaces []string) {
+	for l := &p.devices.templates; l != nil; l = l.below {
+		l.mu.RLock()
+		for namespace, byName := range l.namespaces {
+			if byName[name] != nil {
+				namespaces = append(namespaces, namespace)
+			}
+		}
+		l.mu.RUnlock()
+	}
+	return text.Distinct(namespaces)
 }

@@ -19,7 +19,7 @@ var (
 	DeviceClass = class(resourcev1.GroupName, &resourcev1.DeviceClass{},
 		"metadata.creationTimestamp", "spec.selectors", "spec.extendedResourceName")
 	ResourceSlice = &Kind{
-		Group: resourcev1.GroupName, Kind: "ResourceSlice", ClusterScoped: true, Applies: true,
+		Group: resourcev1.GroupName, Kind: "ResourceSlice", ClusterScoped: true, Role: Class, Applies: true,
 		Type: &resourcev1.ResourceSlice{}, Fields: paths("spec"), fromBeta1: liftBasicDevices,
 	}
 	// DeviceTaintRule has the same fields in v1, for which k8s.io/api v0.36 has no type.

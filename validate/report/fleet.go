@@ -20,24 +20,27 @@ import (
 // A Fleet reports the accelerators of a cluster: in text by pool, and in JSON by
 // node.
 type Fleet struct {
-	nodes []fleetNode // by name
-	pods  int
+	nodes    []fleetNode // by name
+	pods     int
+	attached map[string]fleetDevice // the devices that several nodes reach
 }
 
 type fleetNode struct {
 	Name string `json:"name"`
 	Pool string `json:"pool,omitempty"`
 	accel.Device
-	Taints        []string `json:"taints"`
-	Unschedulable bool     `json:"unschedulable,omitempty"`
-	Resources     []stock  `json:"resources"`
+	Taints        []string      `json:"taints"`
+	Unschedulable bool          `json:"unschedulable,omitempty"`
+	Resources     []stock       `json:"resources"`
+	Devices       []fleetDevice `json:"devices,omitempty"`
 	// StrandedBy says why no pod can get the devices that are not in use.
 	StrandedBy string `json:"strandedBy,omitempty"`
 }
 
-// stock is the amount of one accelerator resource.
+// stock is the amount of one accelerator resource, or of a driver's devices.
 type stock struct {
 	Name        corev1.ResourceName `json:"name"`
+	Driver      string              `json:"driver,omitempty"`
 	Allocatable int64               `json:"allocatable"`
 	Used        int64               `json:"used"`
 	Free        int64               `json:"free"`
@@ -48,7 +51,7 @@ type stock struct {
 // counts as empty, as all do if it is nil. A nil catalog is the default one. Of
 // nodes with one name the last counts, and nil ones are left out.
 func NewFleet(nodes []*corev1.Node, cluster *placement.Cluster, catalog *accel.Catalog) *Fleet {
-	f := &Fleet{}
+	f := &Fleet{attached: map[string]fleetDevice{}}
 	if cluster != nil {
 		cluster = cluster.Fork() // one moment for all nodes
 		f.pods = cluster.PodCount()
@@ -72,8 +75,11 @@ func NewFleet(nodes []*corev1.Node, cluster *placement.Cluster, catalog *accel.C
 			Resources:     stocks(node, cluster, catalog),
 		}
 		slices.Sort(n.Taints)
+		shortages := n.shortages(node, catalog)
+		f.addDevices(&n, cluster, catalog)
+		n.StrandedBy = n.deviceObstacle()
 		n.strand(obstacle(node, cluster))
-		n.Notes = slices.Concat(n.Notes, n.shortages(node, catalog))
+		n.Notes = slices.Concat(n.Notes, shortages, n.deviceNotes())
 		f.nodes = append(f.nodes, n)
 	}
 	return f
@@ -126,7 +132,7 @@ func obstacle(node *corev1.Node, cluster *placement.Cluster) string {
 func (n *fleetNode) strand(reason string) {
 	for i := range n.Resources {
 		if st := &n.Resources[i]; reason != "" && st.Free > 0 {
-			st.Stranded, st.Free = st.Free, 0
+			st.Stranded, st.Free = st.Stranded+st.Free, 0
 			n.StrandedBy = reason
 		}
 	}
@@ -154,9 +160,13 @@ func (n *fleetNode) shortages(node *corev1.Node, catalog *accel.Catalog) (notes 
 // [accel.Device]. Vendor and model are "" where the labels do not settle them.
 // Free is what a pod can get. Devices that are unused on a node which is out of
 // service, or has no CPU, memory or pod slot left, are stranded.
+//
+// A node's devices are those of its own ResourceSlices, each with its state: free, used, shared, tainted or
+// blocked. Its resources count them by driver. The field attached lists the devices that several nodes reach.
 func (f *Fleet) WriteJSON(w io.Writer) error {
 	return writeJSON(w, struct {
-		Nodes []fleetNode `json:"nodes"`
-		Pods  int         `json:"pods"`
-	}{orEmpty(f.nodes), f.pods})
+		Nodes    []fleetNode   `json:"nodes"`
+		Pods     int           `json:"pods"`
+		Attached []fleetDevice `json:"attached,omitempty"`
+	}{orEmpty(f.nodes), f.pods, f.attachedDevices()})
 }

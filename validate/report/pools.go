@@ -43,6 +43,10 @@ func (f *Fleet) WriteText(w io.Writer, s Style) error {
 			about, taints = make([]cell, len(about)), cell{}
 		}
 	}
+	for _, st := range deviceStocks(f.attachedDevices()) {
+		about := []cell{word("(attached)"), word(""), word(""), {}, word(string(st.Name)), bar(st)}
+		t = append(t, append(about, number(st.Used), number(st.Free), number(st.Stranded), number(st.Free), word("")))
+	}
 	hasStranded := slices.ContainsFunc(f.nodes, func(n fleetNode) bool { return n.StrandedBy != "" })
 	if !hasStranded {
 		t.drop("STRANDED")
@@ -63,11 +67,14 @@ func (f *Fleet) WriteText(w io.Writer, s Style) error {
 	switch {
 	case f.pods > 0:
 		b.WriteString(text.Count(f.pods, "running pod") + ".\n")
+	case slices.ContainsFunc(f.nodes, func(n fleetNode) bool { return len(n.Devices) > 0 }):
+		b.WriteString("no running pods.\n")
 	case hasStranded:
 		b.WriteString("no running pods, so none is shown as used.\n")
 	default:
 		b.WriteString("no running pods, so all are shown as free.\n")
 	}
+	b.WriteString(f.claimsText())
 	return flush(w, b)
 }
 

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -28,6 +29,8 @@ var causes = map[placement.Kind]cause{
 	placement.Taint:               {evidence: taintEvidence, remedies: taintRemedies},
 	placement.Cordon:              {evidence: taintEvidence, remedies: taintRemedies},
 	placement.Resource:            {evidence: resourceEvidence, remedies: resourceRemedies},
+	placement.Devices:             {evidence: deviceEvidence, remedies: deviceRemedies, topic: "devices"},
+	placement.DeviceError:         {evidence: deviceErrorEvidence, remedies: deviceErrorRemedies},
 	placement.Spread:              {evidence: spreadEvidence, remedies: spreadRemedies},
 	placement.Volume:              {evidence: volumeEvidence, remedies: volumeRemedies},
 	placement.HostPort:            {evidence: portEvidence, remedies: portRemedies},
@@ -50,13 +53,17 @@ func (d *diagnosis) funnel() string {
 			return 4
 		case simulate.IsSelection(c.Kind):
 			return 0
-		case c.Kind == placement.Resource && d.catalog.IsAccelerator(corev1.ResourceName(c.Key)):
+		case c.Kind == placement.Resource && d.catalog.IsAccelerator(corev1.ResourceName(c.Key)), c.Kind == placement.Devices:
 			return 1
 		}
 		return 3
 	}
 	funnel, left := d.filters, d.filters.Nodes
 	funnel.Causes = slices.Clone(funnel.Causes)
+	if i := slices.IndexFunc(funnel.Causes, func(c placement.Cause) bool { return c.Err != nil }); i >= 0 {
+		funnel.Causes = funnel.Causes[i : i+1] // it stops the pod on all nodes, and the evidence has the details
+		funnel.Causes[0].Rule, _, _ = strings.Cut(funnel.Causes[0].Rule, ": ")
+	}
 	slices.SortStableFunc(funnel.Causes, func(a, b placement.Cause) int { return rank(a) - rank(b) })
 	for i := range funnel.Causes {
 		left = left.Without(funnel.Causes[i].Rejected)
@@ -102,7 +109,7 @@ func (d *diagnosis) worthTelling(index int) []rejection {
 	likeNearest := index > 0 && slices.ContainsFunc(all, isShared)
 	return slices.DeleteFunc(slices.Clone(all), func(r rejection) bool {
 		aboutHardware := lacksHardware(r) || simulate.IsSelection(r.Kind)
-		aboutHolders := r.isHeld() && d.catalog.IsDevice(r.resource())
+		aboutHolders := r.isHeld() && (r.Kind == placement.Devices || d.catalog.IsDevice(r.resource()))
 		return wrongHardware && !aboutHardware || likeNearest && !aboutHolders
 	})
 }

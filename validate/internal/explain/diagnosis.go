@@ -34,7 +34,8 @@ type diagnosis struct {
 	stuck      *placement.Cluster // with the pods placed so far
 	filters    placement.Explanation
 	bare       []placement.Cause // on nodes that hold only DaemonSets' pods
-	candidates []candidate       // nearest first; none if only a group's topology is at fault
+	supplies   map[*placement.Cause]deviceSupply
+	candidates []candidate // nearest first; none if only a group's topology is at fault
 
 	// Remedies and groups need these too.
 	prover  *fix.Prover
@@ -114,6 +115,8 @@ func (d *diagnosis) path() string {
 			return d.set.Path(podspec.TolerationPath(i))
 		}
 		return d.set.Path("spec.tolerations")
+	case r.Kind == placement.Devices, r.Kind == placement.DeviceError:
+		return d.devicePath(r)
 	case r.Path != "":
 		return d.set.Path(r.Path)
 	}
@@ -130,13 +133,17 @@ type candidate struct {
 // A rejection is one reason why nodes reject a pod.
 type rejection struct {
 	*placement.Cause
-	shortage shortage // for a resource
+	shortage shortage // for a resource, or for devices
 }
 
 func (r rejection) resource() corev1.ResourceName { return corev1.ResourceName(r.Key) }
 
-// isHeld reports whether the nodes have enough of a resource, but other pods hold it.
-func (r rejection) isHeld() bool { return r.Kind == placement.Resource && r.shortage == held }
+func (r rejection) isShortage() bool {
+	return r.Kind == placement.Resource || r.Kind == placement.Devices
+}
+
+// isHeld reports whether the nodes have enough of a resource or of devices, but other pods hold it.
+func (r rejection) isHeld() bool { return r.isShortage() && r.shortage == held }
 
 // A shortage is the way in which a node is short of a resource.
 type shortage byte
@@ -176,7 +183,7 @@ func (d *diagnosis) daemonsLeaveTooLittle(n *fleet.Node, name corev1.ResourceNam
 func (d *diagnosis) distance(r rejection, wastes bool) int {
 	selects := r.Kind == placement.NodeSelector || r.Kind == placement.NodeAffinity
 	switch {
-	case r.Kind == placement.Resource:
+	case r.isShortage():
 		return [...]int{held: 1, tooSmall: 3, otherName: 5, otherVendor: 12, noHardware: 20}[r.shortage]
 	case r.Kind == placement.NodeName:
 		return 40
@@ -233,6 +240,7 @@ func (d *diagnosis) classes(nodes placement.NodeSet) []class {
 func (d *diagnosis) findCandidates() {
 	d.filters = d.stuck.Explain(d.query)
 	d.bare = d.stuck.Bare().Explain(d.query).Causes
+	d.findSupplies()
 	nodes := d.filters.Nodes
 	if d.set.Source.PerNode && d.wanted > 0 {
 		nodes = simulate.DaemonNodes(d.filters)
@@ -243,7 +251,9 @@ func (d *diagnosis) findCandidates() {
 		if isFar(c.least) || len(found) >= maxCandidates && c.least > found[maxCandidates-1].distance {
 			break
 		}
-		found = append(found, d.candidatesOf(c)...)
+		for _, part := range d.splitBySupply(c) {
+			found = append(found, d.candidatesOf(part)...)
+		}
 		slices.SortStableFunc(found, func(a, b candidate) int {
 			return cmp.Or(a.distance-b.distance, b.nodes.Size()-a.nodes.Size())
 		})
@@ -257,10 +267,15 @@ func (d *diagnosis) candidatesOf(of class) (candidates []candidate) {
 	for _, alike := range d.view.NodesIn(of.nodes) {
 		n, c := alike.Sample(), candidate{nodes: fleet.Nodes{alike}}
 		wastes := n.IsGPU && !d.set.Request.Any && !d.set.Source.PerNode
+		if n.IsDrained() {
+			c.distance = slack + 1 // the question is how to do without it
+		}
 		for _, cause := range of.causes {
 			r := rejection{Cause: cause}
 			if cause.Kind == placement.Resource {
 				r.shortage = d.shortageOf(n, r.resource(), podspec.Milli(cause.Request))
+			} else if supply, ok := d.supplies[cause]; ok {
+				r.shortage = supply.shortageOn(n.Name)
 			}
 			c.rejections = append(c.rejections, r)
 			c.distance += d.distance(r, wastes)

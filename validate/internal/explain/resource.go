@@ -41,6 +41,9 @@ func resourceRemedies(d *diagnosis, c candidate, r rejection) []fix.Edit {
 	if name == corev1.ResourcePods {
 		return nil
 	}
+	if driver := d.driverInstead(c.nodes, name); driver != "" && r.shortage > tooSmall {
+		return d.serveByClass(name, driver)
+	}
 	edits := d.surplusRemedies(name)
 	if r.shortage <= tooSmall {
 		edits = append(edits, fix.Edit{Cost: fix.Modest, Later: func() []fix.Edit { return d.shrink(c) }})

@@ -33,7 +33,10 @@ func (d *diagnosis) absenceEvidence(nodes fleet.Nodes, name corev1.ResourceName)
 	for _, g := range instead[:min(len(instead), 3)] {
 		lines = append(lines, g.Nodes.Subject("offers", "offer")+" "+g.Key)
 	}
+	driver := d.driverInstead(nodes, name)
 	switch broken := nodes.Where((*fleet.Node).OffersNoneOfItsGPUs); {
+	case driver != "":
+		lines = append(lines, d.driverEvidence(name, driver))
 	case len(broken) > 0 && d.catalog.IsAccelerator(name):
 		lines = append(lines, broken.NoneOfferedText())
 	case len(others) > 0:

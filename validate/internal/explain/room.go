@@ -59,29 +59,31 @@ func (d *diagnosis) makeRoom() []fix.Edit {
 // inTheWay returns the pods that must leave a node for it to take the pod, and
 // more of its like. It returns none if that takes one which cannot be stopped.
 func (d *diagnosis) inTheWay(c candidate, n *fleet.Node, more int) (victims []placement.Pod) {
-	isVictim := func(pod placement.Pod) bool {
-		return slices.ContainsFunc(victims, func(v placement.Pod) bool {
-			return v.Name == pod.Name && v.Namespace == pod.Namespace
-		})
-	}
 	for _, r := range c.rejections {
 		reason := d.reason(r, n)
-		pods := slices.DeleteFunc(reason.Pods, isVictim)
-		if r.Kind == placement.Resource {
+		pods := slices.DeleteFunc(reason.Pods, func(pod placement.Pod) bool { return hasPod(victims, pod) })
+		var enough bool
+		switch r.Kind {
+		case placement.Resource:
 			need := quantity.Add(podspec.Milli(reason.Missing), quantity.Mul(podspec.Milli(r.Request), int64(more)))
-			var enough bool
 			victims, enough = free(r.resource(), need, victims, slices.DeleteFunc(pods, cannotStop))
-			if !enough {
-				return nil
-			}
-			continue
+		case placement.Devices:
+			victims, enough = d.holdersInTheWay(n, 1+more, victims)
+		default:
+			victims = append(victims, pods...)
+			enough = !slices.ContainsFunc(pods, cannotStop)
 		}
-		if slices.ContainsFunc(pods, cannotStop) {
+		if !enough {
 			return nil
 		}
-		victims = append(victims, pods...)
 	}
 	return victims
+}
+
+func hasPod(pods []placement.Pod, pod placement.Pod) bool {
+	return slices.ContainsFunc(pods, func(own placement.Pod) bool {
+		return own.Name == pod.Name && own.Namespace == pod.Namespace
+	})
 }
 
 // free adds to victims until they hold what is needed of a resource. The holders come largest first.

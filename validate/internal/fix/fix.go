@@ -37,7 +37,7 @@ type Edit struct {
 	// InProfile says that the change is to be written in the hardware profile, not in the object.
 	InProfile bool
 
-	// One of these makes the change.
+	// One of these makes the change, or both do.
 	Pod   func(*corev1.Pod)
 	Draft func(*simulate.Draft)
 
@@ -107,10 +107,11 @@ func (p *Prover) Try(old *Fix, e Edit) *Fix {
 	d := &simulate.Draft{Cluster: old.Draft.Cluster, Parts: slices.Clone(old.Draft.Parts), Groups: old.Draft.Groups}
 	f := &Fix{Draft: d, Cost: old.Cost + e.Cost, from: old}
 	f.Edits = append(slices.Clip(old.Edits), e)
-	if e.Pod == nil {
+	if e.Draft != nil {
 		d.Cluster = d.Cluster.Fork()
 		e.Draft(d)
-	} else if !p.editPods(f, e.Pod) {
+	}
+	if e.Pod != nil && !p.editPods(f, e.Pod) {
 		return nil
 	}
 	f.Plan = p.Trial.Place(d)

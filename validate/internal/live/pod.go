@@ -111,7 +111,9 @@ func (x *Index) SetPod(pod *corev1.Pod) {
 	}
 	var pending *Pending
 	if entry.node == "" && !entry.finished && !described.Terminating {
-		pending = NewPending(trimmed(pod))
+		own := trimmed(pod)
+		own.Status.ResourceClaimStatuses = pod.DeepCopy().Status.ResourceClaimStatuses
+		pending = NewPending(own)
 	}
 
 	x.mu.Lock()

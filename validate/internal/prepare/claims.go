@@ -18,7 +18,11 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/state"
 )
 
-var computeDomainKind = schema.GroupKind{Group: "resource.nvidia.com", Kind: "ComputeDomain"}
+// The kinds whose controllers make ResourceClaimTemplates.
+var (
+	computeDomainKind = schema.GroupKind{Group: "resource.nvidia.com", Kind: "ComputeDomain"}
+	llmServiceKind    = schema.GroupKind{Group: "serving.kserve.io", Kind: "LLMInferenceService"}
+)
 
 // shareDevices gives the view the claims, templates and classes among the inputs, and the templates that
 // their controllers make. It comes last, as a namespace among the inputs may allow a claim.
@@ -29,6 +33,8 @@ func shareDevices(view *state.View, inputs []Input) {
 			in.share(view)
 		case in.ID.Kind == computeDomainKind:
 			in.faults.add(in.shareChannel(view))
+		case in.ID.Kind == llmServiceKind:
+			in.faults.add(in.shareManagedClaim(view))
 		}
 	}
 }
@@ -64,6 +70,23 @@ func (in *Input) shareChannel(view *state.View) error {
 	channel := &resourcev1.ExactDeviceRequest{DeviceClassName: "compute-domain-default-channel.nvidia.com"}
 	template.Spec.Spec.Devices.Requests = []resourcev1.DeviceRequest{{Name: "channel", Exactly: channel}}
 	return view.AddTemplate(template)
+}
+
+// shareManagedClaim adds the template that a workload's controller makes, if it makes one.
+func (in *Input) shareManagedClaim(view *state.View) error {
+	w, err := view.Reader.Read(state.ObjectOf(in.Document), view.Namespace)
+	isSound := err == nil && len(w.Refusals) == 0 // other faults are reported when it is read again
+	if !isSound || w.ManagedClaim == nil {
+		return nil
+	}
+	errs := view.ValidateDevices(&w.ManagedClaim.Template)
+	for _, err := range errs {
+		err.Field = w.ManagedClaim.SelectorsPath.String()
+	}
+	if len(errs) > 0 {
+		return errs.ToAggregate()
+	}
+	return view.AddTemplate(&w.ManagedClaim.Template)
 }
 
 // findClaimChange refuses a claim or a template that asks for other devices than the cluster's does.
@@ -106,10 +129,17 @@ func (o *Object) meetClaims(view *state.View, s *Set) {
 	}
 }
 
-// ClaimPath returns the field of the object that asks for one of the pod's resource claims.
-func (s *Set) ClaimPath(index int) string {
-	name := s.Written.Spec.ResourceClaims[index].Name
-	isNamed := func(claim corev1.PodResourceClaim) bool { return claim.Name == name }
+// IsManaged reports whether a ResourceClaimTemplate is the one that the workload's controller makes.
+func (o *Object) IsManaged(template string) bool {
+	return o.Workload.ManagedClaim != nil && o.Workload.ManagedClaim.Template.Name == template
+}
+
+// ClaimPath returns the field of the object that asks for one of the resource claims of a set's pod.
+func (o *Object) ClaimPath(s *Set, claim corev1.PodResourceClaim) string {
+	if _, source := state.ClaimSource(claim); o.IsManaged(source) {
+		return o.Workload.ManagedClaim.Path.String()
+	}
+	isNamed := func(own corev1.PodResourceClaim) bool { return own.Name == claim.Name }
 	if i := slices.IndexFunc(s.Source.Declared.ResourceClaims, isNamed); i >= 0 {
 		return s.Path(fmt.Sprintf("spec.resourceClaims[%d]", i))
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/hwfit/hwfit/accel"
 	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fix"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
@@ -18,7 +20,7 @@ import (
 
 // checkUnlistedClaims leaves out other devices than accelerators, as a network device goes to the whole pod.
 func checkUnlistedClaims(c *Context, s *prepare.Set) {
-	for i, named := range s.Written.Spec.ResourceClaims {
+	for _, named := range s.Written.Spec.ResourceClaims {
 		listed := listedRequests(s.Written, named.Name)
 		if slices.Contains(listed, "") {
 			continue
@@ -32,7 +34,7 @@ func checkUnlistedClaims(c *Context, s *prepare.Set) {
 			what, entry.Request = "the request "+request+" of "+what, request
 		}
 		const format = "no container lists %s under resources.claims, so the pod holds its GPUs and cannot use them"
-		c.report(s.ClaimPath(i), fmt.Sprintf(format, what), c.prove(s, fix.ListClaim(s, entry)))
+		c.report(c.Object.ClaimPath(s, named), fmt.Sprintf(format, what), c.prove(s, fix.ListClaim(s, entry)))
 	}
 }
 
@@ -64,6 +66,23 @@ func (c *Context) unlistedAccelerators(named corev1.PodResourceClaim, listed []s
 		}
 	}
 	return "", false
+}
+
+// checkAssumedFree is for a dump with slices and no claims. Where its pods show that some are missing, the verdict is unknown.
+func checkAssumedFree(c *Context) {
+	isAboutUse := func(u placement.Unknown) bool { return u.Kind == placement.DevicesInUse }
+	if c.View.PodsHoldDevices() || c.Trial.Plan.Placed() == 0 || !slices.ContainsFunc(c.Trial.Plan.Unknown, isAboutUse) {
+		return
+	}
+	i := slices.IndexFunc(c.Object.Sets, func(s *prepare.Set) bool { return s.Request.Any })
+	s := c.Object.Sets[max(i, 0)]
+	path := s.Path("spec.resourceClaims")
+	if len(s.Written.Spec.ResourceClaims) == 0 && s.Request.Device != "" {
+		path = s.RequestPath(s.Request.Device)
+	}
+	c.report(path, "every device is taken to be free, as the cluster dump has ResourceSlices and no ResourceClaims",
+		text.Lines("add the claims to the dump; this command also shows that there are none",
+			"kubectl get --raw /apis/resource.k8s.io/v1/resourceclaims"))
 }
 
 // expressionFix names the usual mistakes behind a selector that does not compile.

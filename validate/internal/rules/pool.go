@@ -93,7 +93,7 @@ func checkUnlabelled(c *Context) {
 }
 
 func checkNotOffered(c *Context) {
-	if c.View.HasAny("DeviceClass") {
+	if c.View.HasAny("DeviceClass") || c.View.HasAny("ResourceSlice") {
 		return // a DRA driver offers devices elsewhere than on the node
 	}
 	wantsGPU := func(s *prepare.Set, _ fleet.Nodes) bool { return s.Request.Device != "" }

@@ -101,6 +101,8 @@ var All = []Rule{
 	fails("cluster-busy", checkBusy, "The pods would fit if other pods left, or nodes came back into service."),
 	warns("not-evaluated", checkUnknown,
 		"Something that was not supplied, or is not modelled, could change the answer."),
+	warns("devices-assumed-free", checkAssumedFree,
+		"Only ResourceClaims say which devices are in use, so without them a full cluster looks idle."),
 	warns("preempts-pods", checkPreemption, "The pods fit only by evicting pods of lower priority."),
 	fails("update-stalls", checkStalls,
 		"This update stops for good, though its pods would fit once the old ones were gone."),

@@ -150,6 +150,7 @@ func (t *Trial) WithCopies(c *placement.Cluster, like *fleet.Node, n int) *place
 			fresh.Labels[corev1.LabelHostname] = "hwfit-new-" + strconv.Itoa(i)
 		}
 		_ = c.Set(fresh) // a node that is refused leaves the pods unplaced
+		c.CopyDevices(like.Name, fresh.Name)
 	}
 	for _, daemon := range t.Before.daemons {
 		startDaemon(c, daemon, added)

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
@@ -200,7 +199,9 @@ func (w *World) schedule() {
 // wantsRoom reports whether lack of room is all that is known to keep a pod waiting. One that
 // had room in the cluster as it was given may be held by something that is not evaluated.
 func (w *World) wantsRoom(p *live.Pending) bool {
-	mayHoldIt := func(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
+	mayHoldIt := func(u placement.Unknown) bool {
+		return u.Kind != placement.VolumeLimits && u.Kind != placement.DevicesInUse
+	}
 	if p.Query == nil {
 		return false
 	}
@@ -219,9 +220,7 @@ func (w *World) bind(p *live.Pending) bool {
 	if !ok {
 		return false
 	}
-	bound := *p.Object
-	bound.Spec.NodeName = node
-	return w.Cluster.Set(&bound) == nil
+	return w.Cluster.Bind(p.Object, node) == nil
 }
 
 func (w *World) makeRoom(p *live.Pending) (node string, ok bool) {
@@ -234,10 +233,9 @@ func (w *World) makeRoom(p *live.Pending) (node string, ok bool) {
 	return plan.Nodes[0][0], true
 }
 
-// Remove takes pods out of a cluster.
+// Remove takes pods out of a cluster, and frees their devices.
 func Remove(c *placement.Cluster, pods ...placement.Pod) {
 	for _, pod := range pods {
-		name := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}
-		_ = c.Delete(&corev1.Pod{ObjectMeta: name}) // a pod is always accepted
+		c.Evict(pod.Namespace, pod.Name)
 	}
 }

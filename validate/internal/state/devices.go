@@ -1,9 +1,9 @@
 package state
 
 import (
-	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -13,13 +13,44 @@ import (
 	"github.com/hwfit/hwfit/accel"
 	"github.com/hwfit/hwfit/dra"
 	"github.com/hwfit/hwfit/internal/kinds"
-	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/internal/resources"
+	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
 
 // IsAboutDevices reports whether the object is of a kind of dynamic resource allocation.
 func (id ID) IsAboutDevices() bool { return id.Row != nil && id.Row.Group == resourcev1.GroupName }
+
+// noteDeviceKinds tells the cluster of the kinds that were supplied, be it by an empty list.
+func (v *View) noteDeviceKinds() {
+	for _, kind := range [...]*kinds.Kind{
+		kinds.DeviceClass, kinds.ResourceSlice, kinds.ResourceClaim, kinds.ResourceClaimTemplate,
+	} {
+		if v.KnowsAll(kind.Kind) {
+			v.Cluster.SetComplete(kind.Kind, true)
+		}
+	}
+}
+
+func holdsDevices(pod *corev1.Pod) bool {
+	hasClaim := len(pod.Spec.ResourceClaims) > 0 || pod.Status.ExtendedResourceClaimStatus != nil
+	return hasClaim && pod.Spec.NodeName != "" && !resources.IsFinished(pod)
+}
+
+// PodsHoldDevices reports whether the cluster has been seen to run a pod with a resource claim.
+func (v *View) PodsHoldDevices() bool { return v.supplied.holders }
+
+type inventory struct {
+	once sync.Once
+	*fleet.Inventory
+}
+
+// Inventory returns how the drivers describe their devices. The first call takes a pass over them all.
+func (v *View) Inventory() *fleet.Inventory {
+	v.inventory.once.Do(func() { v.inventory.Inventory = fleet.NewInventory(v.Cluster) })
+	return v.inventory.Inventory
+}
 
 // ValidateDevices returns what the API server would refuse in a claim, a template, a class or a taint rule.
 func (v *View) ValidateDevices(obj runtime.Object) field.ErrorList {
@@ -47,7 +78,10 @@ func (v *View) addDevices(id ID, obj runtime.Object, hasUnknownFields bool) erro
 }
 
 func (v *View) applyDevices(obj runtime.Object) error {
-	if err := v.Cluster.Apply(obj); err != nil && !errors.Is(err, placement.ErrUnsupported) {
+	// One of these among the checked objects says nothing of the cluster's own. Slices are all that there is to go by.
+	kind := kinds.Of(obj)
+	v.Cluster.SetComplete(kind.Kind, kind == kinds.ResourceSlice || v.KnowsAll(kind.Kind))
+	if err := v.Cluster.Apply(obj); err != nil {
 		return err
 	}
 	return v.Policies.Set(obj)

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/hwfit/hwfit/dra"
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
@@ -87,7 +88,8 @@ type Store struct {
 
 // NewStore returns an empty store. An empty platform is recognised from the nodes.
 func NewStore(options profile.Options, platform string) (*Store, error) {
-	cluster, err := placement.NewCluster()
+	cluster := new(placement.Cluster)
+	cluster.SetSelectorCompiler(dra.Compile)
 	return &Store{
 		holders:   holders{cluster, new(admission.Policies), options.Workloads, profile.NewSet(options), new(autoscale.Objects)},
 		namespace: cmp.Or(options.Namespace, metav1.NamespaceDefault),
@@ -96,7 +98,7 @@ func NewStore(options profile.Options, platform string) (*Store, error) {
 		live:      live.NewIndex(),
 		nodeStore: newNodeStore(),
 		origins:   map[string]Origin{},
-	}, err
+	}, nil
 }
 
 // Set adds or replaces an object, or the items of a list. It ignores a kind that is not in the table.

@@ -16,6 +16,7 @@ type supply struct {
 	classes map[string]map[string]bool // by kind, the names of the objects whose mere presence matters
 	given   map[string]bool            // by kind; views share it, so it is replaced and never changed
 	pods    atomic.Bool                // those of workloads, which are set without the store's lock
+	holders atomic.Bool                // some pod has been seen to run with a resource claim
 }
 
 // note is called, with the store's lock held, for each object but nodes and most pods.
@@ -58,6 +59,9 @@ func (s *supply) notePod(op operation, pod *corev1.Pod) {
 	if op == set && !s.pods.Load() && !kinds.BelongsToNode(pod) {
 		s.pods.Store(true)
 	}
+	if op == set && holdsDevices(pod) {
+		s.holders.Store(true)
+	}
 }
 
 // noteList takes a typed list for all there is of its kind, even if it is empty.
@@ -92,11 +96,11 @@ func (s *supply) give(kind string) {
 // supplied is a supply at one moment.
 type supplied struct {
 	hasAny, given map[string]bool
-	pods          bool
+	pods, holders bool
 }
 
 func (s *supply) now() supplied {
-	now := supplied{hasAny: map[string]bool{}, given: s.given, pods: s.pods.Load()}
+	now := supplied{hasAny: map[string]bool{}, given: s.given, pods: s.pods.Load(), holders: s.holders.Load()}
 	for kind, names := range s.classes {
 		now.hasAny[kind] = len(names) > 0
 	}

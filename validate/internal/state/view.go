@@ -38,6 +38,8 @@ type View struct {
 	supplied supplied
 	hasPools bool              // the cluster has some that are described
 	origins  map[string]Origin // of the added objects; nil until there is one
+
+	inventory inventory
 }
 
 // View returns the cluster as it is now.
@@ -49,6 +51,7 @@ func (s *Store) View() *View {
 	v.hasPools = s.Autoscalers.DescribesNodes()
 	v.Live, v.Pending, v.Daemons = s.live, s.live.Pending(), s.live.Daemons()
 	v.Platform = cmp.Or(s.platform, v.Fleet.Platform, "kubernetes")
+	v.noteDeviceKinds()
 	return v
 }
 

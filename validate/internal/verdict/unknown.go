@@ -110,7 +110,13 @@ func quotaUnknowns(t *simulate.Trial) (unknowns []NotEvaluated) {
 }
 
 // bearsOnVerdict leaves out volume limits, which nearly every pod with a volume would be in doubt of.
-func bearsOnVerdict(u placement.Unknown) bool { return u.Kind != placement.VolumeLimits }
+// Devices may be taken only if some known pod holds any. Otherwise a rule says that they count as free.
+func bearsOnVerdict(t *simulate.Trial, u placement.Unknown) bool {
+	if u.Kind == placement.DevicesInUse {
+		return t.View.PodsHoldDevices()
+	}
+	return u.Kind != placement.VolumeLimits
+}
 
 func schedulingUnknowns(t *simulate.Trial, s *prepare.Set) (unknowns []NotEvaluated) {
 	all := t.Plan.Unknown
@@ -119,15 +125,17 @@ func schedulingUnknowns(t *simulate.Trial, s *prepare.Set) (unknowns []NotEvalua
 		all = t.Before.Cluster.NotEvaluated(s.Query) // the plan's are those of all sets
 	}
 	for _, u := range all {
-		if !bearsOnVerdict(u) {
+		if !bearsOnVerdict(t, u) {
 			continue
 		}
 		out := NotEvaluated{What: u.String(), Path: s.Path("spec")}
 		switch u.Kind {
 		case placement.UnboundVolume:
 			out = volumeUnknown(t, s, u)
-		case placement.ResourceClaim:
-			out.Path = s.Path("spec.resourceClaims")
+		case placement.ResourceClaim, placement.DeviceSearch:
+			out = claimUnknown(t, s, u.Name)
+		case placement.DevicesInUse:
+			out = inUseUnknown(s)
 		case placement.OtherScheduler:
 			out.Path = s.Path("spec.schedulerName")
 			out.leeway = ofScheduler
@@ -140,6 +148,7 @@ func schedulingUnknowns(t *simulate.Trial, s *prepare.Set) (unknowns []NotEvalua
 		case placement.TooManyPods:
 			out.mayHelp = !t.IsBoundless()
 		case placement.DeviceClass:
+			out.Fix = supplyDevices
 			out.leeway.Serve = []corev1.ResourceName{corev1.ResourceName(u.Name)}
 		}
 		onlyAddsRoom := u.Kind == placement.DeviceClass

@@ -136,7 +136,7 @@ func notEvaluated(t *simulate.Trial, unknowns []NotEvaluated) (all []string) {
 		all = append(all, u.What)
 	}
 	for _, u := range t.Plan.Unknown {
-		if !bearsOnVerdict(u) {
+		if !bearsOnVerdict(t, u) {
 			all = append(all, u.String())
 		}
 	}

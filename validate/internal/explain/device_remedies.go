@@ -1,0 +1,298 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+
+	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/internal/text"
+	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/fix"
+	"github.com/hwfit/hwfit/validate/internal/fleet"
+	"github.com/hwfit/hwfit/validate/internal/live"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
+	"github.com/hwfit/hwfit/validate/internal/spelling"
+)
+
+func deviceRemedies(d *diagnosis, c candidate, r rejection) (edits []fix.Edit) {
+	nodes := d.within(c, r)
+	for _, claim := range d.claimsBehind(r, nodes) {
+		switch short := shortRequests(claim); {
+		case claim.Missing:
+			edits = append(edits, fix.NameOtherClaim(d.view, d.object, d.written, claim.Name)...)
+		case claim.Allocated:
+			edits = append(edits, d.unshare(claim)...)
+		case d.pod.Spec.NodeName != "":
+			edits = append(edits, fix.Unpin())
+		case len(short) == 0:
+			edits = append(edits, d.constraintRemedies(claim)...)
+		default:
+			for _, request := range short {
+				edits = append(edits, d.requestRemedies(nodes, claim, request)...)
+			}
+		}
+	}
+	return edits
+}
+
+func deviceErrorRemedies(d *diagnosis, _ candidate, r rejection) []fix.Edit {
+	if r.Err.Selector < 0 || r.Err.Class != "" {
+		return nil
+	}
+	return d.rewordSelector(d.failedClaim(r), r.Err.Request, r.Err.Selector, true)
+}
+
+func (d *diagnosis) requestRemedies(
+	nodes placement.NodeSet, claim placement.DeviceClaim, r placement.DeviceRequest,
+) []fix.Edit {
+	switch i := slices.Index(r.Selected, 0); {
+	case claim.Resource != "":
+		return d.askForFewer(claim, r)
+	case r.ClassMissing:
+		return d.otherClass(claim, r)
+	case r.OfClass == 0:
+		return nil
+	case i >= 0:
+		return d.rewordSelector(claim, r.Name, i, false)
+	}
+	return append(d.deviceTaintRemedies(nodes, claim, r), d.askForFewer(claim, r)...)
+}
+
+// requestOf returns a request of a claim, or the alternative "request/name".
+func requestOf(claim *resourcev1.DeviceClaim, name string) resourcev1.DeviceSubRequest {
+	parent, child, _ := strings.Cut(name, "/")
+	for i := range claim.Requests {
+		for _, r := range admission.Alternatives(&claim.Requests[i]) {
+			if claim.Requests[i].Name == parent && r.Name == child {
+				return r
+			}
+		}
+	}
+	return resourcev1.DeviceSubRequest{}
+}
+
+// setRequest is the inverse of [requestOf].
+func setRequest(claim *resourcev1.DeviceClaim, name string, to resourcev1.DeviceSubRequest) {
+	parent, child, _ := strings.Cut(name, "/")
+	for _, request := range claim.Requests {
+		i := slices.IndexFunc(request.FirstAvailable, func(r resourcev1.DeviceSubRequest) bool { return r.Name == child })
+		switch r := request.Exactly; {
+		case request.Name != parent:
+		case r != nil:
+			r.DeviceClassName, r.Count = to.DeviceClassName, to.Count
+			r.Selectors, r.Tolerations = to.Selectors, to.Tolerations
+		case i >= 0:
+			request.FirstAvailable[i] = to
+		}
+	}
+}
+
+func (d *diagnosis) template(name string, devices resourcev1.DeviceClaim) *resourcev1.ResourceClaimTemplate {
+	template := new(resourcev1.ResourceClaimTemplate)
+	template.Namespace, template.Name = d.object.Meta.Namespace, name
+	template.Spec.Spec.Devices = devices
+	return template
+}
+
+// editClaim changes what the ResourceClaim or the template of one of the pod's claims asks for.
+func (d *diagnosis) editClaim(
+	claim placement.DeviceClaim, cost int, sentence string, change func(*resourcev1.DeviceClaim),
+) fix.Edit {
+	devices := claim.Spec.DeepCopy()
+	change(devices)
+	return fix.Edit{Cost: cost, Text: d.whereToEdit(claim) + ", " + sentence, Draft: func(draft *simulate.Draft) {
+		// One that is refused leaves the pods unplaced.
+		if claim.Template != "" {
+			_ = draft.Cluster.Set(d.template(claim.Template, *devices))
+		}
+		if claim.Claim != "" {
+			edited := &resourcev1.ResourceClaim{Spec: resourcev1.ResourceClaimSpec{Devices: *devices}}
+			edited.Namespace, edited.Name = d.object.Meta.Namespace, claim.Claim
+			_ = draft.Cluster.Set(edited)
+		}
+	}}
+}
+
+func (d *diagnosis) whereToEdit(claim placement.DeviceClaim) string {
+	if d.object.IsManaged(claim.Template) {
+		return "in the annotations that ask for the devices"
+	}
+	key := live.Key{Kind: "ResourceClaimTemplate", Namespace: d.object.Meta.Namespace, Name: claim.Template}
+	if claim.Template == "" {
+		key.Kind, key.Name = "ResourceClaim", claim.Claim
+	}
+	if d.view.Live.Has(key) { // it is immutable
+		return "create the " + key.Kind + " " + key.Name + " again and, in it"
+	}
+	return "in the " + key.Kind + " " + key.Name
+}
+
+func (d *diagnosis) editRequest(
+	claim placement.DeviceClaim, name string, cost int, sentence string, change func(*resourcev1.DeviceSubRequest),
+) fix.Edit {
+	if len(claim.Requests) > 1 {
+		sentence = "for the request " + name + ", " + sentence
+	}
+	return d.editClaim(claim, cost, sentence, func(devices *resourcev1.DeviceClaim) {
+		r := requestOf(devices, name)
+		change(&r)
+		setRequest(devices, name, r)
+	})
+}
+
+// otherClass names the class that was meant, or else creates one for the driver of its name.
+func (d *diagnosis) otherClass(claim placement.DeviceClaim, r placement.DeviceRequest) []fix.Edit {
+	if near := nearName(r.Class, d.view.Policies.DeviceClassNames()); near != "" {
+		e := d.editRequest(claim, r.Name, fix.Correction, "name the class as the cluster does",
+			func(r *resourcev1.DeviceSubRequest) { r.DeviceClassName = near })
+		e.Snippet = "deviceClassName: " + near
+		return []fix.Edit{e}
+	}
+	if d.view.Inventory().Drivers[r.Class] == nil {
+		return nil
+	}
+	class := new(resourcev1.DeviceClass)
+	class.Name = r.Class
+	ofDriver := &resourcev1.CELDeviceSelector{Expression: "device.driver == " + strconv.Quote(r.Class)}
+	class.Spec.Selectors = []resourcev1.DeviceSelector{{CEL: ofDriver}}
+	return []fix.Edit{{
+		Cost: fix.Small, Text: "install the DeviceClass " + r.Class + " that comes with its driver",
+		Draft: func(draft *simulate.Draft) { _ = draft.Cluster.Set(class) }, // it is valid
+	}}
+}
+
+func (d *diagnosis) askForFewer(claim placement.DeviceClaim, r placement.DeviceRequest) []fix.Edit {
+	const loss = "the pod then gets fewer devices, if that will do"
+	n := r.MostTolerated
+	if n == 0 || n >= r.Count {
+		return nil
+	}
+	if claim.Resource != "" {
+		lower := cut{claim.Resource, strconv.Itoa(n)}
+		e := fix.Edit{Cost: fix.Modest, Text: "lower the request and limit", Snippet: lower.String(), Pod: lower.apply}
+		return []fix.Edit{e.GivingUp(loss)}
+	}
+	e := d.editRequest(claim, r.Name, fix.Large, "lower the count to "+strconv.Itoa(n),
+		func(r *resourcev1.DeviceSubRequest) { r.Count = int64(n) })
+	return []fix.Edit{e.GivingUp(loss)}
+}
+
+// deviceTaintRemedies have the taints removed, which for these pods is the same as tolerating them.
+// The taint of a faulty device is not to be tolerated.
+func (d *diagnosis) deviceTaintRemedies(
+	nodes placement.NodeSet, claim placement.DeviceClaim, r placement.DeviceRequest,
+) []fix.Edit {
+	if len(r.Taints) == 0 {
+		return nil
+	}
+	var tolerations []resourcev1.DeviceToleration
+	items := []string{"tolerations:"}
+	for _, t := range r.Taints {
+		const exists = resourcev1.DeviceTolerationOpExists
+		tolerations = append(tolerations, resourcev1.DeviceToleration{Key: t.Key, Operator: exists, Effect: t.Effect})
+		items = appendNew(items, fmt.Sprintf("- {key: %s, operator: Exists, effect: %s}", t.Key, t.Effect))
+	}
+	tolerate := d.editRequest(claim, r.Name, fix.Small, "tolerate the taint, which the pod's own tolerations do not do",
+		func(r *resourcev1.DeviceSubRequest) { r.Tolerations = append(r.Tolerations, tolerations...) })
+	tolerate.Snippet = text.Lines(items...)
+
+	const format = "bring %s back into service, so that its driver or a DeviceTaintRule no longer taints it"
+	restore := fix.Edit{Cost: fix.Modest, Text: fmt.Sprintf(format, d.taintedDevices(nodes, r)), Draft: tolerate.Draft}
+	if slices.ContainsFunc(r.Taints, marksFault) {
+		return []fix.Edit{restore}
+	}
+	return []fix.Edit{tolerate, restore}
+}
+
+func marksFault(t resourcev1.DeviceTaint) bool {
+	signs := []string{"xid", "lost", "health", "fail", "error", "fault", "broken", "degraded", "maint", "drain"}
+	isSign := func(word string) bool { return strings.Contains(strings.ToLower(t.Key+" "+t.Value), word) }
+	return t.Effect == resourcev1.DeviceTaintEffectNoExecute || slices.ContainsFunc(signs, isSign)
+}
+
+// taintedDevices names the first few of those that a request does not tolerate.
+func (d *diagnosis) taintedDevices(nodes placement.NodeSet, r placement.DeviceRequest) string {
+	taints := text.Each(r.Taints, taintText)
+	keepsOut := func(t resourcev1.DeviceTaint) bool { return slices.Contains(taints, taintText(t)) }
+	var names []string
+	for _, device := range d.view.Inventory().Tainted {
+		if nodes.Has(device.Node) && slices.ContainsFunc(device.Taints, keepsOut) {
+			names = append(names, device.Name+" of "+device.Node)
+		}
+	}
+	if len(names) == 1 {
+		return "the device " + names[0]
+	}
+	return strings.TrimSuffix("each tainted device ("+text.Names(names)+")", " ()")
+}
+
+func (d *diagnosis) constraintRemedies(claim placement.DeviceClaim) (edits []fix.Edit) {
+	attributes := d.view.Inventory().Attributes
+	for i, constraint := range claim.Spec.Constraints {
+		name, _ := constrained(constraint)
+		if near := spelling.NearKey(name, attributes.Names()); attributes[name] == nil && near != "" {
+			sentence := "constrain " + near + ", as the driver names it"
+			edits = append(edits, d.editClaim(claim, fix.Correction, sentence, func(devices *resourcev1.DeviceClaim) {
+				c := &devices.Constraints[i]
+				*cmp.Or(c.MatchAttribute, c.DistinctAttribute) = resourcev1.FullyQualifiedName(near)
+			}))
+			continue
+		}
+		remove := d.editClaim(claim, fix.Drastic, "remove the constraint on "+name, func(devices *resourcev1.DeviceClaim) {
+			devices.Constraints = slices.Delete(devices.Constraints, i, i+1)
+		})
+		edits = append(edits, remove.GivingUp("the pod may then get any of a node's devices"))
+	}
+	return edits
+}
+
+// unshare gives each pod devices of its own, in place of those of a claim that all share.
+func (d *diagnosis) unshare(claim placement.DeviceClaim) []fix.Edit {
+	if claim.Template != "" {
+		return nil
+	}
+	template := d.template(claim.Claim, claim.Spec)
+	sentence := "to give each pod devices of its own, make " + claim.Claim + " a ResourceClaimTemplate"
+	e := fix.NameClaim(fix.Modest, sentence, corev1.PodResourceClaim{Name: claim.Name, ResourceClaimTemplateName: &template.Name})
+	e.Draft = func(draft *simulate.Draft) { _ = draft.Cluster.Set(template) } // it was accepted as a claim
+	return []fix.Edit{e}
+}
+
+// holdersInTheWay adds to victims the pods that must leave a node for it to have devices for so many of the set's.
+func (d *diagnosis) holdersInTheWay(n *fleet.Node, pods int, victims []placement.Pod) (_ []placement.Pod, enough bool) {
+	var holders []placement.Pod
+	for _, device := range d.stuck.Devices(n.Name) {
+		for _, h := range device.Holders {
+			for _, pod := range h.Pods {
+				if !cannotStop(pod) && !hasPod(holders, pod) && !hasPod(victims, pod) {
+					holders = append(holders, pod)
+				}
+			}
+		}
+	}
+	suffice := func(holders []placement.Pod) bool {
+		c := d.stuck.Fork()
+		simulate.Remove(c, slices.Concat(victims, holders)...)
+		for range pods {
+			if _, ok, _ := c.Allocate(d.query, n.Name); !ok || c.Assume(d.query, n.Name) != nil {
+				return false
+			}
+		}
+		return true
+	}
+	if len(holders) > 4*maxEvicted || !suffice(holders) {
+		return nil, false
+	}
+	for i := len(holders) - 1; i >= 0; i-- {
+		if fewer := slices.Delete(slices.Clone(holders), i, i+1); suffice(fewer) {
+			holders = fewer
+		}
+	}
+	return append(victims, holders...), true
+}
