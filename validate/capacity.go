@@ -3,11 +3,14 @@ package validate
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/profile"
+	"github.com/hwfit/hwfit/validate/internal/kueue"
+	"github.com/hwfit/hwfit/validate/internal/rules"
 	"github.com/hwfit/hwfit/validate/internal/run"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
 	"github.com/hwfit/hwfit/validate/internal/state"
@@ -37,7 +40,8 @@ func (c *Checker) Capacity(obj runtime.Object) ([]Capacity, error) {
 }
 
 // ProfileCapacity says how many pods with a profile's default resources can run in
-// a namespace. With an empty one, no namespace's quotas or limits apply.
+// a namespace. With an empty one, no namespace's quotas or limits apply, and a
+// profile's queue is that of its own namespace, or else of the first that has one.
 func (c *Checker) ProfileCapacity(p *profile.Profile, namespace string) (Capacity, error) {
 	if p == nil {
 		return Capacity{}, errors.New("the profile is nil")
@@ -45,6 +49,10 @@ func (c *Checker) ProfileCapacity(p *profile.Profile, namespace string) (Capacit
 	view, pod := c.store.View(), p.Pod()
 	if namespace == "" {
 		view.Policies = new(admission.Policies)
+		namespace = queueNamespace(view, p)
+	}
+	if namespace == "" && p.Queue() == "" {
+		view.Queues = new(kueue.Store).Queues() // no default queue takes the pod
 	}
 	pod.Namespace, pod.GenerateName, pod.Name = namespace, pod.Name, "" // so that it replaces no pod
 	sets, err := capacity(view, pod)
@@ -55,23 +63,45 @@ func (c *Checker) ProfileCapacity(p *profile.Profile, namespace string) (Capacit
 	return sets[0], nil
 }
 
+// queueNamespace returns a namespace that has a profile's queue: its own if that does, or else the first.
+func queueNamespace(view *state.View, p *profile.Profile) string {
+	all := view.Queues.NamespacesWith(p.Queue())
+	if len(all) == 0 {
+		return ""
+	}
+	return all[max(slices.Index(all, p.Namespace()), 0)]
+}
+
 func capacity(view *state.View, obj runtime.Object) ([]Capacity, error) {
 	r := run.New(view, []Document{{Object: obj}})
 	o := r.Prepare(0)
 	if err := o.Err(); err != nil {
 		return nil, err
 	}
-	c := r.Try(o, simulate.Start(view))
-	sets := make([]Capacity, len(o.Sets))
-	for i, s := range o.Sets {
+	return capacityOf(r.Try(o, simulate.Start(view))), nil
+}
+
+func capacityOf(c *rules.Context) []Capacity {
+	t := c.Trial
+	isQueued := t.Queue != nil && (t.Queue.Obstacle == nil || t.Queue.State == simulate.Refused)
+	sets := make([]Capacity, len(c.Object.Sets))
+	for i, s := range c.Object.Sets {
 		out, outcome := &sets[i], c.Outcome.Sets[i]
-		out.Object, out.PodSet, out.Verdict = o.Name, outcome.Name, Verdict(outcome.Verdict)
-		out.Pods, out.LimitedBy = c.Trial.Capacity(s)
-		if outcome.Verdict == verdict.Unknown {
+		out.Object, out.PodSet, out.Verdict = c.Object.Name, outcome.Name, Verdict(outcome.Verdict)
+		if isQueued {
+			out.Pods, out.LimitedBy = t.QueueCapacity(i)
+		} else {
+			out.Pods, out.LimitedBy = t.Capacity(s)
+		}
+		switch {
+		case outcome.Verdict == verdict.Unknown:
 			out.Reason = "not evaluated: " + outcome.NotEvaluated[0]
-		} else if out.Pods == 0 {
+		case out.Pods > 0:
+		case isQueued && t.Queue.State != simulate.Admitted && len(t.Failures) == 0:
+			out.Reason = c.Explainer.QueueSummary()
+		case t.Ran():
 			out.Reason = c.Explainer.Summary(s)
 		}
 	}
-	return sets, nil
+	return sets
 }

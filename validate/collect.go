@@ -93,7 +93,8 @@ func placementsOf(context *rules.Context) []Placement {
 		placements[i] = Placement{
 			Object: context.Object.Name, PodSet: s.Name, Verdict: Verdict(s.Verdict),
 			Wanted: s.Wanted, Placed: s.Placed, Nodes: s.Nodes, Zones: s.Zones, NotEvaluated: s.NotEvaluated,
-			NewNodes: newNodesOf(&s),
+			NewNodes:     newNodesOf(&s),
+			ClusterQueue: s.ClusterQueue, Flavors: s.Flavors,
 		}
 	}
 	return placements

@@ -36,7 +36,7 @@ type Verdict string
 const (
 	Fits    Verdict = "fits"     // every pod is placed
 	ScaleUp Verdict = "scale-up" // every pod is placed once an autoscaler has added nodes
-	Queued  Verdict = "queued"   // some pods start, and the rest as those finish
+	Queued  Verdict = "queued"   // the pods wait for quota in a Kueue queue, or a Job's start as others finish
 	Busy    Verdict = "busy"     // the pods would fit if other pods left, or nodes came back into service
 	Never   Verdict = "never"    // the pods are refused, or do not fit even beside the DaemonSets' pods alone
 	Unknown Verdict = "unknown"  // something not evaluated could change the answer
@@ -53,6 +53,11 @@ type Placement struct {
 	Zones        map[string]int `json:"zones,omitempty"`    // pods by zone, on the nodes that name one
 	NewNodes     []NewNodes     `json:"newNodes,omitempty"` // those among Nodes that are yet to be started
 	NotEvaluated []string       `json:"notEvaluated"`
+
+	// ClusterQueue is the Kueue queue that decides on the pods, and Flavors counts the
+	// pods that each flavor gives quota to. Pods that wait count for those that they will get.
+	ClusterQueue string         `json:"clusterQueue,omitempty"`
+	Flavors      map[string]int `json:"flavors,omitempty"`
 	// Pending names the cluster's pods that are left without a node. Only [Checker.Why] gives it.
 	Pending []string `json:"pending,omitempty"`
 }

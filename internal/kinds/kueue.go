@@ -21,27 +21,26 @@ func queueKind(kind string, scope bool, spec []string, status ...string) *Kind {
 var kueueKinds = []*Kind{
 	queueKind("LocalQueue", namespaced, []string{"spec"}),
 	queueKind("ClusterQueue", clusterScoped, []string{"spec", "metadata.deletionTimestamp"},
-		"status.flavorsReservation", "status.flavorsUsage", "status.pendingWorkloads"),
+		"status.flavorsReservation", "status.flavorsUsage", "status.pendingWorkloads", "status.conditions"),
 	queueKind("ResourceFlavor", clusterScoped, []string{"spec"}),
 	queueKind("Cohort", clusterScoped, []string{"spec"}),
 	queueKind("Topology", clusterScoped, []string{"spec"}),
 	queueKind("AdmissionCheck", clusterScoped, []string{"spec"}, "status.conditions"),
 	queueKind("WorkloadPriorityClass", clusterScoped, []string{"value"}),
-	queueKind("ProvisioningRequestConfig", clusterScoped, []string{
-		"spec.provisioningClassName", "spec.managedResources",
-	}),
 	{
 		Group: KueueGroup, Kind: "Workload", Role: Queue, Volatile: true,
 		Fields: &Fields{Derive: keepPodSets, Paths: []string{
-			"metadata.creationTimestamp", "metadata.ownerReferences", "spec.queueName", "spec.priority", "spec.active",
-			"status.admission", "status.reclaimablePods",
+			"metadata.uid", "metadata.creationTimestamp", "metadata.ownerReferences",
+			"spec.queueName", "spec.priority", "spec.active", "status.admission", "status.reclaimablePods",
 		}},
 	},
 }
 
-// keepPodSets keeps the templates only of a Workload that waits: of the others, the admission says what they hold.
+// keepPodSets keeps the templates of a Workload that waits. Of one that is admitted, it keeps what they request.
 func keepPodSets(object map[string]any, kept *unstructured.Unstructured) error {
-	podSet := only("name count minCount topologyRequest")
+	requests := only("resources restartPolicy")
+	spec := only("resources overhead").with(shape{"containers": requests, "initContainers": requests})
+	podSet := only("name count minCount topologyRequest").with(shape{"template": shape{"spec": spec}})
 	if admission, _, _ := unstructured.NestedFieldNoCopy(object, "status", "admission"); admission == nil {
 		podSet["template"] = podTemplate
 	}

@@ -56,8 +56,8 @@ func NewProfiles(profiles []*profile.Profile, checker *validate.Checker) (*Profi
 				return nil, err
 			}
 			row.Fit = &profileFit{capacity.Verdict, capacity.Pods, capacity.Reason}
-			if p.Queue() != "" && capacity.Verdict != validate.Never {
-				row.Fit.Pods, row.Fit.Reason = 0, "Kueue picks the nodes, by the queue "+p.Queue()
+			if p.Queue() != "" && capacity.Verdict == validate.Unknown {
+				row.Fit.Pods = 0 // the queue would add node rules
 			}
 		}
 		out.rows = append(out.rows, row)

@@ -44,7 +44,7 @@ func (e *Explainer) Explain(f *simulate.Failure) Explanation {
 	if e.explained == nil {
 		e.explained = map[*simulate.Failure]Explanation{}
 	}
-	e.explained[f] = e.explain(f)
+	e.explained[f] = withQueue(e.Prover.Trial, f, e.explain(f))
 	return e.explained[f]
 }
 

@@ -122,6 +122,7 @@ type Object struct {
 
 	Profile        profile.Result
 	ProfileUnknown bool // it names a profile, and none was supplied
+	Queue          Queue
 
 	// Exists says that the cluster has the object, and MayExist that what was supplied does not tell.
 	Exists, MayExist bool
@@ -155,6 +156,7 @@ func Read(view *state.View, in *Input) *Object {
 		return o
 	}
 	o.applyProfile(view)
+	o.findQueue(view)
 	o.validateNames()
 	o.Faults.Errors = append(o.Faults.Errors, o.Workload.Refusals...)
 	if len(o.Faults.Errors) == 0 {

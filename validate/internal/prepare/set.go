@@ -33,7 +33,9 @@ type Set struct {
 	MissingClaims []string
 	Claimed       int64 // the accelerators that its resource claims ask for, at most
 
-	isAdmitted bool                  // its pods exist
+	isAdmitted bool // its pods exist	// Assign, if set, does to a pod what its queue does before admission.
+	Assign     func(*corev1.Pod) admission.Result
+
 	countField string                // if it is another object's
 	handedOut  []corev1.ResourceName // by a scheduler that keeps their count, so no node need offer them
 }
@@ -97,6 +99,9 @@ func (o *Object) admit(view *state.View, s *Set) {
 
 // Admit does to a pod of the set what the cluster's admission would.
 func (s *Set) Admit(view *state.View, pod *corev1.Pod) admission.Result {
+	if s.Assign != nil {
+		return s.admitAssigned(view, pod)
+	}
 	if s.isAdmitted {
 		return admission.Result{Pod: pod}
 	}

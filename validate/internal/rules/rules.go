@@ -2,7 +2,10 @@
 // it have made of one object, changes none of it, and adds plain reports.
 package rules
 
-import "github.com/hwfit/hwfit/validate/internal/prepare"
+import (
+	"github.com/hwfit/hwfit/validate/internal/prepare"
+	"github.com/hwfit/hwfit/validate/internal/simulate"
+)
 
 // A Rule finds one kind of fault.
 type Rule struct {
@@ -97,14 +100,30 @@ var All = []Rule{
 		"A LimitRange, a quota's required fields, a class or the namespace refuses the pod."),
 	fails("quota-exceeded", checkQuota, "Pods past a ResourceQuota are never created, even with GPUs free."),
 
+	fails("invalid-queue", checkQueueObject, "The API server or Kueue's webhook refuses a malformed queue, cohort or flavor."),
+	fails("inactive-queue", checkQueueActive,
+		"A queue admits nothing if it is in a cycle of cohorts, or names something that does not exist."),
+	warns("ineffective-queue", checkQueueIgnored,
+		"Kueue does not read the object's queue label, or a ClusterQueue selects no namespace."),
+	fails("never-admitted", inQueue(simulate.Refused),
+		"Kueue holds the workload for ever, with no pod Pending to show it."),
+	warns("waits-in-queue", inQueue(simulate.Waits, simulate.Partial),
+		"Other workloads hold the quota, so the pods start later, or fewer at a time."),
+	warns("flavor-without-nodes", eachFlavor(checkFlavorNodes),
+		"Kueue reads no node, so it admits pods on a flavor that none matches, and they stay Pending."),
+	warns("unlisted-flavor-taint", eachFlavor(checkFlavorTaints),
+		"Kueue admits pods that do not tolerate a taint which their flavor does not list, and they stay Pending."),
+
 	fails("never-fits", checkNever, "The pods do not fit even nodes that hold only their DaemonSets' pods."),
-	fails("cluster-busy", checkBusy, "The pods would fit if other pods left, or nodes came back into service."),
+	fails("cluster-busy", inTurn(checkBusy, inQueue(simulate.Crowded)),
+		"The pods would fit if other pods left, or nodes came back into service."),
 	warns("not-evaluated", checkUnknown,
 		"Something that was not supplied, or is not modelled, could change the answer."),
 	warns("devices-assumed-free", checkAssumedFree,
 		"Only ResourceClaims say which devices are in use, so without them a full cluster looks idle."),
-	warns("preempts-pods", checkPreemption, "The pods fit only by evicting pods of lower priority."),
-	fails("update-stalls", checkStalls,
+	warns("preempts-pods", inTurn(checkPreemption, checkQueueVictims),
+		"The pods fit only by evicting pods of lower priority."),
+	fails("update-stalls", inTurn(checkStalls, inQueue(simulate.Surges)),
 		"This update stops for good, though its pods would fit once the old ones were gone."),
 	warns("next-pod-blocked", inTurn(checkNextPod, checkNextRun),
 		"Applying the workload makes no pod, but its next one, as after an eviction, would not run."),

@@ -45,6 +45,7 @@ func (r *Run) lineUp() *lineup {
 // A turn says when an input is applied. It goes by the first pod set.
 type turn struct {
 	priority int32
+	inQueue  int32 // its priority there
 	isDaemon bool
 	isUpdate bool
 
@@ -60,6 +61,7 @@ func (l *lineup) turnOf(o *prepare.Object) turn {
 		isDaemon: first.Source.PerNode,
 		isUpdate: (!o.Workload.Finite || o.SuspendsJob()) && len(simulate.OwnPods(l.run.View, o, l.start)) > 0,
 	}
+	t.inQueue, _ = o.QueuePriority(l.run.View.Queues) // a missing class is reported with the trial
 	if first.Query != nil && !o.Workload.Finite {
 		requests, _ := resources.Requests(&first.Pod.Spec) // the pod has been compiled
 		t.query = first.Query
@@ -74,7 +76,11 @@ func (l *lineup) turnOf(o *prepare.Object) turn {
 // compareRank lets a workload come before those that it could evict, and a
 // DaemonSet before its equals, as it has no other node to go to.
 func (t turn) compareRank(other turn) int {
-	return cmp.Or(cmp.Compare(other.priority, t.priority), falseFirst(other.isDaemon, t.isDaemon))
+	return cmp.Or(
+		cmp.Compare(other.priority, t.priority),
+		falseFirst(other.isDaemon, t.isDaemon),
+		cmp.Compare(other.inQueue, t.inQueue),
+	)
 }
 
 // compareWorst also lets new pods come before the rollouts that need the

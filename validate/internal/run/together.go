@@ -132,6 +132,7 @@ func (s *sequence) judgeSurges(index int) {
 
 // missing returns how many of a workload's pods do not run.
 func missing(t *simulate.Trial) (pods int) {
+	pods = t.Queue.Unadmitted()
 	for _, s := range t.Object.Sets {
 		pods += max(t.Wanted(s)-len(t.Placed(s)), 0)
 	}

@@ -31,6 +31,9 @@ type Trial struct {
 	Stalls   []Stall
 	Growth   Growth
 
+	// Queue, if set, says what Kueue does with the object. Object is then one batch of its pods.
+	Queue *Queueing
+
 	// MakesNoPod says that the workload runs already as it is written, or wants no pod.
 	MakesNoPod bool
 	// Waves, if set, says that a Job's pods do not all run at once, and need not.
@@ -57,7 +60,7 @@ func Try(view *state.View, o *prepare.Object, world World) *Trial {
 	t.start = world
 	if o.IsPlaceable() && len(t.Refusals) == 0 {
 		t.start.Cluster = t.withClaims(world.Cluster)
-		t.run()
+		t.enter()
 	}
 	if a := o.Input.Scales; a != nil && view.HasNodes() {
 		t.scale(a)
@@ -68,6 +71,9 @@ func Try(view *state.View, o *prepare.Object, world World) *Trial {
 // Again takes the workload's new pods out of a later world, and tries once more.
 // It goes on from where an update stopped.
 func (t *Trial) Again(world World) *Trial {
+	if t.Queue != nil {
+		return t.againInQueue(world)
+	}
 	again := &Trial{View: t.View, Object: t.Object, MayRefuse: t.MayRefuse, start: t.withdraw(world), isRetry: true}
 	again.run()
 	again.Plan.Victims = slices.Concat(t.Plan.Victims, again.Plan.Victims)
@@ -150,6 +156,8 @@ func (t *Trial) Placed(s *prepare.Set) []string {
 // After returns the world with the object applied. The pods of a job end, and so hold no room.
 func (t *Trial) After() World {
 	switch {
+	case t.Queue != nil:
+		return t.Queue.after()
 	case !t.Ran():
 		return t.start
 	case t.Object.Workload.Finite:

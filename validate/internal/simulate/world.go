@@ -10,6 +10,7 @@ import (
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/autoscale"
+	"github.com/hwfit/hwfit/validate/internal/kueue"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/state"
@@ -21,6 +22,7 @@ type World struct {
 	Cluster *placement.Cluster
 	Quota   *admission.Ledger
 	Pools   autoscale.Pools
+	Queues  *kueue.Ledger // nil until a workload has entered one
 
 	given   *placement.Cluster
 	index   *live.Index

@@ -19,6 +19,7 @@ import (
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/internal/autoscale"
+	"github.com/hwfit/hwfit/validate/internal/kueue"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/workload"
@@ -78,6 +79,7 @@ type Store struct {
 	platform  string
 	catalog   podspec.Catalog
 	live      *live.Index
+	queues    kueue.Store
 
 	mu sync.Mutex
 	nodeStore
@@ -152,6 +154,11 @@ func (s *Store) update(op operation, obj runtime.Object, from Origin) error {
 func (s *Store) updateObject(op operation, id ID, obj runtime.Object) error {
 	if err := s.change(op, id.Row, obj); err != nil {
 		return err
+	}
+	if kueue.Reads(id.Row) {
+		if err := op.on(&s.queues, obj); err != nil {
+			return err
+		}
 	}
 	switch pod, isPod := obj.(*corev1.Pod); {
 	case isPod && op == set:

@@ -8,6 +8,7 @@ import (
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
+	"github.com/hwfit/hwfit/validate/internal/kueue"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
@@ -17,6 +18,7 @@ import (
 type View struct {
 	holders
 	Fleet     *fleet.Fleet
+	Queues    *kueue.Queues
 	Catalog   podspec.Catalog
 	Namespace string // of the objects that name none
 	Platform  string // "kubernetes" if it is none of the others
@@ -49,6 +51,7 @@ func (s *Store) View() *View {
 	v := &View{holders: s.holders, Catalog: s.catalog, Namespace: s.namespace, store: s, supplied: s.supply.now()}
 	v.Fleet, v.Cluster = s.nodesNow()
 	v.hasPools = s.Autoscalers.DescribesNodes()
+	v.Queues = s.queues.Queues()
 	v.Live, v.Pending, v.Daemons = s.live, s.live.Pending(), s.live.Daemons()
 	v.Platform = cmp.Or(s.platform, v.Fleet.Platform, "kubernetes")
 	v.noteDeviceKinds()
@@ -66,6 +69,11 @@ func (v *View) Add(id ID, d *Document) ([]decode.Unknown, error) {
 	if err != nil {
 		v.refuse(id)
 		return unknown, err
+	}
+	if kueue.Reads(id.Row) {
+		if err := v.addToQueues(id, obj); err != nil {
+			return unknown, err
+		}
 	}
 	if id.IsAboutDevices() {
 		v.countClaims(set, id.Row, obj)

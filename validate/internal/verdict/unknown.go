@@ -43,7 +43,8 @@ var (
 	ofClass     = map[string]simulate.Leeway{"PriorityClass": {Outrank: true}, "RuntimeClass": {Steer: true}}
 )
 
-func workloadUnknowns(o *prepare.Object) (unknowns []NotEvaluated) {
+func workloadUnknowns(t *simulate.Trial) (unknowns []NotEvaluated) {
+	o := t.Object
 	if o.ProfileUnknown {
 		name := o.Meta.Annotations[profile.NameAnnotation]
 		unknowns = append(unknowns, NotEvaluated{
@@ -68,12 +69,7 @@ func workloadUnknowns(o *prepare.Object) (unknowns []NotEvaluated) {
 		path := prepare.PathOr(c.Path, "spec")
 		unknowns = append(unknowns, NotEvaluated{What: c.Reason, Path: path, leeway: ofCaveat, mayHelp: c.AddsNodes})
 	}
-	if queue := o.Workload.Queue; queue != "" {
-		const path = "metadata.labels[kueue.x-k8s.io/queue-name]"
-		what := "the Kueue queue " + queue + ", which decides when the pods start and may add selectors and tolerations"
-		unknowns = append(unknowns, NotEvaluated{What: what, Path: path, leeway: ofQueue})
-	}
-	return unknowns
+	return append(unknowns, queueUnknowns(t)...)
 }
 
 func classUnknowns(s *prepare.Set) (unknowns []NotEvaluated) {
@@ -177,7 +173,7 @@ func handedOutUnknowns(t *simulate.Trial, s *prepare.Set) []NotEvaluated {
 
 // failureUnknowns are those that could place pods which are not placed.
 func failureUnknowns(t *simulate.Trial, s *prepare.Set, f *simulate.Failure) []NotEvaluated {
-	unknowns := couldMend(t, f, slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), schedulingUnknowns(t, s)))
+	unknowns := couldMend(t, f, slices.Concat(workloadUnknowns(t), classUnknowns(s), schedulingUnknowns(t, s)))
 	add := func(what, podField string) {
 		unknowns = append(unknowns, NotEvaluated{What: what, Path: s.Path(podField), mayHelp: true})
 	}

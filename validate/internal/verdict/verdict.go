@@ -36,6 +36,7 @@ type facts struct {
 	waves    bool // some pods start as others finish
 	grows    bool // nodes must be started
 	noNodes  bool
+	queue    simulate.QueueState
 	failure  *simulate.Failure
 	unknowns []NotEvaluated
 	quota    []admission.Shortfall
@@ -46,11 +47,11 @@ func decide(f facts) Verdict {
 	neverPlaced := f.failure != nil && !f.failure.FitsEmpty && !mayHelp
 	neverAdmitted := slices.ContainsFunc(f.quota, func(s admission.Shortfall) bool { return s.Never })
 	switch {
-	case f.refused, neverPlaced, neverAdmitted:
+	case f.refused, neverPlaced, neverAdmitted, f.queue == simulate.Refused:
 		return Never
-	case len(f.quota) > 0:
+	case len(f.quota) > 0, f.queue == simulate.Crowded, f.queue == simulate.Surges:
 		return Busy
-	case f.idle:
+	case f.idle && f.queue == simulate.Admitted:
 		return Fits
 	case f.noNodes, mayHelp:
 		return Unknown
@@ -58,7 +59,7 @@ func decide(f facts) Verdict {
 		return Busy
 	case len(f.unknowns) > 0: // they may rule out the nodes that were found
 		return Unknown
-	case f.waves:
+	case f.waves, f.queue != simulate.Admitted:
 		return Queued
 	case f.grows:
 		return ScaleUp
@@ -80,6 +81,8 @@ type Set struct {
 	Placed       int
 	Nodes, Zones map[string]int // the pods on each
 	NewNodes     []NewNodes
+	ClusterQueue string
+	Flavors      map[string]int // likewise
 	Unknowns     []NotEvaluated // those that could change the verdict
 	NotEvaluated []string       // all that there is to list
 }
@@ -91,17 +94,19 @@ func Judge(t *simulate.Trial, why *explain.Explainer) *Outcome {
 		f := factsOf(t, why, s)
 		added := newNodes(t, t.NewNodes(s))
 		f.grows = len(added) > 0
+		f.queue = queueState(t, s)
 		out := Set{Name: s.Source.Name, Verdict: decide(f), Wanted: t.Wanted(s), Unknowns: f.unknowns}
 		if !f.refused && !f.idle {
 			out.NotEvaluated = notEvaluated(t, f.unknowns)
 		}
 		out.NewNodes = added
 		out.count(t, t.Updated(s))
+		out.countBatches(t, s)
 		o.Sets = append(o.Sets, out)
 
 		// A failure is in doubt if any of its sets is.
 		if i := slices.Index(t.Failures, f.failure); i >= 0 && o.Failures[i] != Unknown {
-			f.quota = nil
+			f.quota, f.queue = nil, simulate.Admitted
 			o.Failures[i] = decide(f)
 		}
 	}
@@ -112,6 +117,8 @@ func factsOf(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) facts {
 	switch {
 	case len(t.Refusals) > 0:
 		return facts{quota: t.Refusals}
+	case t.Queue != nil && !t.Ran():
+		return facts{unknowns: queueUnknowns(t)}
 	case t.MakesNoPod && t.Object.IsComplete():
 		return facts{idle: true}
 	case !t.Ran() || s.Query == nil:
@@ -121,7 +128,7 @@ func factsOf(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) facts {
 		return facts{idle: true}
 	}
 	f := facts{noNodes: !t.View.HasNodes(), failure: t.FailureOf(s), quota: t.Quota[s.Index].Shortfalls}
-	f.unknowns = slices.Concat(workloadUnknowns(t.Object), classUnknowns(s), quotaUnknowns(t), schedulingUnknowns(t, s))
+	f.unknowns = slices.Concat(workloadUnknowns(t), classUnknowns(s), quotaUnknowns(t), schedulingUnknowns(t, s))
 	if f.failure != nil {
 		f.unknowns = slices.Concat(f.unknowns, failureUnknowns(t, s, f.failure), omissions(t, s))
 	}

@@ -1,0 +1,244 @@
+package kueue
+
+import (
+	"slices"
+	"sort"
+)
+
+// A Decision is what Kueue does with a request.
+type Decision struct {
+	ClusterQueue string // empty if the LocalQueue is missing
+	Admitted     bool
+	Sets         []Assignment // if it is admitted
+	Victims      []*Workload  // those that are evicted for it
+
+	// One of these says why it is not admitted.
+	Obstacles []Obstacle
+	Ahead     string   // who blocks a strict queue
+	Misfits   []Misfit // also set if it is admitted in part, or by preemption
+
+	ledger  *Ledger
+	queue   *queue
+	request *Request
+	victims []candidate
+}
+
+// mostCycles bounds the search for flavors, which Kueue may go on with for ever.
+const mostCycles = 64
+
+// Decide answers for one more workload, and changes nothing. With nil for nodes, every topology has room.
+//
+// Where a scheduling cycle leaves flavors untried and does not admit the workload, the next one goes on with those.
+func (l *Ledger) Decide(r *Request, nodes *Nodes) Decision {
+	d := l.newDecision(r)
+	d.Obstacles = l.obstaclesTo(r, d.queue)
+	if len(d.Obstacles) > 0 {
+		return d
+	}
+	first := attempt{ledger: l, queue: d.queue, request: r, nodes: nodes}
+	var started [][]int
+	for from := first.beginning(); len(started) < mostCycles; {
+		first.from = from
+		started = append(started, from)
+		from = d.cycle(first)
+		isRepeat := slices.ContainsFunc(started, func(earlier []int) bool { return slices.Equal(earlier, from) })
+		if d.Admitted || isRepeat {
+			break
+		}
+	}
+	if ahead := l.aheadOf(r, d.queue); d.Admitted && ahead != "" {
+		d = l.newDecision(r)
+		d.Ahead = ahead
+	}
+	return d
+}
+
+func (l *Ledger) newDecision(r *Request) Decision {
+	d := Decision{ledger: l, queue: l.queueOf(r.Owner.Namespace, r.Queue), request: r}
+	if d.queue != nil {
+		d.ClusterQueue = d.queue.name
+	}
+	return d
+}
+
+func (a *attempt) beginning() []int { return make([]int, len(a.request.Sets)*len(a.queue.groups)) }
+
+// cycle plays one scheduling cycle, and returns the flavors that the next one starts from.
+func (d *Decision) cycle(start attempt) (next []int) {
+	full := start.with(0)
+	victims, ok := full.run()
+	for _, m := range full.misfits {
+		isKnown := func(old Misfit) bool {
+			return old.Set == m.Set && old.Flavor == m.Flavor && old.wanted.name == m.wanted.name
+		}
+		if !slices.ContainsFunc(d.Misfits, isKnown) {
+			d.Misfits = append(d.Misfits, m)
+		}
+	}
+	chosen := full
+	if spare := d.request.spare(); !ok && spare > 0 && d.ledger.settings().enables("PartialAdmission") {
+		fewer := sort.Search(spare+1, func(fewer int) bool {
+			_, ok := start.with(fewer).run()
+			return ok
+		})
+		chosen = start.with(min(fewer, spare))
+		victims, ok = chosen.run()
+	}
+	if ok && chosen.fitsWithout(victims) {
+		d.Admitted, d.Sets, d.victims = true, chosen.sets, victims
+		for _, v := range victims {
+			d.Victims = append(d.Victims, v.Workload)
+		}
+	}
+	return full.next
+}
+
+// spare returns how many pods a request can do without.
+func (r *Request) spare() (pods int) {
+	for _, s := range r.Sets {
+		pods += s.spare()
+	}
+	return pods
+}
+
+func (s PodSet) spare() int {
+	if s.MinCount <= 0 {
+		return 0
+	}
+	return max(s.Count-s.MinCount, 0)
+}
+
+// with returns a fresh attempt for so many pods fewer, which each set gives up in proportion to what it can spare.
+func (a *attempt) with(fewer int) *attempt {
+	next := *a
+	next.next = a.beginning()
+	next.sets = make([]Assignment, len(a.request.Sets))
+	for i, s := range a.request.Sets {
+		next.sets[i].Count = s.Count
+		if fewer > 0 {
+			next.sets[i].Count -= int(int64(s.spare()) * int64(fewer) / int64(a.request.spare()))
+		}
+	}
+	return &next
+}
+
+// run reports whether the workload gets its flavors and its domains, if need be after some victims have left.
+func (a *attempt) run() (victims []candidate, ok bool) {
+	a.assignFlavors()
+	if a.failed || !a.findPlacers() {
+		return nil, false
+	}
+	if len(a.short) == 0 && a.placeAll(a.ledger, nil) {
+		return nil, true
+	}
+	if !a.placeAll(a.ledger.Empty(), nil) || !a.queue.mayPreempt() {
+		return nil, false
+	}
+	p := a.newPreemption(a.contested(), a.requested())
+	p.attempt = a
+	victims = p.findVictims()
+	return victims, len(victims) > 0 && a.placeAll(a.ledger, victims)
+}
+
+// contested returns the cells whose holders may be evicted: those that are short, and all that a topology places.
+func (a *attempt) contested() []*cell {
+	cells := slices.Clone(a.short)
+	for i := range a.sets {
+		if a.sets[i].placer == nil {
+			continue
+		}
+		for _, u := range a.sets[i].usage {
+			cells = append(cells, a.queue.cells[u.slot])
+		}
+	}
+	return cells
+}
+
+// requested returns the usage that Kueue looks for victims by. It leaves out the count of pods.
+func (a *attempt) requested() usage {
+	return slices.DeleteFunc(slices.Clone(a.usage), func(u use) bool { return u.value == 0 || u.resource == "pods" })
+}
+
+// fitsWithout reports whether all the usage fits once the victims have left.
+func (a *attempt) fitsWithout(victims []candidate) bool {
+	if len(victims) == 0 {
+		return true
+	}
+	l := a.ledger.Clone()
+	for _, v := range victims {
+		l.chargeAll(v.queue, v.usage, -1)
+	}
+	return !slices.ContainsFunc(a.usage, func(u use) bool { return !l.hasRoom(a.queue.cells[u.slot], u.value) })
+}
+
+// aheadOf names what a strict queue takes before a request, or returns "".
+func (l *Ledger) aheadOf(r *Request, q *queue) string {
+	if q.Spec.QueueingStrategy != strictFIFO {
+		return ""
+	}
+	if waiting := l.waiting.At(q.id); len(waiting) > 0 {
+		head := waiting[0]
+		isOlder := r.Created.IsZero() || !head.planned && !head.created.After(r.Created)
+		if head.Priority > r.Priority || head.Priority == r.Priority && isOlder {
+			return head.String()
+		}
+	}
+	return ""
+}
+
+func (d *Decision) usage() (all usage) {
+	for i := range d.Sets {
+		for _, u := range d.Sets[i].usage {
+			all = all.plus(u.slot, u.value)
+		}
+	}
+	return all
+}
+
+// IsPartial reports whether the workload is admitted with fewer pods than it asks for.
+func (d *Decision) IsPartial() bool {
+	for i := range d.Sets {
+		if d.Sets[i].Count < d.request.Sets[i].Count {
+			return true
+		}
+	}
+	return false
+}
+
+// IsLike reports whether two decisions admit as many pods on the same flavors.
+func (d *Decision) IsLike(other *Decision) bool {
+	return d.Admitted && slices.EqualFunc(d.Sets, other.Sets, func(a, b Assignment) bool {
+		return a.Count == b.Count && slices.Equal(a.Flavors, b.Flavors)
+	})
+}
+
+// HasDomains reports whether a topology has placed some pods.
+func (d *Decision) HasDomains() bool {
+	return slices.ContainsFunc(d.Sets, func(a Assignment) bool { return len(a.Domains) > 0 })
+}
+
+// Commit carries out a decision for n workloads that are alike. If they are not admitted, they wait.
+func (l *Ledger) Commit(d *Decision, n int) {
+	r := d.request
+	w := &Workload{
+		Ref: r.Owner, Queue: r.Queue, Priority: r.Priority, planned: true, provisional: r.Owner.Kind != PodGroup,
+	}
+	if !d.Admitted {
+		if len(d.Obstacles) == 0 {
+			l.wait(d.queue, w)
+		}
+		return
+	}
+	for _, v := range d.victims {
+		l.remove(v.queue, func(other *Workload) bool { return other.Ref == v.Ref })
+	}
+	for _, u := range d.usage() {
+		w.usage = append(w.usage, use{u.slot, times(u.value, n)})
+	}
+	for i, a := range d.Sets {
+		if len(a.Domains) > 0 {
+			w.pods = append(w.pods, heldPods{a.Count, r.Sets[i].each, []string{a.placer.Name}, a.Domains})
+		}
+	}
+	l.hold(d.queue, w)
+}
