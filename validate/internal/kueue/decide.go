@@ -10,7 +10,6 @@ type Decision struct {
 	ClusterQueue string // empty if the LocalQueue is missing
 	Admitted     bool
 	Sets         []Assignment // if it is admitted
-	Victims      []*Workload  // those that are evicted for it
 
 	// One of these says why it is not admitted.
 	Obstacles []Obstacle
@@ -27,30 +26,51 @@ type Decision struct {
 const mostCycles = 64
 
 // Decide answers for one more workload, and changes nothing. With nil for nodes, every topology has room.
-//
-// Where a scheduling cycle leaves flavors untried and does not admit the workload, the next one goes on with those.
 func (l *Ledger) Decide(r *Request, nodes *Nodes) Decision {
 	d := l.newDecision(r)
 	d.Obstacles = l.obstaclesTo(r, d.queue)
 	if len(d.Obstacles) > 0 {
 		return d
 	}
-	first := attempt{ledger: l, queue: d.queue, request: r, nodes: nodes}
-	var started [][]int
-	for from := first.beginning(); len(started) < mostCycles; {
-		first.from = from
-		started = append(started, from)
-		from = d.cycle(first)
-		isRepeat := slices.ContainsFunc(started, func(earlier []int) bool { return slices.Equal(earlier, from) })
-		if d.Admitted || isRepeat {
-			break
-		}
+	// Once its victims have left, Kueue starts afresh: it may choose other flavors, or evict more.
+	for victims := d.nominate(l, nodes); len(victims) > 0; {
+		d.victims = append(d.victims, victims...)
+		after, again := l.Clone(), l.newDecision(r)
+		after.evict(d.victims)
+		victims = again.nominate(after, nodes)
+		d.Admitted, d.Sets = again.Admitted, again.Sets
 	}
-	if ahead := l.aheadOf(r, d.queue); d.Admitted && ahead != "" {
+	if !d.Admitted {
+		d.victims = nil
+	} else if ahead := l.aheadOf(r, d.queue); ahead != "" {
 		d = l.newDecision(r)
 		d.Ahead = ahead
 	}
 	return d
+}
+
+// nominate plays scheduling cycles until one admits the workload, or finds victims for it.
+// Where a cycle leaves flavors untried, the next one goes on with those.
+func (d *Decision) nominate(l *Ledger, nodes *Nodes) (victims []candidate) {
+	start := attempt{ledger: l, queue: d.queue, request: d.request, nodes: nodes}
+	var started [][]int
+	for start.from = start.beginning(); len(started) < mostCycles; {
+		started = append(started, start.from)
+		victims, start.from = d.cycle(&start)
+		isRepeat := func(earlier []int) bool { return slices.Equal(earlier, start.from) }
+		if d.Admitted || slices.ContainsFunc(started, isRepeat) {
+			break
+		}
+	}
+	return victims
+}
+
+// Victims returns the workloads that are evicted for this one.
+func (d *Decision) Victims() (all []*Workload) {
+	for _, v := range d.victims {
+		all = append(all, v.Workload)
+	}
+	return all
 }
 
 func (l *Ledger) newDecision(r *Request) Decision {
@@ -64,7 +84,7 @@ func (l *Ledger) newDecision(r *Request) Decision {
 func (a *attempt) beginning() []int { return make([]int, len(a.request.Sets)*len(a.queue.groups)) }
 
 // cycle plays one scheduling cycle, and returns the flavors that the next one starts from.
-func (d *Decision) cycle(start attempt) (next []int) {
+func (d *Decision) cycle(start *attempt) (victims []candidate, next []int) {
 	full := start.with(0)
 	victims, ok := full.run()
 	for _, m := range full.misfits {
@@ -84,13 +104,11 @@ func (d *Decision) cycle(start attempt) (next []int) {
 		chosen = start.with(min(fewer, spare))
 		victims, ok = chosen.run()
 	}
-	if ok && chosen.fitsWithout(victims) {
-		d.Admitted, d.Sets, d.victims = true, chosen.sets, victims
-		for _, v := range victims {
-			d.Victims = append(d.Victims, v.Workload)
-		}
+	if !ok || !chosen.fitsWithout(victims) {
+		return nil, full.next
 	}
-	return full.next
+	d.Admitted, d.Sets = true, chosen.sets
+	return victims, nil
 }
 
 // spare returns how many pods a request can do without.
@@ -165,9 +183,7 @@ func (a *attempt) fitsWithout(victims []candidate) bool {
 		return true
 	}
 	l := a.ledger.Clone()
-	for _, v := range victims {
-		l.chargeAll(v.queue, v.usage, -1)
-	}
+	l.evict(victims)
 	return !slices.ContainsFunc(a.usage, func(u use) bool { return !l.hasRoom(a.queue.cells[u.slot], u.value) })
 }
 
@@ -229,9 +245,7 @@ func (l *Ledger) Commit(d *Decision, n int) {
 		}
 		return
 	}
-	for _, v := range d.victims {
-		l.remove(v.queue, func(other *Workload) bool { return other.Ref == v.Ref })
-	}
+	l.evict(d.victims)
 	for _, u := range d.usage() {
 		w.usage = append(w.usage, use{u.slot, times(u.value, n)})
 	}

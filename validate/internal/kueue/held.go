@@ -107,7 +107,7 @@ func (l *Ledger) Resume(r *Request, h *Held, n int) (Decision, int) {
 	}
 	start := attempt{ledger: l, queue: d.queue, request: r, held: h}
 	start.from = start.beginning()
-	d.cycle(start)
+	d.cycle(&start)
 	if !d.Admitted {
 		return d, 0
 	}

@@ -88,7 +88,7 @@ func (l *Ledger) settle(w *Workload) {
 		d = l.Decide(r, nil)
 	}
 	switch {
-	case d.Admitted && len(d.Victims) == 0:
+	case d.Admitted && len(d.victims) == 0:
 		admitted := *w
 		admitted.provisional, admitted.usage = true, d.usage()
 		l.hold(q, &admitted)
@@ -169,6 +169,12 @@ func (l *Ledger) remove(q *queue, goes func(*Workload) bool) {
 			*list = slices.DeleteFunc(slices.Clone(*list), goes)
 		}
 	})
+}
+
+func (l *Ledger) evict(victims []candidate) {
+	for _, v := range victims {
+		l.remove(v.queue, func(other *Workload) bool { return other.Ref == v.Ref })
+	}
 }
 
 // chargeAll adds some usage to a queue, or with a sign of -1 takes it away.

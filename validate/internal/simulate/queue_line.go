@@ -184,7 +184,7 @@ func (l *line) admitSome(u unit) int {
 		n = l.repeats(u, &d)
 		l.add(u, &d, n)
 		l.hasNew = true
-		l.victims = append(l.victims, d.Victims...)
+		l.victims = append(l.victims, d.Victims()...)
 		l.checks = append(l.checks, d.Checks()...)
 	} else if l.refusal == nil {
 		l.refusal, l.refused, l.left, l.clusterQueue = &d, u.sets, u.count, d.ClusterQueue
@@ -196,14 +196,14 @@ func (l *line) admitSome(u unit) int {
 
 // repeats returns how many workloads in a row are admitted like the first.
 func (l *line) repeats(u unit, first *kueue.Decision) int {
-	if len(first.Victims) > 0 || first.HasDomains() {
+	if len(first.Victims()) > 0 || first.HasDomains() {
 		return 1
 	}
 	return 1 + sort.Search(u.count-1, func(more int) bool {
 		after := l.ledger.Clone()
 		after.Commit(first, more+1)
 		next := after.Decide(u.request, nil)
-		return len(next.Victims) > 0 || !next.IsLike(first)
+		return len(next.Victims()) > 0 || !next.IsLike(first)
 	})
 }
 
