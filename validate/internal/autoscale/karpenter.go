@@ -151,7 +151,7 @@ func (b *builder) karpenterPool(np *nodePool) *Pool {
 	group := providerGroup(ref, template.Spec.Requirements)
 	p.provider = b.karpenterProvider(group)
 	p.mayHave = p.provider.isUnlisted
-	p.closed, p.taints = np.whyClosed(), template.Spec.Taints
+	p.closed, p.taints, p.fixed = np.whyClosed(), template.Spec.Taints, template.Metadata.Labels
 	classKey := key(p.provider.classKind, "", ref.Name)
 	class := b.nodeClasses[classKey]
 
@@ -165,6 +165,9 @@ func (b *builder) karpenterPool(np *nodePool) *Pool {
 	}
 	for _, r := range template.Spec.Requirements {
 		p.addRequirement(r)
+		if zones := class.zones().listed; r.Key == corev1.LabelTopologyZone && zones != nil && int(r.MinValues) > len(zones) {
+			p.closed = fmt.Sprintf("has minValues: %d for %s, and its subnets are in %d", r.MinValues, r.Key, len(zones))
+		}
 	}
 	if os := p.labels[corev1.LabelOSStable]; os.has("linux") {
 		p.labels[corev1.LabelOSStable] = oneOf("linux") // a node class has images of one system
@@ -254,10 +257,13 @@ func (p *Pool) addRequirement(r poolRequirement) {
 	isOpen = isOpen || key == corev1.LabelTopologyZone
 	v := valuesOf(corev1.NodeSelectorRequirement{Operator: r.Operator, Values: r.Values})
 	p.require(key, v)
+	if !isOpen {
+		p.labels[key] = p.labels[key].inferAbsence()
+	}
 	switch {
 	case p.labels[key].isEmpty():
 		p.closed = cmp.Or(p.closed, "has requirements on "+key+" that no node can meet")
-	case !isOpen && !p.isMachineKey(key) && p.mayHave != nil && p.mayHave(key):
+	case !isOpen && !p.isMachineKey(key) && p.mayHave(key):
 		p.doubt = fmt.Sprintf("which instance types meet the requirement of %s on %s", p, key)
 	case r.MinValues > 0 && !isOpen: // every type is sold in several zones and ways
 		p.minValues = append(p.minValues, minValues{key, int(r.MinValues)})
@@ -299,40 +305,4 @@ func (p *Pool) setLimits(np *nodePool, nodes []*fleet.Node) {
 		}
 		p.limits = append(p.limits, l)
 	}
-}
-
-// ignores says why Karpenter passes a pod over, or returns "".
-func (p *provider) ignores(pod *Pod) string {
-	if len(pod.spec.ResourceClaims) > 0 {
-		return "starts no node for a pod with resource claims, unless Karpenter runs with ignore-dra-requests off"
-	}
-	if pod.hasFields {
-		return "starts no node for a pod whose affinity has matchFields"
-	}
-	for _, t := range pod.terms {
-		if i := slices.IndexFunc(t, p.refuses); i >= 0 {
-			written := podspec.Requirement{NodeSelectorRequirement: t[i].written}
-			return fmt.Sprintf("starts no node for a pod that has %s in any term, as Karpenter does not accept that", written)
-		}
-	}
-	return ""
-}
-
-// refuses reports whether a pod's requirement fails Karpenter's validation.
-func (p *provider) refuses(r requirement) bool {
-	switch r.key {
-	case corev1.LabelHostname:
-		return true
-	case capacityTypeKey:
-		return !r.except && len(r.listed) > 0 && !slices.ContainsFunc(r.listed, capacityTypes.has)
-	case nodePoolKey:
-		return false
-	}
-	domain := podspec.Domain(r.key)
-	isRestricted := slices.ContainsFunc(p.restricted, func(own string) bool {
-		parent, isWithin := strings.CutSuffix(domain, own)
-		return isWithin && (parent == "" || strings.HasSuffix(parent, "."))
-	})
-	_, isOpen := p.open[r.key]
-	return isRestricted && !p.machineKeys[r.key] && (!isOpen || domain == "karpenter.sh")
 }

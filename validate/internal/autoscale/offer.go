@@ -59,6 +59,9 @@ func (o *Offer) Labels() map[string]string {
 		}
 	}
 	for _, r := range o.labels.term {
+		if choices := o.choices(r.key); len(choices) > 0 {
+			labels[r.key] = choices[0]
+		}
 		if value, ok := labels[r.key]; ok {
 			labels[r.written.Key] = value
 		}
@@ -69,6 +72,9 @@ func (o *Offer) Labels() map[string]string {
 func (o *Offer) choices(key string) []string {
 	if o.Pool.isMachineKey(key) {
 		return nil
+	}
+	if value, ok := o.Pool.fixed[key]; ok {
+		return []string{value}
 	}
 	v, _ := o.labels.get(key)
 	return v.choices(o.Pool.usual[key])
@@ -104,7 +110,7 @@ func (o *Offer) IsOpen(key string) bool {
 	key = canonical(key)
 	v, isDeclared := o.labels.get(key)
 	if !isDeclared {
-		return o.Pool.mayHave != nil && o.Pool.mayHave(key) && key != corev1.LabelHostname
+		return o.Pool.mayHave(key) && key != corev1.LabelHostname
 	}
 	return v.except || o.Pool.isMachineKey(key) && len(o.Pool.Values(key)) > 1
 }

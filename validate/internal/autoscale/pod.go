@@ -67,40 +67,6 @@ func namesNodes(t corev1.NodeSelectorTerm) bool {
 	return slices.ContainsFunc(t.MatchFields, isIn)
 }
 
-// An attempt is one reading of a pod's wishes.
-type attempt struct {
-	term term
-	// heedsSoftTaints says that a PreferNoSchedule taint keeps the pod out.
-	heedsSoftTaints bool
-}
-
-// relaxations yields the attempts that Karpenter makes, in order. It starts with the heaviest
-// preference, and gives up all required terms but the last, for good, before any preference.
-func (p *Pod) relaxations(yield func(attempt) bool) {
-	if len(p.terms) == 0 {
-		return
-	}
-	last := p.terms[len(p.terms)-1]
-	for _, t := range p.terms {
-		if len(p.preferred) > 0 {
-			t = slices.Concat(t, p.preferred[0])
-		}
-		if !yield(attempt{t, true}) {
-			return
-		}
-	}
-	for i := range p.preferred {
-		t := last
-		if i+1 < len(p.preferred) {
-			t = slices.Concat(last, p.preferred[i+1])
-		}
-		if !yield(attempt{t, true}) {
-			return
-		}
-	}
-	yield(attempt{term: last})
-}
-
 // topologyKeys returns the labels by whose values the pod's hard rules count other pods.
 func (p *Pod) topologyKeys() (keys []string) {
 	for _, spread := range p.spec.TopologySpreadConstraints {

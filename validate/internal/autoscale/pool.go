@@ -29,7 +29,9 @@ type Pool struct {
 
 	// labels are what its nodes may be labelled. A node has no other label, but for those of its machine.
 	labels map[string]values
-	// mayHave, if set, reports whether its nodes may have a label or a resource that is not listed.
+	// fixed are the labels that its nodes get even where its requirements contradict them.
+	fixed map[string]string
+	// mayHave reports whether its nodes may have a label or a resource that is not listed.
 	mayHave func(name string) bool
 	usual   map[string][]string // by key, the values on live nodes of the labels that it leaves open
 	taints  []corev1.Taint
@@ -50,8 +52,10 @@ type Pool struct {
 }
 
 func newPool(kind, name string) *Pool {
-	return &Pool{Kind: kind, Name: name, labels: map[string]values{}, rooms: new(atomic.Pointer[rooms])}
+	return &Pool{Kind: kind, Name: name, labels: map[string]values{}, mayHave: never, rooms: new(atomic.Pointer[rooms])}
 }
+
+func never(string) bool { return false }
 
 // opaquePool returns a pool that may start any node. What completes "not evaluated:".
 func opaquePool(kind, name, what, hint string) *Pool {
@@ -131,9 +135,11 @@ func (p *Pool) narrow(t term) (narrowing, Refusal) {
 			continue
 		case r.key == corev1.LabelHostname:
 			return n, Refusal{Pool: p, Cause: Ignored, detail: "starts no node for a pod that names its nodes"}
+		case !isDeclared && r.absent && p.isKarpenter() && !p.mayHave(r.key): // it makes up a value for NotIn
+			have = unconstrained
 		case !isDeclared && r.absent:
 			continue
-		case !isDeclared && (p.opaque || p.mayHave != nil && p.mayHave(r.key)):
+		case !isDeclared && (p.opaque || p.mayHave(r.key)):
 			refusal.Doubt = "whether the nodes of " + p.String() + " get the label " + r.key
 			continue
 		case !isDeclared:
@@ -143,7 +149,13 @@ func (p *Pool) narrow(t term) (narrowing, Refusal) {
 		if r.isEmpty() {
 			return n, Refusal{Pool: p, Cause: Mismatch, Requirement: r.written}
 		}
+		if p.isKarpenter() && p.isMachineKey(r.key) {
+			r.values = r.inferAbsence()
+		}
 		n.term = append(n.term, r)
+	}
+	if sold, _ := n.get(capacityTypeKey); p.isKarpenter() && !sold.has("on-demand") && !sold.has("spot") {
+		refusal.Doubt = "whether " + p.String() + " has reserved capacity left"
 	}
 	return n, refusal
 }

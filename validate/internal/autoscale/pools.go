@@ -193,7 +193,7 @@ func (p *Pool) Keys() []string {
 func (ps Pools) MayLabel(key string) bool {
 	return slices.ContainsFunc(ps.all(), func(p *Pool) bool {
 		_, isDeclared := narrowing{pool: p}.get(canonical(key))
-		return isDeclared || p.mayHave != nil && p.mayHave(key) || p.opaque && p.chosenBy == ""
+		return isDeclared || p.mayHave(key) || p.opaque && p.chosenBy == ""
 	})
 }
 

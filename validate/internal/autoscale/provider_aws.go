@@ -44,7 +44,7 @@ func onAWS(group string) *provider {
 			"aws.amazon.com/neuron": {"inf", "trn"}, "aws.amazon.com/neuroncore": {"inf", "trn"},
 			"vpc.amazonaws.com/efa": nil, "vpc.amazonaws.com/pod-eni": nil,
 		},
-		size: sizeOnEC2,
+		isUnlisted: never, size: sizeOnEC2,
 	}
 	for name := range strings.FieldsSeq(`capacity-reservation-id capacity-reservation-type
 		capacity-reservation-interruptible placement-group-id placement-group-partition`) {

@@ -29,6 +29,7 @@ const (
 	TooFewValues       // the machines that are left fall short of minValues
 	Preference         // Karpenter gives up the term that would do before a preference that does not
 	OverLimit          // the pool may not grow by that much
+	Misread            // Karpenter starts a node that the pod cannot use
 	Unscheduled        // the scheduler would not put the pod on the new node
 )
 
@@ -39,7 +40,7 @@ type Refusal struct {
 	// Doubt, if set, says what was not evaluated and may yet bring a node. Hint says how to settle that.
 	Doubt, Hint string
 
-	Requirement corev1.NodeSelectorRequirement // for Mismatch and Undeclared
+	Requirement corev1.NodeSelectorRequirement // for Mismatch, Undeclared and Misread
 	Taints      []corev1.Taint                 // for Tainted
 	// For NotOffered and TooLarge: what the pod asks for, and the most that it could have.
 	Resource      corev1.ResourceName
@@ -85,6 +86,9 @@ func (o *Offer) Unscheduled(rule string, open bool) Refusal {
 // offers that it did make, and that the scheduler would not use.
 func (ps Pools) Refusals(pod *Pod, rejected []Refusal) []Refusal {
 	var all []Refusal
+	if i := slices.IndexFunc(rejected, func(r Refusal) bool { return r.Cause == Misread }); i >= 0 {
+		return rejected[i : i+1] // no other pool is asked
+	}
 	for _, p := range ps.all() {
 		if i := slices.IndexFunc(rejected, func(r Refusal) bool { return r.Pool == p }); i >= 0 {
 			all = append(all, rejected[i])
@@ -164,7 +168,7 @@ func (ps Pools) doubt(pod *Pod, labels narrowing, r *Refusal) (what, hint string
 	}
 	lacksDisk := r.Resource == corev1.ResourceEphemeralStorage && r.room.utmost[r.Resource] == 0
 	switch {
-	case r.Cause == NotOffered && p.provider == nil && p.mayHave != nil && p.mayHave(string(r.Resource)):
+	case r.Cause == NotOffered && p.provider == nil && p.mayHave(string(r.Resource)):
 		return fmt.Sprintf("whether the nodes of %s offer %s", p, r.Resource), p.hint
 	case !lacksDisk && p.provider.hasUnlisted(labels, pod):
 		return p.String() + ", which may start an instance type that the catalog lacks", ""
@@ -206,6 +210,9 @@ func (r Refusal) Reason() string {
 	case Preference:
 		return "meets only a required term that Karpenter gives up before it gives up a preference " +
 			"or tolerates a PreferNoSchedule taint"
+	case Misread:
+		return fmt.Sprintf("starts a node that fails %s, as Karpenter merges that with the other requirements "+
+			"and preferences on its key", podspec.Requirement{NodeSelectorRequirement: r.Requirement})
 	case OverLimit:
 		return r.overLimit()
 	}

@@ -95,7 +95,7 @@ func (v values) intersect(other values) values {
 			}
 		}
 		if out.least > out.most {
-			return values{}
+			return values{absent: out.absent}
 		}
 	}
 	return out
@@ -116,7 +116,7 @@ func (v values) choices(usual []string) []string {
 	if !v.except {
 		return v.listed
 	}
-	if known := v.filter(usual); len(known) > 0 || v.absent {
+	if known := v.filter(usual); len(known) > 0 || v.absent && len(v.listed) == 0 {
 		return known
 	}
 	first := int64(0)

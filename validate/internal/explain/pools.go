@@ -232,7 +232,7 @@ func (s *poolSearch) podEdits(pod *corev1.Pod, r autoscale.Refusal) []fix.Edit {
 		}
 	case autoscale.TooLarge:
 		return shrinkTo(pod, r)
-	case autoscale.Preference:
+	case autoscale.Preference, autoscale.Misread:
 		return []fix.Edit{fix.OfPod(fix.Small, "remove the preferred node affinity", func(pod *corev1.Pod) {
 			if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil {
 				a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution = nil

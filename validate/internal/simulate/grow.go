@@ -64,6 +64,9 @@ func (g *grower) startNode(pod *autoscale.Pod, pods placement.PodSet) (placed in
 		wanted = 1
 	}
 	for offer := range g.pools.Offers(pod, wanted) {
+		if refusal, isMisread := offer.Misread(); isMisread {
+			return 0, append(rejected, refusal)
+		}
 		if g.cluster == nil {
 			g.pools, _ = g.pools.Start(offer, offer.Labels())
 			return offer.Pods, nil
