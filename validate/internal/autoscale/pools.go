@@ -197,10 +197,22 @@ func (ps Pools) MayLabel(key string) bool {
 	})
 }
 
+// MayHaveLabels reports whether a new node may have all of some labels.
+func (ps Pools) MayHaveLabels(labels map[string]string) bool {
+	pod := NewPod(&corev1.Pod{Spec: corev1.PodSpec{NodeSelector: labels}}, nil)
+	return slices.ContainsFunc(ps.all(), func(p *Pool) bool {
+		left, refusal := p.narrow(pod.terms[0])
+		hasThem := func(m *machine) bool { return p.unmet(left.term, m) == nil }
+		return refusal.Cause == none &&
+			(p.opaque || slices.ContainsFunc(p.machines, hasThem) || p.provider.hasUnlisted(left, pod))
+	})
+}
+
 // MayMeet reports whether a new node is known to be able to have the key of a requirement, and each of its values.
 func (ps Pools) MayMeet(r corev1.NodeSelectorRequirement) bool {
 	known := ps.Values(r.Key)
-	return len(known) > 0 && !slices.ContainsFunc(r.Values, func(value string) bool { return !slices.Contains(known, value) })
+	isUnknown := func(value string) bool { return !slices.Contains(known, value) }
+	return len(known) > 0 && !slices.ContainsFunc(r.Values, isUnknown)
 }
 
 // Taints returns those of all pools.

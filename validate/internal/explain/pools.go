@@ -13,6 +13,7 @@ import (
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/validate/internal/autoscale"
 	"github.com/hwfit/hwfit/validate/internal/fix"
+	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
@@ -23,41 +24,55 @@ import (
 func (e *Explainer) addPools(f *simulate.Failure, out Explanation) Explanation {
 	t := e.Prover.Trial
 	s, refusals := firstRefused(t, f, t.Growth.Refusals)
-	if len(refusals) == 0 {
+	if len(refusals) == 0 || len(e.explained) >= maxExplained {
 		return out
 	}
 	isOpen := func(r autoscale.Refusal) bool { return r.IsDoubtful() && !(r.IsLikeLiveNodes() && out.IsMistake) }
-	if slices.ContainsFunc(refusals, isOpen) {
-		out.LosslessFix = "" // the pods may be right for a node that is yet to come
+	mayBeRight := slices.ContainsFunc(refusals, isOpen) // for a node that is yet to come
+	if mayBeRight {
+		out.LosslessFix = ""
 	}
-	refusals = slices.DeleteFunc(slices.Clone(refusals), func(r autoscale.Refusal) bool { return r.Reason() == "" })
-	if len(refusals) == 0 {
-		return out
-	}
-	if len(t.View.Fleet.List) == 0 {
+	if !out.IsMistake && isForNewNodes(t, s) {
 		out.Evidence = ""
 	}
+	refusals = withReasons(refusals)
 	out.Evidence = text.Lines(out.Evidence, poolEvidence(refusals))
-	out.MayLackPool = false
-	if out.IsMistake {
+	out.MayLackPool = out.MayLackPool && len(refusals) == 0
+	if out.IsMistake || len(refusals) == 0 {
 		return out
 	}
 
 	fixes := (&poolSearch{trial: t, failure: f}).run()
-	lossless := slices.DeleteFunc(slices.Clone(fixes), poolFix.isLossy)
-	out.LosslessFix = cmp.Or(joinFixes(slices.DeleteFunc(lossless, poolFix.editsPool)), out.LosslessFix)
-	if len(fixes) > 0 {
-		isPartlyPlaced := len(t.Plan.Nodes[s.Index]) > 0 || f.FitsEmpty
-		if isPartlyPlaced && out.Fix != "" {
-			out.Fix = joinFixes(fixes[:1]) + "\nor " + out.Fix
-		} else {
-			out.Fix = joinFixes(fixes)
-		}
+	isPartlyPlaced := len(t.Plan.Nodes[s.Index]) > 0
+	switch {
+	case len(fixes) == 0:
+	case (isPartlyPlaced || f.FitsEmpty) && out.Fix != "":
+		out.Fix = joinFixes(fixes[:1]) + "\nor " + out.Fix
+	default:
+		out.Fix = joinFixes(fixes)
 	}
-	if !f.FitsEmpty {
+	if !mayBeRight {
+		out.LosslessFix = cmp.Or(joinFixes(slices.DeleteFunc(fixes, poolFix.isLossy)), out.LosslessFix)
+	}
+	if isPartlyPlaced && refusals[0].Cause == autoscale.OverLimit {
+		out.Path = s.CountPath()
+	} else if !f.FitsEmpty {
 		out.Path = cmp.Or(pathOf(s, refusals[0]), out.Path)
 	}
 	return out
+}
+
+// isForNewNodes reports whether none of today's nodes has the hardware of a set, so that nothing need be said of them.
+func isForNewNodes(t *simulate.Trial, s *prepare.Set) bool {
+	nodes := t.View.Fleet
+	hasGPUs := func(n *fleet.Node) bool { return n.IsGPU }
+	return len(nodes.List) == 0 || s.Request.Device != "" && !nodes.Offers(s.Request.Device) &&
+		!slices.ContainsFunc(nodes.List, hasGPUs)
+}
+
+// withReasons leaves out the refusals that are only doubts.
+func withReasons(refusals []autoscale.Refusal) []autoscale.Refusal {
+	return slices.DeleteFunc(slices.Clone(refusals), func(r autoscale.Refusal) bool { return r.Reason() == "" })
 }
 
 // firstRefused returns the first set of a failure for which the pools start no node.
@@ -87,10 +102,13 @@ func poolEvidence(refusals []autoscale.Refusal) string {
 	return text.Lines(lines...)
 }
 
-// poolSummary says why no pool starts a node for a set, or is empty.
-func poolSummary(t *simulate.Trial, s *prepare.Set) string {
-	isOpaque := func(r autoscale.Refusal) bool { return r.Reason() == "" }
-	return poolEvidence(slices.DeleteFunc(slices.Clone(t.Growth.Refusals[s.Index]), isOpaque))
+// withPools extends the summary of why today's nodes take no pod of a set.
+func withPools(t *simulate.Trial, s *prepare.Set, summary string) string {
+	pools := poolEvidence(withReasons(t.Growth.Refusals[s.Index]))
+	if pools != "" && isForNewNodes(t, s) {
+		return pools
+	}
+	return text.Lines(summary, pools)
 }
 
 // pathOf returns the field that a refusal is about, or "".
@@ -122,12 +140,9 @@ type poolFix struct {
 	*fix.Fix
 	prover *fix.Prover
 	pools  autoscale.Pools
-	// isOfPool says that an edit changes a pool.
-	isOfPool bool
 }
 
-func (f poolFix) isLossy() bool   { return f.IsLossy() }
-func (f poolFix) editsPool() bool { return f.isOfPool }
+func (f poolFix) isLossy() bool { return f.IsLossy() }
 
 func joinFixes(fixes []poolFix) string {
 	return strings.Join(text.Each(fixes, func(f poolFix) string { return f.prover.Text(f.Fix) }), "\nor ")
@@ -177,7 +192,7 @@ func (s *poolSearch) run() (found []poolFix) {
 func (s *poolSearch) try(step poolStep) poolFix {
 	f := step.from
 	if step.change != nil {
-		f.pools, f.isOfPool = f.pools.With(step.change), true
+		f.pools = f.pools.With(step.change)
 	}
 	f.prover = &fix.Prover{Trial: s.trial.Growing(f.pools)}
 	f.Fix = f.prover.Try(step.from.Fix, step.edit)
@@ -275,7 +290,8 @@ func (s *poolSearch) labelEdits(own podspec.Requirement, r autoscale.Refusal) (e
 
 // poolKey returns the pool's key that has a requirement's value and was likely meant, or "".
 func poolKey(own podspec.Requirement, pool *autoscale.Pool) string {
-	keys := slices.DeleteFunc(pool.Keys(), func(key string) bool { return !slices.Contains(pool.Values(key), own.Values[0]) })
+	lacksValue := func(key string) bool { return !slices.Contains(pool.Values(key), own.Values[0]) }
+	keys := slices.DeleteFunc(pool.Keys(), lacksValue)
 	name := func(key string) string { return key[strings.IndexByte(key, '/')+1:] }
 	isSame := func(key string) bool {
 		return name(key) == name(own.Key) || podspec.IsPoolKey(key) && podspec.IsPoolKey(own.Key)
