@@ -54,11 +54,11 @@ func (v *View) addTwins(name string, n int) {
 		}
 		added[twin.Name] = twin
 		_ = v.Cluster.Set(twin.Node) // its like was accepted
+		v.Cluster.CopyDevices(name, twin.Name)
 		for _, resident := range residents {
 			if pod := v.Live.Replacement(resident); pod != nil {
 				pod.Name += "-" + twin.Name
-				pod.Spec.NodeName = twin.Name
-				_ = v.Cluster.Set(pod) // likewise
+				_ = v.Cluster.Bind(pod, twin.Name) // likewise
 			}
 		}
 	}
@@ -89,8 +89,7 @@ func (v *View) drain(names []string) {
 }
 
 func (v *View) evict(pod placement.Pod) {
-	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: pod.Namespace, Name: name} }
-	_ = v.Cluster.Delete(&corev1.Pod{ObjectMeta: named(pod.Name)}) // a pod is always accepted
+	v.Cluster.Evict(pod.Namespace, pod.Name)
 	replacement := v.Live.Replacement(pod)
 	switch {
 	case pod.Terminating: // it has its replacement already
@@ -99,7 +98,8 @@ func (v *View) evict(pod placement.Pod) {
 	default:
 		for _, volume := range replacement.Spec.Volumes {
 			if volume.Ephemeral != nil { // its claim goes with the pod
-				_ = v.Cluster.Delete(&corev1.PersistentVolumeClaim{ObjectMeta: named(pod.Name + "-" + volume.Name)})
+				claim := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name + "-" + volume.Name}
+				_ = v.Cluster.Delete(&corev1.PersistentVolumeClaim{ObjectMeta: claim}) // it is always accepted
 			}
 		}
 		v.Pending = append(v.Pending, live.NewPending(replacement))
