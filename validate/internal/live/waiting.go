@@ -23,6 +23,7 @@ const (
 	Unscheduled Stage = iota // they exist, and have no node
 	Unstarted                // they have a node, and are still Pending
 	Uncreated                // their controller wants them
+	Held                     // a Workload of Kueue's stands for them, and waits in its queue
 	Lost                     // a drain evicts them, and no controller replaces them
 )
 
@@ -34,7 +35,7 @@ type Waiting struct {
 
 	Pending    []*Pending                 // the same pods, if they are unscheduled
 	Siblings   []placement.Pod            // replicas just like those, which run
-	Controller *unstructured.Unstructured // if they are uncreated; for reading
+	Controller *unstructured.Unstructured // if they are uncreated, or the Workload if they are held; for reading
 }
 
 // String returns the name by which findings know the object.

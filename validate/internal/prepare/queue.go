@@ -20,6 +20,8 @@ type Queue struct {
 	// Meta is the metadata that Kueue reads, and Path is where the object has it.
 	Meta *metav1.ObjectMeta
 	Path string
+	// Priority is set where Kueue has worked it out already.
+	Priority *int32
 }
 
 // LabelPath returns the path of one of Kueue's labels in the object.
@@ -73,6 +75,9 @@ func (o *Object) jobMeta() *metav1.ObjectMeta {
 func (o *Object) QueuePriority(queues *kueue.Queues) (int32, *kueue.Obstacle) {
 	if o.Queue.Unit == kueue.Unmanaged {
 		return 0, nil
+	}
+	if o.Queue.Priority != nil {
+		return *o.Queue.Priority, nil
 	}
 	if class := o.Queue.Meta.Labels[kueue.PriorityLabel]; class != "" {
 		return queues.Priority(class)

@@ -19,12 +19,18 @@ func ReadWaiting(view *state.View, w *live.Waiting) (o *Object) {
 		o = readPending(view, w)
 	case live.Uncreated:
 		o = Read(view, inputOf(view, w.Controller))
+	case live.Held:
+		o = readHeld(view, w)
 	default:
-		meta := &metav1.ObjectMeta{Namespace: w.Workload.Namespace, Name: w.Workload.Name}
-		o = &Object{Input: &Input{Document: new(state.Document)}, Meta: meta}
+		o = readPlain(w)
 	}
 	o.Name, o.Waiting = w.Workload.String(), w
 	return o
+}
+
+func readPlain(w *live.Waiting) *Object {
+	meta := &metav1.ObjectMeta{Namespace: w.Workload.Namespace, Name: w.Workload.Name}
+	return &Object{Input: &Input{Document: new(state.Document)}, Meta: meta}
 }
 
 func inputOf(view *state.View, obj runtime.Object) *Input {
@@ -44,13 +50,13 @@ func readPending(view *state.View, w *live.Waiting) *Object {
 		return o
 	}
 	set := &o.Workload.PodSets[0]
-	set.Name = "pending"
 	if !set.PerNode {
 		set.Count = len(w.Pods) + len(w.Siblings)
 	}
 	if !w.IsReplicated() || set.Count != view.Live.PodsOf(w.Workload).Active {
 		set.CountPath = nil // the workload's count takes in other pods
 	}
+	o.queueGated(view)
 	o.makeSets(view)
 	for _, s := range o.Sets {
 		s.findMissingClaims(view)

@@ -19,7 +19,7 @@ import (
 const StillWaiting = "still-waiting"
 
 // causes are the warnings that can say why pods do not run. The others are traps for pods that do.
-var causes = []string{StillWaiting, "not-evaluated", "preempts-pods", "gpu-software-stuck"}
+var causes = []string{StillWaiting, "not-evaluated", "preempts-pods", "gpu-software-stuck", "waits-in-queue"}
 
 // IsCause reports whether a rule is built in, and can say why pods do not run.
 func IsCause(id string) bool {
@@ -33,6 +33,13 @@ func checkStillWaiting(c *Context) {
 	case w.Stage == live.Unstarted:
 		c.reportUnstarted(w.Pods)
 	case !c.Trial.Ran() || c.Outcome.Sets[0].Verdict != verdict.Fits:
+	case c.Trial.Queue != nil && c.View.IsSupposed:
+	case c.Trial.Queue != nil && (w.Stage == live.Held || c.Object.PodsExist() || c.Object.Workload.Suspended):
+		c.report("", text.Lines(
+			"Kueue has not admitted the workload, though ClusterQueue "+c.Trial.Queue.ClusterQueue+" has room for it",
+			"Kueue may be about to act, or may hold it back after an eviction"),
+			text.Lines("read the conditions of its Workload", "kubectl describe workloads -n "+w.Workload.Namespace))
+	case w.Stage == live.Held: // it wants no pod
 	case w.Stage == live.Uncreated:
 		missing := c.Trial.Uncreated()
 		c.report("", text.Lines(

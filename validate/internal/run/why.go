@@ -16,7 +16,10 @@ import (
 // of those that are asked for, by workload. The others still compete. It uses up the view.
 func Why(view *state.View, isAsked func(*live.Waiting) bool) []*rules.Context {
 	r := &Run{View: view}
-	trials := slices.Concat(r.tryUncreated(isAsked), r.tryUnscheduled(isAsked))
+	short := view.Live.Uncreated()
+	unborn := slices.Concat(short, takeHeld(view, short))
+	unborn = slices.DeleteFunc(unborn, func(w *live.Waiting) bool { return !isAsked(w) })
+	trials := slices.Concat(r.tryUncreated(unborn), r.tryUnscheduled(isAsked))
 	for _, w := range slices.Concat(unstarted(view), lost(view)) {
 		if isAsked(w) {
 			trials = append(trials, &simulate.Trial{View: view, Object: prepare.ReadWaiting(view, w)})
@@ -30,9 +33,8 @@ func Why(view *state.View, isAsked func(*live.Waiting) bool) []*rules.Context {
 	return contexts
 }
 
-// tryUncreated checks each controller that lacks pods as if it were applied again.
-func (r *Run) tryUncreated(isAsked func(*live.Waiting) bool) []*simulate.Trial {
-	short := slices.DeleteFunc(r.View.Live.Uncreated(), func(w *live.Waiting) bool { return !isAsked(w) })
+// tryUncreated checks each object that lacks pods as if it were applied again.
+func (r *Run) tryUncreated(short []*live.Waiting) []*simulate.Trial {
 	if len(short) == 0 {
 		return nil
 	}
@@ -43,7 +45,7 @@ func (r *Run) tryUncreated(isAsked func(*live.Waiting) bool) []*simulate.Trial {
 
 // tryUnscheduled places the pending pods in the scheduler's order, and then those that they evict.
 func (r *Run) tryUnscheduled(isAsked func(*live.Waiting) bool) (trials []*simulate.Trial) {
-	pending := r.View.Pending
+	pending := prepare.WithOwnClaims(r.View, r.View.Pending)
 	r.View.Pending = nil
 	world := simulate.Start(r.View)
 	world.Quota = new(admission.Policies).Ledger() // the quotas have let these pods in

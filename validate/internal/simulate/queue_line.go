@@ -131,7 +131,7 @@ func (t *Trial) admitNow(units []unit, own []placement.Pod) *line {
 		own = nil // they are those of another Job
 	}
 	l, world := newLine(t, t.queues(t.start).Clone(), nil), t.start
-	l.held = l.ledger.HeldBy(t.owner(), t.Object.Queue.Queue, own, world.Cluster)
+	l.held = l.ledger.HeldBy(t.owner(), t.Object.Queue.Queue, slices.Concat(own, t.Object.WaitingPods()), world.Cluster)
 	units = slices.Clone(units)
 	if len(own) > 0 && t.hasOld(own) {
 		world = world.without(own)
