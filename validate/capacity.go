@@ -17,7 +17,7 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/verdict"
 )
 
-// A Capacity says how many pods of one pod set can run on today's nodes.
+// A Capacity says how many pods of one pod set can run, on today's nodes and those that would be started.
 type Capacity struct {
 	Object string `json:"object"`
 	PodSet string `json:"podSet"`

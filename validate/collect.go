@@ -58,7 +58,10 @@ func (c *Checker) collect(r *run.Run, place func(run.Judge)) Result {
 }
 
 func coverageOf(view *state.View) Coverage {
-	return Coverage{Nodes: len(view.Fleet.List), Pods: view.Cluster.PodCount(), Profiles: view.Profiles.Len()}
+	return Coverage{
+		Nodes: len(view.Fleet.List), Pools: view.Autoscalers.Described(), Pods: view.Cluster.PodCount(),
+		Profiles: view.Profiles.Len(),
+	}
 }
 
 // judge runs the late rules on an object, or all the others.

@@ -65,10 +65,11 @@ type Placement struct {
 // Coverage counts what a check looked at, so that a check against too little
 // cannot pass for a full one.
 type Coverage struct {
-	Objects   int `json:"objects"`   // checked; one given twice counts once
-	Workloads int `json:"workloads"` // those of the objects that make pods
-	Nodes     int `json:"nodes"`     // with none, nothing was placed
-	Pods      int `json:"pods"`      // running in the cluster
+	Objects   int `json:"objects"`         // checked; one given twice counts once
+	Workloads int `json:"workloads"`       // those of the objects that make pods
+	Nodes     int `json:"nodes"`           // with none and no pool, nothing was placed
+	Pools     int `json:"pools,omitempty"` // in which an autoscaler may start nodes
+	Pods      int `json:"pods"`            // running in the cluster
 	Profiles  int `json:"profiles"`
 	Ignored   int `json:"ignored"` // findings dropped by an option or an annotation
 }

@@ -48,7 +48,7 @@ func (c Capacity) WriteText(w io.Writer, s Style) error {
 	}
 	cov := c.Result.Coverage
 	counted := fmt.Sprintf("Counted the pods of %s%s %s.",
-		text.Count(cov.Workloads, "workload"), text.Pick(cov.Workloads, "", ", each alone,"), against(cov.Nodes, cov.Pods))
+		text.Count(cov.Workloads, "workload"), text.Pick(cov.Workloads, "", ", each alone,"), against(cov))
 	fmt.Fprintln(b, s.paint(plain, counted))
 	return flush(w, b)
 }

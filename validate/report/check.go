@@ -59,10 +59,13 @@ func (c Check) WriteText(w io.Writer, s Style) error {
 	for i := range c.Result.Findings {
 		writeFinding(b, s, &c.Result.Findings[i])
 	}
-	if c.Verbose && len(c.Result.Placements) > 0 {
-		for i := range c.Result.Placements {
-			writePlacement(b, s, &c.Result.Placements[i])
-		}
+	shown := slices.DeleteFunc(slices.Clone(c.Result.Placements), func(p validate.Placement) bool {
+		return !c.Verbose && p.Verdict != validate.ScaleUp
+	})
+	for i := range shown {
+		writePlacement(b, s, &shown[i])
+	}
+	if len(shown) > 0 {
 		b.WriteByte('\n')
 	}
 	c.writeSkipped(b, s)
@@ -97,10 +100,12 @@ func writeFinding(b *strings.Builder, s Style, f *validate.Finding) {
 
 func writePlacement(b *strings.Builder, s Style, p *validate.Placement) {
 	line := fmt.Sprintf("%s: %d of %s", strings.TrimSpace(p.Object+" "+p.PodSet), p.Placed, text.Count(p.Wanted, "pod"))
-	if len(p.Nodes) > 0 {
+	if len(p.NewNodes) > 0 {
+		line += ", with " + strings.Join(text.Each(p.NewNodes, validate.NewNodes.String), " and ")
+	} else if len(p.Nodes) > 0 {
 		line += " on " + spread(p.Nodes)
 	}
-	if len(p.Zones) > 0 {
+	if len(p.Zones) > 0 && len(p.NewNodes) == 0 {
 		line += " in " + spread(p.Zones)
 	}
 	if len(p.NotEvaluated) > 0 {
@@ -111,7 +116,7 @@ func writePlacement(b *strings.Builder, s Style, p *validate.Placement) {
 
 func colorOf(v validate.Verdict) color {
 	switch v {
-	case validate.Fits:
+	case validate.Fits, validate.ScaleUp:
 		return green
 	case validate.Queued, validate.Unknown:
 		return yellow
@@ -157,10 +162,10 @@ func (c Check) tally() (color, string) {
 func (c Check) coverage() string {
 	cov := c.Result.Coverage
 	line := "Checked " + text.Count(cov.Objects, "object")
-	if cov.Nodes == 0 {
+	if cov.Nodes+cov.Pools == 0 {
 		line += " with no cluster, so placement was not checked"
 	} else {
-		line += " " + against(cov.Nodes, cov.Pods)
+		line += " " + against(cov)
 	}
 
 	var foreign, others []Skipped
@@ -194,11 +199,15 @@ func ignoredText(cov validate.Coverage) string {
 	return "; ignored " + text.Count(cov.Ignored, "finding")
 }
 
-func against(nodes, pods int) string {
-	if pods == 0 {
-		return "against " + text.Count(nodes, "node") + " and no running pods, so the nodes were taken as empty"
+func against(cov validate.Coverage) string {
+	line := "against " + text.Count(cov.Nodes, "node")
+	if cov.Pools > 0 {
+		line += ", " + text.Count(cov.Pools, "autoscaled pool")
 	}
-	return "against " + text.Count(nodes, "node") + " and " + text.Count(pods, "running pod")
+	if cov.Pods == 0 {
+		return line + " and no running pods, so the nodes were taken as empty"
+	}
+	return line + " and " + text.Count(cov.Pods, "running pod")
 }
 
 func countSkipped(skipped []Skipped) string {

@@ -14,9 +14,8 @@ import (
 type Profiles struct {
 	Describe bool // text has a paragraph on each profile, in place of a table
 
-	rows      []profileRow
-	nodes     int
-	podsKnown int
+	rows    []profileRow
+	cluster validate.Coverage
 }
 
 type profileRow struct {
@@ -37,20 +36,19 @@ type profileFit struct {
 }
 
 // NewProfiles describes profiles, in the order given. If checker is not nil and
-// has nodes, it also says how many pods with each one's defaults fit now. The
+// has nodes or pools, it also says how many pods with each one's defaults fit now. The
 // error names a profile that is nil or whose pod is malformed.
 func NewProfiles(profiles []*profile.Profile, checker *validate.Checker) (*Profiles, error) {
 	out := new(Profiles)
 	if checker != nil {
-		cluster := checker.Cluster()
-		out.nodes, out.podsKnown = cluster.Nodes().Len(), cluster.PodCount()
+		out.cluster = checker.CheckAll().Coverage
 	}
 	for i, p := range profiles {
 		if p == nil {
 			return nil, fmt.Errorf("profile %d is nil", i)
 		}
 		row := profileRow{profile: p, Name: p.Name(), Namespace: p.Namespace(), Enabled: p.Enabled(), Spec: p.Spec()}
-		if out.nodes > 0 {
+		if out.hasCluster() {
 			capacity, err := checker.ProfileCapacity(p, "")
 			if err != nil {
 				return nil, err
@@ -64,6 +62,8 @@ func NewProfiles(profiles []*profile.Profile, checker *validate.Checker) (*Profi
 	}
 	return out, nil
 }
+
+func (p *Profiles) hasCluster() bool { return p.cluster.Nodes+p.cluster.Pools > 0 }
 
 // Unsatisfiable returns the number of enabled profiles that no node can satisfy,
 // even when empty.
@@ -100,8 +100,8 @@ func (p *Profiles) WriteText(w io.Writer, s Style) error {
 		p.writeTable(b, s)
 	}
 	b.WriteString(text.Count(len(p.rows), "profile"))
-	if p.nodes > 0 {
-		b.WriteString(", " + against(p.nodes, p.podsKnown) + ".\n")
+	if p.hasCluster() {
+		b.WriteString(", " + against(p.cluster) + ".\n")
 	} else {
 		b.WriteString("; no cluster, so their fit was not checked.\n")
 	}
@@ -110,7 +110,7 @@ func (p *Profiles) WriteText(w io.Writer, s Style) error {
 
 func (p *Profiles) writeTable(b *strings.Builder, s Style) {
 	t := newTable("PROFILE", "DISPLAY NAME", "STATUS", "DEFAULTS", "ACCELERATOR")
-	if p.nodes > 0 {
+	if p.hasCluster() {
 		t[0] = append(t[0], cell{text: "FIT NOW", color: bold})
 	}
 	for i := range p.rows {
@@ -158,6 +158,9 @@ func (p *Profiles) writeParagraphs(b *strings.Builder, s Style) {
 func (f *profileFit) cell() cell {
 	if f.Verdict == validate.Fits {
 		return cell{text: text.Count(f.Pods, "pod"), color: green}
+	}
+	if f.Verdict == validate.ScaleUp {
+		return cell{text: string(f.Verdict) + ", up to " + text.Count(f.Pods, "pod"), color: green}
 	}
 	if f.Verdict == validate.Never {
 		return cell{text: string(f.Verdict), color: red}

@@ -151,14 +151,15 @@ func (o *objects) tableOf(kind string) interface {
 	return &o.machineTemplates
 }
 
-// DescribesNodes reports whether there is a pool to judge pods by, even in a cluster without nodes.
-func (o *Objects) DescribesNodes() bool {
+// Described counts the pools by which pods can be judged, even in a cluster without nodes.
+func (o *Objects) Described() int {
+	n := len(o.computeClasses) + len(o.groups)
 	for _, p := range o.nodePools {
 		if p.Spec.Template != nil {
-			return true
+			n++
 		}
 	}
-	return len(o.computeClasses)+len(o.groups) > 0
+	return n
 }
 
 // Labels returns samples of those by which the pools' new nodes name their GPUs.

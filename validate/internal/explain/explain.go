@@ -44,7 +44,7 @@ func (e *Explainer) Explain(f *simulate.Failure) Explanation {
 	if e.explained == nil {
 		e.explained = map[*simulate.Failure]Explanation{}
 	}
-	e.explained[f] = withQueue(e.Prover.Trial, f, e.explain(f))
+	e.explained[f] = withQueue(e.Prover.Trial, f, e.addPools(f, e.explain(f)))
 	return e.explained[f]
 }
 
@@ -110,9 +110,9 @@ func (e *Explainer) Summary(s *prepare.Set) string {
 		return short[0].String()
 	}
 	if empty := t.Before.Cluster.Bare().Explain(s.Query); empty.Feasible.Len() == 0 {
-		return empty.String()
+		return withPools(t, s, empty.String())
 	}
-	return t.Before.Cluster.Explain(s.Query).String()
+	return withPools(t, s, t.Before.Cluster.Explain(s.Query).String())
 }
 
 const (

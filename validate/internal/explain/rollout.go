@@ -14,7 +14,7 @@ import (
 // NoRoomToSurge says why a cluster has no room for a pod of a set's next revision, or returns "".
 func NoRoomToSurge(view *state.View, o *prepare.Object, surge simulate.Surge, c *placement.Cluster) string {
 	s := o.Sets[surge.Set]
-	if view.HasKarpenter() || c.Feasible(s.Query).Len() > 0 {
+	if c.Feasible(s.Query).Len() > 0 {
 		return ""
 	}
 	next := *s.Pod

@@ -114,7 +114,7 @@ func (c *Context) flavorsToReport() []*kueue.Flavor {
 
 func checkFlavorNodes(c *Context, f *kueue.Flavor) (Report, bool) {
 	all := c.View.Fleet
-	if f == nil || len(kueue.NodesOf(f, all)) > 0 || c.View.HasKarpenter() {
+	if f == nil || len(kueue.NodesOf(f, all)) > 0 || c.View.Pools().MayHaveLabels(f.NodeLabels) {
 		return Report{}, false
 	}
 	lines := []string{fmt.Sprintf("no node has the labels of the flavor %s, %s", f.Name, labels.FormatLabels(f.NodeLabels))}

@@ -34,6 +34,3 @@ func (s *Store) notePoolDialects() {
 
 // Pools returns those in which autoscalers may start nodes.
 func (v *View) Pools() autoscale.Pools { return v.Autoscalers.Pools(v.Fleet, v.Catalog.Catalog) }
-
-// HasKarpenter reports whether Karpenter may add nodes.
-func (v *View) HasKarpenter() bool { return v.Fleet.HasLabel("karpenter.sh/nodepool") }

@@ -50,7 +50,7 @@ func (s *Store) View() *View {
 	defer s.mu.Unlock()
 	v := &View{holders: s.holders, Catalog: s.catalog, Namespace: s.namespace, store: s, supplied: s.supply.now()}
 	v.Fleet, v.Cluster = s.nodesNow()
-	v.hasPools = s.Autoscalers.DescribesNodes()
+	v.hasPools = s.Autoscalers.Described() > 0
 	v.Queues = s.queues.Queues()
 	v.Live, v.Pending, v.Daemons = s.live, s.live.Pending(), s.live.Daemons()
 	v.Platform = cmp.Or(s.platform, v.Fleet.Platform, "kubernetes")

@@ -43,7 +43,7 @@ func (r *Run) Capacity(paths []string) error {
 	var out report.Capacity
 	out.Sets, out.Result = checker.CapacityEach(documents...)
 	switch {
-	case out.Result.Coverage.Nodes == 0:
+	case out.Result.Coverage.Nodes+out.Result.Coverage.Pools == 0:
 		return r.errNoNodes()
 	case len(out.Sets)+len(out.Result.Findings) == 0:
 		return errors.New("found no workload in " + strings.Join(paths, ", "))
