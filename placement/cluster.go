@@ -26,10 +26,11 @@ var ErrUnsupported = errors.New("type has no bearing on placement")
 // The zero value is an empty cluster.
 type Cluster struct {
 	// The state is either frozen, and shared with readers and forks, or live,
-	// and changed in place until someone next reads it.
+	// and changed in place. One reader at a time may borrow the live state.
 	frozen atomic.Pointer[state]
 	mu     sync.Mutex
 	live   *state
+	lent   atomic.Pointer[state]
 }
 
 // NewCluster returns a cluster of the objects, each given to [Cluster.Set] in turn.
@@ -57,6 +58,12 @@ type state struct {
 	evaluations *sync.Pool // of *evaluation, shared with forks
 }
 
+func newState() *state {
+	s := &state{owner: new(cow.Owner), evaluations: new(sync.Pool)}
+	s.nodes, s.compiler = new(nodeTable), new(devices.Compiler)
+	return s
+}
+
 // fork returns a copy for writing. s must not be written to again.
 func (s *state) fork() *state {
 	f := *s
@@ -77,8 +84,39 @@ func (c *Cluster) read() *state {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.freeze()
+}
+
+// borrow returns the present state, which will not change before giveBack. If no
+// write comes in between, the next one need copy nothing.
+func (c *Cluster) borrow() *state {
+	if s := c.frozen.Load(); s != nil {
+		return s
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.live == nil || c.isLent() { // readers that overlap had better share it without a lock
+		return c.freeze()
+	}
+	c.live.refreshDevices()
+	c.lent.Store(c.live)
+	return c.live
+}
+
+func (c *Cluster) giveBack(s *state) {
+	if c.lent.Load() == s { // a swap alone would make the readers of a frozen state contend
+		c.lent.CompareAndSwap(s, nil)
+	}
+}
+
+func (c *Cluster) isLent() bool { return c.live != nil && c.lent.Load() == c.live }
+
+func (c *Cluster) freeze() *state {
 	if c.frozen.Load() == nil {
-		c.thaw().refreshDevices()
+		if c.live == nil {
+			c.live = newState()
+		}
+		c.live.refreshDevices()
 		c.frozen.Store(c.live)
 		c.live = nil
 	}
@@ -92,12 +130,11 @@ func (c *Cluster) write(change func(*state) error) error {
 	return change(c.thaw())
 }
 
+// thaw returns a live state that no reader has.
 func (c *Cluster) thaw() *state {
-	if s := c.frozen.Swap(nil); s != nil {
-		c.live = s.fork()
-	} else if c.live == nil {
-		c.live = &state{owner: new(cow.Owner), evaluations: new(sync.Pool)}
-		c.live.compiler = new(devices.Compiler)
+	if c.live == nil || c.isLent() {
+		c.live = c.freeze().fork()
+		c.frozen.Store(nil)
 	}
 	return c.live
 }

@@ -59,7 +59,11 @@ func (u Unknown) String() string {
 
 // NotEvaluated lists what [Cluster.Feasible] and [Cluster.Best] leave out of
 // account for a query. The other answers carry this list.
-func (c *Cluster) NotEvaluated(q *Query) []Unknown { return c.read().unknowns(q) }
+func (c *Cluster) NotEvaluated(q *Query) []Unknown {
+	s := c.borrow()
+	defer c.giveBack(s)
+	return s.unknowns(q)
+}
 
 // unknownsOf lists what the spec alone shows.
 func unknownsOf(spec *corev1.PodSpec) (list []Unknown) {

@@ -5,8 +5,9 @@ import "slices"
 // Feasible returns every node that passes the scheduler's filters. See also
 // [Cluster.NotEvaluated].
 func (c *Cluster) Feasible(q *Query) NodeSet {
-	s := c.read()
-	return NodeSet{&s.nodes, s.feasibleWithin(q, nil)}
+	s := c.borrow()
+	defer c.giveBack(s)
+	return NodeSet{s.nodes, s.feasibleWithin(q, nil)}
 }
 
 func (s *state) feasibleWithin(q *Query, within nodeBits) nodeBits {
@@ -39,6 +40,7 @@ type evaluation struct {
 	stopsBeforeDevices bool         // to learn which nodes the scheduler would try them on
 	stoppedByError     bool
 
+	placer    placer
 	arena     []uint64
 	tallies   []*tally
 	inUse     int // of tallies
@@ -65,7 +67,7 @@ func (e *evaluation) end() {
 	pool := e.evaluations
 	clear(e.upcoming)
 	*e = evaluation{
-		upcoming: e.upcoming[:0], countRules: e.countRules[:0],
+		upcoming: e.upcoming[:0], countRules: e.countRules[:0], placer: e.placer.emptied(),
 		arena: e.arena[:0], tallies: e.tallies, members: e.members[:0], positions: e.positions,
 	}
 	pool.Put(e)

@@ -3,6 +3,7 @@ package placement
 import (
 	"iter"
 	"math"
+	"unique"
 
 	"github.com/hwfit/hwfit/internal/cow"
 	"github.com/hwfit/hwfit/internal/selector"
@@ -37,12 +38,15 @@ func (c *cohort) entries() iter.Seq2[string, string] {
 }
 
 func (s *state) addCohort(c cohort) cohortID {
+	if id := s.cohorts.ID(c); id != 0 {
+		return id
+	}
+	// Every count of pods compares their namespace, which is quick if they share its bytes.
+	c.namespace = unique.Make(c.namespace).Value()
 	o := s.owner
-	id, isNew := s.cohorts.Add(o, c)
-	if isNew {
-		for key, value := range c.entries() {
-			s.cohortsByLabel.Edit(o, key).Edit(o, value).Edit(o, id)
-		}
+	id, _ := s.cohorts.Add(o, c)
+	for key, value := range c.entries() {
+		s.cohortsByLabel.Edit(o, key).Edit(o, value).Edit(o, id)
 	}
 	return id
 }
@@ -75,6 +79,7 @@ func (x *cohortIndex) selectCohorts(namespaces []string, s selector.Selector, vi
 	if namespaces != nil {
 		least = sizeOf(from, namespaces, least)
 	}
+	unmet := s // what the cohorts found there must yet be tested for
 	for i := range s {
 		r := &s[i]
 		if r.Test == selector.Never {
@@ -86,11 +91,14 @@ func (x *cohortIndex) selectCohorts(namespaces []string, s selector.Selector, vi
 		byValue := x.cohortsByLabel.At(r.Key)
 		if size := sizeOf(byValue, r.Values, least); size < least {
 			from, values, least = byValue, r.Values, size
+			if len(s) == 1 && r.Test == selector.OneOf {
+				unmet = nil
+			}
 		}
 	}
 	match := func(ids set[cohortID]) {
 		for id := range ids.All() {
-			if row := x.cohorts.Row(id); s.Matches(row.Key.labels) {
+			if row := x.cohorts.Row(id); unmet.Matches(row.Key.labels) {
 				visit(row.Key, countable{nodes: row.Value, id: id})
 			}
 		}

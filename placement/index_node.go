@@ -23,8 +23,7 @@ const wordSize = bitset.WordSize
 
 // A nodeIndex maps each thing that a node can have to the nodes that have it.
 type nodeIndex struct {
-	// A row is nil while only pods name the node.
-	nodes             cow.Table[string, *node]
+	nodes             *nodeTable
 	present, cordoned posting
 	restartsAll       posting // those that declare restartAllFeature
 
@@ -32,6 +31,31 @@ type nodeIndex struct {
 	topologies cow.Map[string, topology] // by label key
 	taints     cow.Map[corev1.Taint, posting]
 	images     pairIndex // name and size
+}
+
+// A nodeTable numbers the nodes. A row is nil while only pods name the node. The
+// table is never changed in place, so that a [NodeSet] can keep it.
+type nodeTable = cow.Table[string, *node]
+
+// editNodes replaces the table by a copy, and returns the right to change that.
+func (x *nodeIndex) editNodes() *cow.Owner {
+	x.nodes = new(*x.nodes)
+	return new(cow.Owner)
+}
+
+// number returns the number of a node, and gives it one if it has none.
+func (x *nodeIndex) number(name string) nodeID {
+	n := x.nodes.ID(name)
+	if n == 0 {
+		o := x.editNodes()
+		n, _ = x.nodes.Add(o, name)
+	}
+	return n
+}
+
+func (x *nodeIndex) setRow(n nodeID, row *node) {
+	o := x.editNodes()
+	*x.nodes.Edit(o, n) = row
 }
 
 // A node lists its entries in the index, so that they can be taken out again.
@@ -120,12 +144,11 @@ func (s *state) setNode(obj *corev1.Node) error {
 	if err != nil {
 		return err
 	}
-	o := s.owner
-	n, _ := s.nodes.Add(o, obj.Name)
+	o, n := s.owner, s.number(obj.Name)
 	s.unindexNode(n)
 
 	row := &node{labels: make([]pairID, 0, len(obj.Labels)), allocatable: allocatable}
-	*s.nodes.Edit(o, n) = row
+	s.setRow(n, row)
 	s.present.Add(o, n)
 	if obj.Spec.Unschedulable {
 		s.cordoned.Add(o, n)
@@ -165,6 +188,7 @@ func (s *state) addTaint(row *node, n nodeID, t corev1.Taint) {
 func (s *state) deleteNode(name string) {
 	if n := s.lookup(name); n != 0 {
 		s.unindexNode(n)
+		s.setRow(n, nil)
 		s.touchDevices(n)
 		s.releaseNode(n)
 	}
@@ -174,7 +198,8 @@ func (s *state) deleteNode(name string) {
 // of a vacated cluster stay taken, since the departed pods still use them.
 func (s *state) releaseNode(n nodeID) {
 	if s.nodes.Row(n).Value == nil && s.podsOn.At(n).Len() == 0 && s.departed == nil {
-		s.nodes.Remove(s.owner, n)
+		o := s.editNodes()
+		s.nodes.Remove(o, n)
 	}
 }
 
@@ -183,7 +208,6 @@ func (s *state) unindexNode(n nodeID) {
 	if row == nil {
 		return
 	}
-	*s.nodes.Edit(o, n) = nil
 	remove := func(p *posting) bool { return p.Remove(o, n) }
 	remove(&s.present)
 	remove(&s.cordoned)

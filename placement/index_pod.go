@@ -105,7 +105,7 @@ func (s *state) bind(key objectKey, obj *corev1.Pod) (_ *pod, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.node, _ = s.nodes.Add(s.owner, obj.Spec.NodeName)
+	p.node = s.number(obj.Spec.NodeName)
 	p.cohort = s.addCohort(cohort{
 		namespace: key.namespace, labels: selector.LabelsOf(obj.Labels), controller: controllerOf(obj),
 		terminating: obj.DeletionTimestamp != nil,
@@ -143,6 +143,7 @@ func (s *state) account(p *pod, delta int32) {
 	s.podCount += int(delta)
 	count(s.owner, &s.priorities, p.priority, delta)
 	s.hold(p.node, &p.demand, int(delta))
+	s.weigh(p.node)
 	if s.cohortOf(p).controller.isPerNode() {
 		s.reserve(p.node, &p.demand, int(delta))
 	}

@@ -42,17 +42,19 @@ type Owner struct {
 
 // Nodes returns all the nodes.
 func (c *Cluster) Nodes() NodeSet {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	return s.stored(s.present)
 }
 
 func (s *state) stored(p posting) NodeSet {
-	return NodeSet{&s.nodes, p.AddTo(make(nodeBits, s.words()))}
+	return NodeSet{s.nodes, p.AddTo(make(nodeBits, s.words()))}
 }
 
 // Node describes one node and its pods.
 func (c *Cluster) Node(name string) (Node, bool) {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	n := s.lookup(name)
 	if n == 0 {
 		return Node{}, false
@@ -78,25 +80,32 @@ func (c *Cluster) Node(name string) (Node, bool) {
 
 // Label returns one label of a node, at less cost than [Cluster.Node].
 func (c *Cluster) Label(node, key string) (value string, ok bool) {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	return s.label(s.lookup(node), key)
 }
 
 // Requested returns how much of a resource the pods of a node hold, at less cost
 // than [Cluster.Node]. After a device fails, that can be more than is allocatable.
 func (c *Cluster) Requested(node string, name corev1.ResourceName) resource.Quantity {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	col, n := s.column(name), s.lookup(node)
 	return quantityOf(name, col.allocatable.At(n)-col.free.At(n))
 }
 
 // PodCount returns the number of pods that hold room: bound and not finished.
-func (c *Cluster) PodCount() int { return c.read().podCount }
+func (c *Cluster) PodCount() int {
+	s := c.borrow()
+	defer c.giveBack(s)
+	return s.podCount
+}
 
 // Pods returns the pods of a namespace that match a selector, by name. A nil
 // selector matches none, and an empty one all.
 func (c *Cluster) Pods(namespace string, selector *metav1.LabelSelector) ([]Pod, error) {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	pods, err := s.selectPods(namespace, selector)
 	return s.describePods(pods), err
 }

@@ -70,3 +70,14 @@ func TestMemoryStaysFlat(t *testing.T) {
 	}
 	equal(t, "nodes and pods", []int{c.Nodes().Len(), c.PodCount()}, []int{500, 500})
 }
+
+func TestAQuestionCostsTheNextWriteNothing(t *testing.T) {
+	c, pod := newCluster(gpuNode("a", 8)), gpuPod("p", 1, on("a"))
+	write := func() { check(c.Set(pod)) }
+	alone := testing.AllocsPerRun(100, write)
+	afterQuestion := testing.AllocsPerRun(100, func() {
+		c.PodCount()
+		write()
+	})
+	equal(t, "allocations", afterQuestion, alone)
+}

@@ -5,19 +5,18 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/hwfit/hwfit/internal/cow"
 	"github.com/hwfit/hwfit/internal/text"
 )
 
 // A NodeSet is an immutable set of nodes. It stays as it is when the cluster
 // changes. The zero value is empty.
 type NodeSet struct {
-	table *cow.Table[string, *node]
+	table *nodeTable
 	bits  nodeBits
 }
 
 func (s *state) nodeSet(b nodeBits) NodeSet {
-	return NodeSet{&s.nodes, slices.Clone(b)}
+	return NodeSet{s.nodes, slices.Clone(b)}
 }
 
 // Len returns the number of nodes.
@@ -92,14 +91,14 @@ type partOf[T any] struct {
 // NewPartition keeps parts, whose values name returns the nodes of. Those that
 // the cluster does not have are in no set.
 func NewPartition[T any](c *Cluster, parts [][]T, name func(T) string) Partition[T] {
-	s := c.read()
-	table := s.nodes // a copy, so as not to keep the pods alive
-	p := Partition[T]{NodeSet{&table, make(nodeBits, s.words())}, make([]partOf[T], len(parts))}
+	s := c.borrow()
+	defer c.giveBack(s)
+	p := Partition[T]{NodeSet{s.nodes, make(nodeBits, s.words())}, make([]partOf[T], len(parts))}
 	for i, values := range parts {
 		part := &p.parts[i]
 		part.values, part.ids = values, make([]nodeID, len(values))
 		for j, v := range values {
-			part.ids[j] = table.ID(name(v))
+			part.ids[j] = s.nodes.ID(name(v))
 		}
 		for _, n := range slices.Sorted(slices.Values(part.ids)) {
 			if n != 0 {

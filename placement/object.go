@@ -75,7 +75,7 @@ func typed(u *unstructured.Unstructured) (object, error) {
 	}
 	// Deleting from an empty state fails only for a type that no state reads.
 	kind := kinds.Of(u)
-	if kind == nil || kind.Type == nil || new(state).setObject(kind.Type.(object), false) != nil {
+	if kind == nil || kind.Type == nil || newState().setObject(kind.Type.(object), false) != nil {
 		return nil, ErrUnsupported
 	}
 	return decoded(kind, u)

@@ -27,7 +27,8 @@ type Plan struct {
 // by name. It is not a forecast: on more than 100 nodes a real scheduler scores
 // only a sample, and it breaks ties at random.
 func (c *Cluster) Best(q *Query) (node string, ok bool) {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	if nodes := s.place(q, 1, nil); len(nodes) > 0 {
 		return s.name(nodes[0]), true
 	}
@@ -38,7 +39,8 @@ func (c *Cluster) Best(q *Query) (node string, ok bool) {
 // before it. A set ends at its first pod that does not fit, and the later sets
 // are still tried. The cluster is unchanged: see [Cluster.Assume].
 func (c *Cluster) Place(sets ...PodSet) Plan {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	return s.plan(sets, s.placeInOrder(sets, nil))
 }
 
@@ -109,6 +111,7 @@ func (s *state) placeSingly(q *Query, count int, within nodeBits) (nodes []nodeI
 func (s *state) placeRounds(sets []PodSet, most int, within nodeBits) (l layout, rounds int) {
 	// Only the columns and the usages of this fork change. The placers count the rest themselves.
 	f := s.fork()
+	f.bounds = bounds{}
 	queries, placers := make([]*Query, len(sets)), make([]*placer, len(sets))
 	for i, set := range sets {
 		queries[i] = set.Query

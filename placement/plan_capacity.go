@@ -48,7 +48,8 @@ type Room struct {
 
 // Capacity says how many more pods of the query fit, and what stops the next.
 func (c *Cluster) Capacity(q *Query) Capacity {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	q = q.orNothing()
 	now, empty := s.begin(q, q), s.vacated().begin(q)
 	defer now.end()

@@ -1,8 +1,10 @@
 package placement
 
 import (
-	"math/bits"
+	"cmp"
 	"slices"
+
+	"github.com/hwfit/hwfit/internal/bitset"
 )
 
 // A class is nodes that differ, for one query, only in their resources. Every
@@ -37,6 +39,49 @@ func (p *placer) before(a, b *member) bool {
 	return p.name(a.node) < p.name(b.node)
 }
 
+// challenge returns the best node of a class, with its whole score, if that is
+// before top. Otherwise it returns top.
+func (p *placer) challenge(top member, c *class) member {
+	top.score -= c.score
+	if len(p.upcoming) == 0 {
+		top = p.scan(c.unscored, top)
+	} else if first := p.best(c); p.before(first, &top) {
+		top = *first
+	}
+	top.score += c.score
+	return top
+}
+
+// scan returns the first of top and some nodes. It scores only those whose
+// ceiling could put them first.
+func (p *placer) scan(nodes nodeBits, top member) member {
+	ceiling := p.resources.ceiling(&p.columns)
+	var ceilings [wordSize]int32
+	var topName string
+	if top.node != 0 {
+		topName = p.name(top.node)
+	}
+	for page, w := range nodes {
+		if w == 0 {
+			continue
+		}
+		w = ceiling.mayReach(top.score, w, p.tangents.Page(page))
+		w = ceiling.reaching(top.score, w, cmp.Or(p.loads.Page(page), &noLoads), &ceilings)
+		for rows := p.nodes.Page(page); w != 0; w &= w - 1 {
+			i := bitset.Lowest(w)
+			wins := func(score int32) bool { return score > top.score || score == top.score && rows[i].Key < topName }
+			if !wins(ceilings[i]) {
+				continue
+			}
+			n := nodeID(page*wordSize + i)
+			if score := p.resources.score(n); wins(score) {
+				top, topName = member{n, score}, rows[i].Key
+			}
+		}
+	}
+	return top
+}
+
 // best returns the first node of a class.
 func (p *placer) best(c *class) *member {
 	if c.unscored != nil {
@@ -46,30 +91,14 @@ func (p *placer) best(c *class) *member {
 }
 
 func (p *placer) scoreMembers(c *class) {
-	onlyBest := len(p.upcoming) == 0
-	members, start := p.members, len(p.members)
-	best, floor := member{score: -1}, int32(0)
-	for page, w := range c.unscored {
-		if w != 0 {
-			p.resources.turnTo(page)
-		}
-		for ; w != 0; w &= w - 1 {
-			m := member{node: nodeID(page*wordSize + bits.TrailingZeros64(w))}
-			m.score = p.resources.score(m.node, floor)
-			if m.score >= best.score && p.before(&m, &best) {
-				m, best = best, m
-			}
-			if onlyBest {
-				floor = best.score
-			} else if m.node != 0 {
-				members = append(members, m)
-			}
+	start := len(p.members)
+	for n := range c.unscored.All() {
+		p.members = append(p.members, member{n, p.resources.score(n)})
+		if first, last := &p.members[start], &p.members[len(p.members)-1]; first != last && p.before(last, first) {
+			*first, *last = *last, *first
 		}
 	}
-	members = append(members, best)
-	p.members = members
 	c.members, c.unscored = slices.Clip(p.members[start:]), nil
-	c.members[0], c.members[len(c.members)-1] = best, c.members[0]
 }
 
 func (p *placer) heapify(c *class) {
@@ -116,8 +145,8 @@ func (p *placer) insert(n nodeID) {
 	if c.running {
 		p.spread.offer(n, 1)
 	}
-	p.resources.turnTo(int(n) / wordSize)
-	c.members = append(c.members, member{n, p.resources.score(n, 0)})
+	p.resources.turnTo(int(n) / wordSize) // afresh, as writing to a page can move it
+	c.members = append(c.members, member{n, p.resources.score(n)})
 	p.positions[n] = int32(c.size)
 	p.siftUp(c.members, c.size)
 	c.size++

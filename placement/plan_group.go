@@ -45,7 +45,8 @@ type GroupPlan struct {
 // To learn whether some sets would fit in another order or packing, place them
 // as one group.
 func (c *Cluster) PlaceGroups(g Group) GroupPlan {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	g.Sets = slices.Clone(g.Sets)
 	size := 0
 	for i, set := range g.Sets {

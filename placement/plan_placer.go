@@ -1,6 +1,9 @@
 package placement
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A placer finds the best node for one query. If it is told of upcoming pods, it
 // can follow them as they are placed, and find the best node again each time.
@@ -23,7 +26,8 @@ type placer struct {
 // newPlacer runs the filters, and sorts the nodes that are left into classes.
 // If within is not nil, it leaves out the other nodes.
 func (e *evaluation) newPlacer(within nodeBits) *placer {
-	p := &placer{evaluation: e}
+	p := &e.placer
+	p.evaluation = e
 	e.filterUpToCounts(within)
 	for i := range e.countRules {
 		if r := &e.countRules[i]; !r.moves() {
@@ -55,6 +59,12 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 	}
 	p.partition(e.copyOf(e.feasible), p.traits)
 	return p
+}
+
+// emptied returns a placer that has only the memory of p.
+func (p *placer) emptied() placer {
+	clear(p.classes)
+	return placer{traits: p.traits[:0], classes: p.classes[:0], unclassed: p.unclassed[:0], running: p.running[:0]}
 }
 
 // observe takes in a pod of an upcoming query, which the columns hold already.
@@ -138,15 +148,10 @@ func (p *placer) choose() nodeID {
 			p.running[0], p.running[i] = c, p.running[0]
 		}
 	}
-	var top member
+	top := member{score: math.MinInt16}
 	for _, c := range p.running {
-		if top.node != 0 && c.score+2*maxScore < top.score {
-			continue
-		}
-		m := *p.best(c)
-		m.score += c.score
-		if top.node == 0 || p.before(&m, &top) {
-			top = m
+		if c.score+topResourceScore >= top.score {
+			top = p.challenge(top, c)
 		}
 	}
 	return top.node

@@ -17,7 +17,7 @@ type resourceScorer struct {
 	fit         []gauge
 	packing     bool
 	cpu, memory gauge
-	mostBalance int32
+	page        int // that the gauges read, or noPage
 }
 
 // A gauge reads one resource on the nodes of one page.
@@ -27,6 +27,11 @@ type gauge struct {
 	allocatable, free *[cow.PageSize]int64
 }
 
+// topResourceScore is the most that the two scores add up to.
+const topResourceScore = 2 * maxScore
+
+const noPage = -1
+
 var emptyPage [cow.PageSize]int64 // never written
 
 func evenWeights() []amount { return []amount{{corev1.ResourceCPU, 1}, {corev1.ResourceMemory, 1}} }
@@ -35,6 +40,7 @@ func (e *evaluation) resourceScorer() resourceScorer {
 	d, scored := &e.q.demand, cmp.Or(e.q.scoredAs, &e.q.demand)
 	s := resourceScorer{
 		packing: e.q.packing != nil,
+		page:    noPage,
 		cpu:     gauge{column: &e.cpu, need: d.cpu},
 		memory:  gauge{column: &e.memory, need: d.memory},
 	}
@@ -61,7 +67,6 @@ func (e *evaluation) resourceScorer() resourceScorer {
 		}
 		s.fit = append(s.fit, g)
 	}
-	s.boundBalance(e.feasible)
 	return s
 }
 
@@ -70,8 +75,8 @@ func (g *gauge) turnTo(page int) {
 	g.free = cmp.Or(g.column.free.Page(page), &emptyPage)
 }
 
-// turnTo must be called before the nodes of a page are scored.
 func (s *resourceScorer) turnTo(page int) {
+	s.page = page
 	for i := range s.fit {
 		s.fit[i].turnTo(page)
 	}
@@ -79,21 +84,12 @@ func (s *resourceScorer) turnTo(page int) {
 	s.memory.turnTo(page)
 }
 
-// score may return any lower score for a node whose true one is below floor.
-func (s *resourceScorer) score(n nodeID, floor int32) int32 {
-	i := uint32(n) % cow.PageSize
-	fit := s.fitScore(i)
-	if fit+s.mostBalance < floor {
-		return fit
+func (s *resourceScorer) score(n nodeID) int32 {
+	if page := int(n) / cow.PageSize; page != s.page {
+		s.turnTo(page)
 	}
-	return fit + s.balanceScore(i)
-}
-
-// boundBalance sets mostBalance. A pod that is small for every node changes
-// the balance of none by much.
-func (s *resourceScorer) boundBalance(nodes nodeBits) {
-	share := func(g *gauge) float64 { return float64(g.need) / float64(max(g.column.allocatable.atLeast(nodes), 1)) }
-	s.mostBalance = min(maxScore*3/4+int32(min(max(share(&s.cpu), share(&s.memory)), 1)*maxScore/4)+1, maxScore)
+	i := uint32(n) % cow.PageSize
+	return s.fitScore(i) + s.balanceScore(i)
 }
 
 func (s *resourceScorer) fitScore(i uint32) int32 {
@@ -116,16 +112,23 @@ func (s *resourceScorer) fitScore(i uint32) int32 {
 	return int32(sum / max(weights, 1))
 }
 
+// evenScore is the balance score of a pod that leaves the balance as it is.
+const evenScore = maxScore * 3 / 4
+
 func (s *resourceScorer) balanceScore(i uint32) int32 {
-	const half = maxScore / 2
 	cpus, bytes := s.cpu.allocatable[i], s.memory.allocatable[i]
 	if cpus == 0 || bytes == 0 {
-		return half + half/2
-	}
-	balance := func(cpu, memory int64) int32 {
-		cpuShare, memoryShare := float64(min(cpu, cpus))/float64(cpus), float64(min(memory, bytes))/float64(bytes)
-		return int32((1 - math.Abs((cpuShare-memoryShare)/2)) * maxScore)
+		return evenScore
 	}
 	cpu, memory := cpus-s.cpu.free[i], bytes-s.memory.free[i]
-	return half + (half+balance(cpu+s.cpu.need, memory+s.memory.need)-balance(cpu, memory))/2
+	before := balanceOf(shareOf(cpu, cpus) - shareOf(memory, bytes))
+	after := balanceOf(shareOf(cpu+s.cpu.need, cpus) - shareOf(memory+s.memory.need, bytes))
+	return (2*evenScore + after - before) / 2
 }
+
+func shareOf(used, allocatable int64) float64 {
+	return float64(min(used, allocatable)) / float64(allocatable)
+}
+
+// balanceOf rates the gap between the shares of CPU and memory in use, from 50 to 100.
+func balanceOf(lean float64) int32 { return int32((1 - math.Abs(lean/2)) * maxScore) }

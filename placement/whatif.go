@@ -184,7 +184,7 @@ func (s *state) retaint(n nodeID, added corev1.Taint) []corev1.Taint {
 		}
 	}
 	s.addTaint(&row, n, added)
-	*s.nodes.Edit(s.owner, n) = &row
+	s.setRow(n, &row)
 	return row.taints
 }
 

@@ -13,6 +13,10 @@ import (
 // WordSize is how many numbers one word holds: as many as a page of a [cow.Vec].
 const WordSize = cow.PageSize
 
+// Lowest returns the index of the lowest bit of a word that is not zero. On amd64,
+// the instruction behind [bits.TrailingZeros64] makes each turn of a loop wait for the last.
+func Lowest(word uint64) int { return bits.OnesCount64(word&-word-1) & (WordSize - 1) }
+
 // A Set has a bit for each number. Operands must be as long as the receiver.
 type Set []uint64
 
@@ -76,7 +80,7 @@ func (b Set) All() iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for i, w := range b {
 			for ; w != 0; w &= w - 1 {
-				if !yield(int32(i*WordSize + bits.TrailingZeros64(w))) {
+				if !yield(int32(i*WordSize + Lowest(w))) {
 					return
 				}
 			}

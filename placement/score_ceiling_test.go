@@ -1,0 +1,81 @@
+package placement_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hwfit/hwfit/internal/placementtest"
+	"github.com/hwfit/hwfit/placement"
+)
+
+// sizes draws amounts that are often round, since the scores round at their edges.
+type sizes struct{ *rand.Rand }
+
+func (r sizes) upTo(most int64) int64 {
+	n := most * r.Int64N(21) / 20
+	if r.IntN(3) == 0 {
+		n += r.Int64N(3) - 1
+	}
+	return max(n, 0)
+}
+
+func (r sizes) list(millis, bytes, gpus int64) corev1.ResourceList {
+	list := corev1.ResourceList{
+		corev1.ResourceCPU:    *resource.NewMilliQuantity(r.upTo(millis), resource.DecimalSI),
+		corev1.ResourceMemory: *resource.NewQuantity(r.upTo(bytes), resource.BinarySI),
+		placementtest.GPU:     *resource.NewQuantity(r.Int64N(gpus+1), resource.DecimalSI),
+	}
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		if r.IntN(15) == 0 {
+			delete(list, name)
+		}
+	}
+	return list
+}
+
+func (r sizes) pod(name string, millis, bytes int64) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	for range 1 + r.IntN(2) {
+		requests := corev1.ResourceRequirements{Requests: r.list(millis, bytes, r.Int64N(2))}
+		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Resources: requests})
+	}
+	if r.IntN(8) == 0 {
+		pod.Spec.Resources = &corev1.ResourceRequirements{Requests: r.list(3*millis, 3*bytes, 0)}
+	}
+	return pod
+}
+
+// Best passes over most nodes by bounds on their scores. A plan of two pods scores them all.
+func TestBoundsPassOverNoBestNode(t *testing.T) {
+	strategies := []placement.Option{
+		{}, {}, placement.WithPacking(nil),
+		placement.WithPacking(map[corev1.ResourceName]int{"cpu": 3, "memory": 100, placementtest.GPU: 7}),
+	}
+	for seed := range uint64(40) {
+		r := sizes{rand.New(rand.NewPCG(seed, 0))}
+		millis, bytes := int64(500)<<r.IntN(10), int64(1<<30)<<r.IntN(14)
+		cluster := new(placement.Cluster)
+		for i := range 150 {
+			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(r.IntN(100), "-", i)}}
+			node.Status.Allocatable = r.list(millis, bytes, 8)
+			node.Status.Allocatable[corev1.ResourcePods] = resource.MustParse("110")
+			check(cluster.Set(node))
+		}
+		for i := range 600 {
+			pod := r.pod(fmt.Sprint("pod-", i), millis/20, bytes/20)
+			query := compile(pod, strategies[r.IntN(len(strategies))])
+			best, _ := cluster.Best(query)
+			plan := cluster.Place(placement.PodSet{Query: query, Count: 2})
+			if want := append(plan.Nodes[0], "")[0]; best != want {
+				t.Fatalf("seed %d, %s: Best gives %q, and scoring every node %q", seed, pod.Name, best, want)
+			}
+			pod.Spec.NodeName = best
+			check(cluster.Set(pod))
+		}
+	}
+}
