@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"testing"
 
 	resourcev1 "k8s.io/api/resource/v1"
@@ -64,6 +65,24 @@ func TestDevicesTakeLittleMemory(t *testing.T) {
 	t.Logf("%.1f MB", used)
 	if used > 40 {
 		t.Errorf("40,000 devices with their nodes and 20,000 claims take %.1f MB", used)
+	}
+	runtime.KeepAlive(c)
+}
+
+// A selector on a serial number tells every node from every other, so what is kept of it is large.
+func TestSelectorsOnSerialNumbersAreNotAllKept(t *testing.T) {
+	c, q := gpuFleet(1000), compile(claiming("p", "t"))
+	// The first selector spares the time that the second would take.
+	selectors := strings.Replace(where("uuid", "x"), "[", `[{cel: {expression: "false"}}, `, 1)
+	before := heapInUse()
+	for i := range 60 {
+		check(c.Set(newTemplate("t", requesting(exactly(fmt.Sprint("r", i), selectors)))))
+		equal(t, "feasible", c.Feasible(q).Len(), 0)
+	}
+	used := (heapInUse() - before) / 1e6
+	t.Logf("%.1f MB", used)
+	if used > 30 {
+		t.Errorf("60 claims keep %.1f MB", used)
 	}
 	runtime.KeepAlive(c)
 }

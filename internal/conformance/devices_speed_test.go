@@ -39,8 +39,20 @@ var claimShapes = []claimShape{
 		return renamed(gpuClaim(1, false, h100Selector(0)), i)
 	}},
 	{"new-selector", func(i int) resourcev1.DeviceClaim { return gpuClaim(1, false, h100Selector(i+1)) }},
+	{"new-attribute", func(i int) resourcev1.DeviceClaim {
+		healthy := fmt.Sprintf("!has(device.attributes['gpu.nvidia.com'].fault%d) && ", i+1)
+		return gpuClaim(1, false, healthy+h100Selector(0))
+	}},
+	{"new-uuid", func(i int) resourcev1.DeviceClaim {
+		return gpuClaim(1, false, fmt.Sprintf("device.attributes['gpu.nvidia.com'].uuid == 'GPU-%d'", i))
+	}},
 	{"match", func(int) resourcev1.DeviceClaim { return gpuClaim(2, true) }},
 	{"match-new-claim", func(i int) resourcev1.DeviceClaim { return renamed(gpuClaim(2, true), i) }},
+	{"distinct-uuid-new-claim", func(i int) resourcev1.DeviceClaim {
+		claim, uuid := gpuClaim(2, false), resourcev1.FullyQualifiedName("gpu.nvidia.com/uuid")
+		claim.Constraints = []resourcev1.DeviceConstraint{{DistinctAttribute: &uuid}}
+		return renamed(claim, i)
+	}},
 	{"selector-match", func(int) resourcev1.DeviceClaim { return gpuClaim(2, true, h100Selector(0)) }},
 	{"too-many", func(int) resourcev1.DeviceClaim { return gpuClaim(5, false, h100Selector(0)) }},
 }
@@ -78,8 +90,9 @@ func BenchmarkVersusAllocator(b *testing.B) {
 			objects := gpuFleet(size)
 			b.Run("NewCluster", func(b *testing.B) { weighDevices(b, objects) })
 			b.Run("no-claims", func(b *testing.B) { timeWithoutClaims(b, objects) })
+			cluster, allocate := deviceCluster(objects), allocatorPass(b, objects)
 			for _, shape := range claimShapes {
-				b.Run(shape.name, func(b *testing.B) { timeShape(b, objects, shape) })
+				b.Run(shape.name, func(b *testing.B) { timeShape(b, shape, cluster, allocate) })
 			}
 		})
 	}
@@ -130,12 +143,12 @@ func timeWithoutClaims(b *testing.B, objects []runtime.Object) {
 	b.ReportMetric(float64(without), "no-devices-ns/op")
 }
 
-func timeShape(b *testing.B, objects []runtime.Object, shape claimShape) {
-	allocate := allocatorPass(b, objects)
-	want := allocate(shape.claim(0))
-	theirs := cpuPerCall(func(i int) { allocate(shape.claim(i)) })
+func timeShape(b *testing.B, shape claimShape, cluster *placement.Cluster, allocate func(resourcev1.DeviceClaim) int) {
+	var want int
+	theirs := cpuPerCall(func(i int) { want = allocate(shape.claim(i)) })
 
-	cluster := deviceCluster(objects)
+	cluster = cluster.Fork()
+	cluster.SetSelectorCompiler(dra.Compile) // it keeps nothing of the shapes before
 	if got := feasibleFor(cluster, shape.claim(-1)).Len(); got != want {
 		b.Fatalf("%d nodes are feasible, and the allocator has %d", got, want)
 	}
@@ -187,11 +200,11 @@ func allocatorPass(b *testing.B, objects []runtime.Object) func(resourcev1.Devic
 	}
 }
 
-// cpuPerCall returns the mean over at least a second of CPU time, which a busy machine does not stretch.
+// cpuPerCall returns the mean over at least half a second of CPU time, which a busy machine does not stretch.
 func cpuPerCall(call func(i int)) time.Duration {
 	goruntime.GC()
 	start, calls := cpuTime(), 0
-	for batch := 1; cpuTime()-start < time.Second; batch += batch/2 + 1 {
+	for batch := 1; cpuTime()-start < time.Second/2; batch += batch/2 + 1 {
 		for range batch {
 			call(calls)
 			calls++

@@ -79,11 +79,6 @@ type option struct {
 
 func (o *option) wantsAll() bool { return o.Count == 0 }
 
-type constraint struct {
-	attribute unique.Handle[string]
-	distinct  bool
-}
-
 // most is how many devices one claim can have.
 const most = resourcev1.AllocationResultsMaxSize
 

@@ -3,7 +3,6 @@ package devices
 import (
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unique"
 
@@ -16,6 +15,7 @@ const (
 	keptResults     = 256 // of each expression
 	keptSolvers     = 64
 	keptGroupings   = 16
+	keptDevices     = 1 << 17 // in the layouts of its solvers, besides those of the one in use
 )
 
 // A Compiler turns claims into solvers, and keeps them for the next pod with
@@ -28,17 +28,12 @@ type Compiler struct {
 	solvers   cache[Solver]
 	groupings cache[grouping]
 
+	laidOut   atomic.Int64 // devices, since the solvers were last dropped
 	undecided atomic.Bool
 }
 
 // HasBeenUndecided reports whether any search of its solvers has ended without an answer.
 func (c *Compiler) HasBeenUndecided() bool { return c.undecided.Load() }
-
-// A cache drops an arbitrary entry when it is full.
-type cache[V any] struct {
-	mu     sync.Mutex
-	values map[string]*V
-}
 
 func (c *Compiler) expressions(selectors []resourcev1.DeviceSelector) (list []*expression) {
 	for _, s := range selectors {
@@ -84,14 +79,14 @@ func (c *Compiler) groupingFor(p *problem) *grouping {
 		}
 	}
 	for _, constraint := range p.constraints {
-		g.reads = append(g.reads, constraint.attribute)
+		g.compares = append(g.compares, constraint.attribute)
 	}
-	slices.SortFunc(g.reads, func(a, b unique.Handle[string]) int { return strings.Compare(a.Value(), b.Value()) })
-	g.reads = slices.Compact(g.reads)
+	g.reads, g.compares = sortedSet(g.reads), sortedSet(g.compares)
 
 	var name key
 	name.addBool(g.readsAll)
-	for _, attribute := range g.reads {
+	name.addInt(int64(len(g.reads)))
+	for _, attribute := range slices.Concat(g.reads, g.compares) {
 		name.addString(attribute.Value())
 	}
 	if known := c.groupings.get(string(name)); known != nil {
@@ -101,6 +96,20 @@ func (c *Compiler) groupingFor(p *problem) *grouping {
 	return g
 }
 
+func sortedSet(names []unique.Handle[string]) []unique.Handle[string] {
+	slices.SortFunc(names, func(a, b unique.Handle[string]) int { return strings.Compare(a.Value(), b.Value()) })
+	return slices.Compact(names)
+}
+
+// weigh counts the devices of a solver's new layout. A selector on a serial number
+// makes one for each node, so a few solvers can outweigh all the rest.
+func (c *Compiler) weigh(s *Solver, devices int) {
+	if c.laidOut.Add(int64(devices)) > keptDevices {
+		c.laidOut.Store(0)
+		c.solvers.keepOnly(s)
+	}
+}
+
 func (p *problem) hasClasses(classNamed func(string) *Class) bool {
 	for _, o := range p.options {
 		if o.class != classNamed(o.Class) {
@@ -108,22 +117,4 @@ func (p *problem) hasClasses(classNamed func(string) *Class) bool {
 		}
 	}
 	return true
-}
-
-func (c *cache[V]) get(name string) *V {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.values[name]
-}
-
-func (c *cache[V]) put(name string, value *V, limit int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.values) >= limit {
-		for old := range c.values {
-			delete(c.values, old)
-			break
-		}
-	}
-	put(&c.values, name, value)
 }

@@ -19,8 +19,9 @@ type expression struct {
 	text     string
 	selector Selector
 	err      error // from compiling it
-	reads    []unique.Handle[string]
-	readsAll bool
+
+	reads                   []unique.Handle[string] // attributes
+	readsAll, readsCapacity bool
 
 	results cache[result] // by what it reads of a device
 }
@@ -40,8 +41,8 @@ func newExpression(text string, compile func(string) (Selector, error)) *express
 	if err != nil {
 		return &expression{text: text, err: err}
 	}
-	attributes, _, all := selector.Reads()
-	e := &expression{text: text, selector: selector, readsAll: all}
+	attributes, capacities, all := selector.Reads()
+	e := &expression{text: text, selector: selector, readsAll: all, readsCapacity: all || len(capacities) > 0}
 	for _, name := range attributes {
 		e.reads = append(e.reads, unique.Make(string(name)))
 	}
@@ -57,7 +58,9 @@ func (e *expression) matches(d seenDevice) (bool, error) {
 	k := make(key, 0, 128)
 	k.addString(d.Pool.Driver)
 	k.addBool(d.shareable)
-	k.addCells(d.capacities, i)
+	if e.readsCapacity {
+		k.addCells(d.capacities, i)
+	}
 	if e.readsAll {
 		k.addCells(d.attributes, i)
 	}
@@ -67,9 +70,24 @@ func (e *expression) matches(d seenDevice) (bool, error) {
 	read := string(k)
 	r := e.results.get(read)
 	if r == nil {
+		attributes, capacities := e.columnsOf(d.Slice)
 		r = new(result)
-		r.matches, r.err = e.selector.Matches(d.Pool.Driver, d.describe(i))
+		r.matches, r.err = e.selector.Matches(d.Pool.Driver, d.describe(i, attributes, capacities))
 		e.results.put(read, r, keptResults)
 	}
 	return r.matches, r.err
+}
+
+// columnsOf returns what the expression reads of a slice.
+func (e *expression) columnsOf(s *Slice) (attributes, capacities table) {
+	if e.readsCapacity {
+		capacities = s.capacities
+	}
+	if e.readsAll {
+		return s.attributes, capacities
+	}
+	for _, name := range e.reads {
+		attributes = append(attributes, s.attributes.column(name))
+	}
+	return attributes, capacities
 }

@@ -19,8 +19,9 @@ type Nodes struct {
 // A grouping sorts nodes into groups that no claim can tell apart, if it reads
 // only some attributes. It serves every such claim, and is safe for concurrent use.
 type grouping struct {
-	reads    []unique.Handle[string]
+	reads    []unique.Handle[string] // by selectors
 	readsAll bool
+	compares []unique.Handle[string] // by constraints, to which it matters only which values are equal
 
 	mu     sync.Mutex
 	memory groupMemory
@@ -34,8 +35,11 @@ type groupMemory struct {
 	branches, models, groups int // how many there are
 }
 
-// mostRemembered is the number of branches and groups past which a grouping starts afresh.
-const mostRemembered = 1 << 16
+// isFull reports whether most of the memory is of nodes as they no longer are.
+func (m *groupMemory) isFull() bool {
+	const spare, perNode = 1 << 15, 8
+	return m.branches+m.groups > spare+perNode*len(m.nodes)
+}
 
 // lastSeen is what a node had when it was last asked about.
 type lastSeen struct {
@@ -46,11 +50,13 @@ type lastSeen struct {
 
 // A branch leads from a shape to a model, by one column of attributes at each step.
 type branch struct {
-	next  map[column]*branch
-	model *model
+	next     map[column]*branch
+	patterns map[string]*branch // by which of the compared values are equal
+	model    *model
 }
 
-// A model is the views that have one shape, and the same values of the attributes that are read.
+// A model is the views that have one shape, the same values of the attributes
+// that are read, and the same pattern of those that are compared.
 type model struct {
 	number int
 	view   *View             // any one of them
@@ -103,7 +109,7 @@ func (g *grouping) with(from *group, u *Usage) *group {
 
 func (g *grouping) page(page int) *[cow.PageSize]lastSeen {
 	m := &g.memory
-	if m.branches+m.groups > mostRemembered {
+	if m.isFull() {
 		*m = groupMemory{}
 	}
 	m.nodes = extended(m.nodes, (page+1)*cow.PageSize)
@@ -140,24 +146,41 @@ func (g *grouping) groupOf(m *model, u *Usage) *group {
 
 func (g *grouping) modelOf(v *View) *model {
 	m := &g.memory
-	b := follow(m, &m.shapes, v.shape)
+	selected := follow(m, &m.shapes, v.shape)
+	if g.readsAll {
+		selected = m.followAll(selected, v)
+	}
+	selected = m.followColumns(selected, v, g.reads)
+	exact := m.followColumns(selected, v, g.compares)
+	if exact.model != nil {
+		return exact.model
+	}
+	alike := follow(m, &selected.patterns, v.patternOf(g.compares))
+	if alike.model == nil {
+		alike.model = &model{number: m.models, view: v}
+		m.models++
+	}
+	exact.model = alike.model
+	return exact.model
+}
+
+func (m *groupMemory) followColumns(b *branch, v *View, names []unique.Handle[string]) *branch {
 	for _, p := range v.parts {
-		if g.readsAll {
-			for _, c := range p.attributes {
-				b = follow(m, &b.next, c)
-			}
-			b = follow(m, &b.next, column{}) // the end of the slice
-			continue
-		}
-		for _, name := range g.reads {
+		for _, name := range names {
 			b = follow(m, &b.next, p.attributes.column(name))
 		}
 	}
-	if b.model == nil {
-		b.model = &model{number: m.models, view: v}
-		m.models++
+	return b
+}
+
+func (m *groupMemory) followAll(b *branch, v *View) *branch {
+	for _, p := range v.parts {
+		for _, c := range p.attributes {
+			b = follow(m, &b.next, c)
+		}
+		b = follow(m, &b.next, column{}) // the end of the slice
 	}
-	return b.model
+	return b
 }
 
 func follow[K comparable](m *groupMemory, branches *map[K]*branch, step K) *branch {

@@ -1,7 +1,6 @@
 package devices
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -18,6 +17,7 @@ type layout struct {
 	twins      []int         // by device: see twinsOf
 	failure    *Error        // what ends every search before it begins
 	isPlain    bool          // see [Outcome.IsPlain]
+	isHopeless bool          // a request has too few devices, even if none is in use
 }
 
 // A candidate is a device as one option sees it.
@@ -30,19 +30,11 @@ type candidate struct {
 	err       *Error  // what comes of looking at it
 }
 
-// A value stands for that of an attribute. Equal ones have the same number.
-type value int32
-
-const (
-	noValue   value = 0
-	listValue value = -1
-)
-
 func (p *problem) newLayout(v *View) *layout {
 	l := &layout{problem: p, view: v, devices: slices.AppendSeq(make([]seenDevice, 0, v.size), v.all())}
 	l.capacities = make([]capacities, v.size)
 	for _, c := range p.constraints {
-		l.values = append(l.values, l.valuesOf(c))
+		l.values = append(l.values, v.valuesOf(c.attribute))
 	}
 	for _, o := range p.options {
 		candidates, count := make([]candidate, v.size), o.Count
@@ -57,30 +49,11 @@ func (p *problem) newLayout(v *View) *layout {
 	}
 	l.failure = l.check()
 	l.isPlain = l.failure == nil && !slices.ContainsFunc(p.options, l.reachesOtherNodes)
+	l.isHopeless = l.isPlain && slices.ContainsFunc(p.requests, func(r request) bool {
+		return !slices.ContainsFunc(r.options, l.hasEnough)
+	})
 	return l
 }
-
-func (l *layout) valuesOf(c constraint) []value {
-	values, numbers := make([]value, len(l.devices)), map[string]value{"": noValue}
-	for i, d := range l.devices {
-		cell := d.attributes.column(c.attribute).cell(d.inSlice())
-		if _, known := numbers[cell]; !known {
-			numbers[cell] = value(len(numbers))
-			if isList(cell) {
-				numbers[cell] = listValue
-			}
-		}
-		values[i] = numbers[cell]
-	}
-	return values
-}
-
-func isList(cell string) bool {
-	a := attributeIn(cell)
-	return a.StringValue == nil && a.IntValue == nil && a.BoolValue == nil && a.VersionValue == nil
-}
-
-var errListValue = fmt.Errorf("a constraint is on an attribute that is a list: %w", errors.ErrUnsupported)
 
 func (l *layout) candidate(o *option, d seenDevice, last *costing) (c candidate) {
 	passed, failure := o.passes(o.ofClass, d)
@@ -125,7 +98,7 @@ type costing struct {
 func (c *costing) update(d seenDevice, o *option) {
 	differs := func(col column) bool { return col.cell(d.inSlice()) != col.cell(c.device.inSlice()) }
 	if c.device.part != d.part || slices.ContainsFunc(d.capacities, differs) {
-		c.device, c.capacities = d, d.capacityOf(d.inSlice())
+		c.device, c.capacities = d, d.capacities.capacityOf(d.inSlice())
 		c.cost, c.ok, c.err = costOf(c.capacities, o.capacity)
 	}
 }
@@ -185,6 +158,14 @@ func (l *layout) checkAll(o *option) *Error {
 		}
 	}
 	return nil
+}
+
+func (l *layout) hasEnough(o *option) bool {
+	suitable := 0
+	for _, c := range l.candidates[o.index] {
+		suitable += one(c.suits)
+	}
+	return suitable >= l.counts[o.index]
 }
 
 // reachesOtherNodes reports whether an option can take what another node sees,

@@ -229,9 +229,12 @@ func (s *Slice) CopyFor(node string) *Slice {
 	return &c
 }
 
-// describe returns a device as a selector sees it.
-func (s *Slice) describe(i int) *resourcev1.Device {
-	d := &resourcev1.Device{Name: s.devices[i].name, Attributes: s.attributesOf(i), Capacity: s.capacityOf(i)}
+// describe returns a device as a selector sees it, with some of the slice's columns.
+func (s *Slice) describe(i int, attributes, capacities table) *resourcev1.Device {
+	d := &resourcev1.Device{
+		Name: s.devices[i].name, Attributes: attributes.attributesOf(i, s.Pool.Driver),
+		Capacity: capacities.capacityOf(i),
+	}
 	if s.devices[i].shareable {
 		d.AllowMultipleAllocations = new(true)
 	}

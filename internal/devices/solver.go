@@ -20,8 +20,9 @@ type Solver struct {
 	// By the number of the model or the group, which is used again when the grouping starts afresh.
 	layouts  []*layout
 	outcomes []*Outcome
-	search   search // for its memory
-	gaveUp   int    // searches that used up their budget
+	spare    []Outcome // allocated together, since a new solver needs many at once
+	search   search    // for its memory
+	gaveUp   int       // searches that used up their budget
 }
 
 // MissingClass returns the first option whose class does not exist, if there is one.
@@ -95,8 +96,9 @@ func (s *Solver) outcome(g *group) *Outcome {
 
 func (s *Solver) solve(g *group) *Outcome {
 	l := s.layoutOf(g.model)
-	o := &Outcome{IsPlain: l.isPlain, Err: l.failure, layout: l, group: g}
-	if o.Err == nil {
+	o := s.newOutcome()
+	o.IsPlain, o.Err, o.layout, o.group = l.isPlain, l.failure, l, g
+	if o.Err == nil && !l.isHopeless {
 		// Kubernetes stops at the first node that takes too long, so the later ones matter less.
 		const mostHalvings = 10
 		s.search.reset(l, g.usage, fullBudget>>min(s.gaveUp, mostHalvings))
@@ -119,10 +121,21 @@ func (s *Solver) solve(g *group) *Outcome {
 	return o
 }
 
+func (s *Solver) newOutcome() *Outcome {
+	const block = 32
+	if len(s.spare) == 0 {
+		s.spare = make([]Outcome, block)
+	}
+	o := &s.spare[0]
+	s.spare = s.spare[1:]
+	return o
+}
+
 func (s *Solver) layoutOf(m *model) *layout {
 	s.layouts = extended(s.layouts, m.number+1)
 	if l := s.layouts[m.number]; l == nil || l.view != m.view {
 		s.layouts[m.number] = s.newLayout(m.view)
+		s.compiler.weigh(s, m.view.size*len(s.options))
 	}
 	return s.layouts[m.number]
 }

@@ -117,20 +117,20 @@ func attributeIn(cell string) (a resourcev1.DeviceAttribute) {
 }
 
 // attributesOf returns a device's attributes, those of the driver's own domain by their bare names.
-func (s *Slice) attributesOf(device int) map[resourcev1.QualifiedName]resourcev1.DeviceAttribute {
-	attributes := make(map[resourcev1.QualifiedName]resourcev1.DeviceAttribute, len(s.attributes))
-	for _, c := range s.attributes {
+func (t table) attributesOf(device int, driver string) map[resourcev1.QualifiedName]resourcev1.DeviceAttribute {
+	attributes := make(map[resourcev1.QualifiedName]resourcev1.DeviceAttribute, len(t))
+	for _, c := range t {
 		if cell := c.cell(device); cell != "" {
-			name := strings.TrimPrefix(c.name.Value(), s.Pool.Driver+"/")
+			name := strings.TrimPrefix(c.name.Value(), driver+"/")
 			attributes[resourcev1.QualifiedName(name)] = attributeIn(cell)
 		}
 	}
 	return attributes
 }
 
-func (s *Slice) capacityOf(device int) capacities {
-	all := make(capacities, len(s.capacities))
-	for _, c := range s.capacities {
+func (t table) capacityOf(device int) capacities {
+	all := make(capacities, len(t))
+	for _, c := range t {
 		if cell := c.cell(device); cell != "" {
 			var capacity resourcev1.DeviceCapacity
 			_ = capacity.Unmarshal([]byte(cell)) // tabulate wrote it

@@ -187,7 +187,7 @@ func (v *View) List(u *Usage) (list []Listed) {
 		if v.elsewhere[d.number] {
 			continue
 		}
-		described := d.describe(d.inSlice())
+		described := d.describe(d.inSlice(), d.attributes, d.capacities)
 		described.Taints = v.taintsOf(d)
 		isFree := u.marks[d.number]&taken == 0 && u.hasCountersFor(v, d) &&
 			!isExhausted(described.Capacity, u.consumed[d.number])
