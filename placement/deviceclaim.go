@@ -137,6 +137,16 @@ func (s *state) solverOf(claims ...*wantedClaim) *devices.Solver {
 	return s.compiler.Solver(specs, s.deviceClasses.At)
 }
 
+// classSolver returns the solver of a request for any devices of a class, tainted or not.
+func (s *state) classSolver(class string, count int64) *devices.Solver {
+	request := resourcev1.DeviceRequest{Exactly: &resourcev1.ExactDeviceRequest{
+		DeviceClassName: class, Count: count,
+		Tolerations: []resourcev1.DeviceToleration{{Operator: resourcev1.DeviceTolerationOpExists}},
+	}}
+	spec := devices.SpecOf(&resourcev1.DeviceClaim{Requests: []resourcev1.DeviceRequest{request}})
+	return s.solverOf(&wantedClaim{spec: spec})
+}
+
 func (e *evaluation) lookUpClaim(written podDeviceClaim) *wantedClaim {
 	c := &wantedClaim{podDeviceClaim: written}
 	e.findSpec(c)

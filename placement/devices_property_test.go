@@ -95,6 +95,11 @@ func (c toyClaim) String() string {
 	})...) + c.constraint
 }
 
+// tolerant is the claim with selectors that raise no error.
+func (c toyClaim) tolerant() string {
+	return strings.ReplaceAll(c.String(), ".model", ".?model.orValue('')")
+}
+
 // A plainSearch tries every combination in order, and counts nothing beforehand.
 type plainSearch struct {
 	toyClaim
@@ -266,6 +271,22 @@ func TestPlansWithDevicesMatchOnePodAtATime(t *testing.T) {
 			want[0], want[1] = append(want[0], first...), append(want[1], second...)
 		}
 		equal(t, "PlaceGroups", c.PlaceGroups(placement.Group{Sets: sets, Count: 3}).Nodes, want)
+	})
+}
+
+func TestCountingRefusesNoGroupThatFits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := withDevices(drawDeviceObjects(t)...)
+		// An error stops a pod only until another takes the device, and that is no reason to look further.
+		check(c.Set(newTemplate("t0", drawClaim(t).tolerant())))
+		check(c.Set(resourceClaim("card", drawClaim(t).tolerant())))
+		first, second := set(drawDevicePod(t), between(t, 1, 6)), set(drawDevicePod(t), between(t, 1, 12))
+		nodes := c.Place(first, second).Nodes
+		first.Count, second.Count = len(nodes[0]), len(nodes[1])
+		plan := c.PlaceGroups(placement.Group{Sets: []placement.PodSet{second, first}, Count: 1})
+		if plan.Groups == 0 && plan.Rearranged == nil && !plan.Undecided {
+			t.Fatalf("refused, though the other order gives %v", nodes)
+		}
 	})
 }
 

@@ -93,7 +93,13 @@ func (a *arranger) arrange(s *state, sets []PodSet, within nodeBits) layout {
 	}
 	hardest := slices.Clone(given)
 	slices.SortStableFunc(hardest, func(i, j int) int { return cmp.Compare(rooms[i], rooms[j]) })
-	for _, order := range [][]int{given, hardest} {
+	orders := [][]int{given, hardest}
+	if slices.ContainsFunc(sets, func(set PodSet) bool { return s.mayUseDevices(set.Query) }) {
+		// On one node, a pod can take the very device that a later one needs. The search does not see that.
+		orders = append(orders, slices.Clone(given))
+		slices.Reverse(orders[2])
+	}
+	for _, order := range orders {
 		for _, pack := range []bool{false, true} {
 			if l := s.placeGreedily(sets, order, pack, within); l != nil {
 				return l
@@ -218,7 +224,7 @@ func (s *state) mayHold(sets []PodSet, within nodeBits, moreOutside bool) bool {
 		}
 		usable.Or(nodes)
 	}
-	return s.haveTotals(usable, sets)
+	return s.haveTotals(usable, sets) && s.haveDevices(usable, sets)
 }
 
 // haveTotals reports whether some nodes together have all that the sets request.

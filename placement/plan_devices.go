@@ -6,6 +6,7 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 
 	"github.com/hwfit/hwfit/internal/devices"
+	"github.com/hwfit/hwfit/internal/quantity"
 )
 
 // placesSingly reports whether a pod of the query can change, through its claims, more than its own node.
@@ -90,6 +91,54 @@ func (e *evaluation) roomBeside(c *wantedClaim) (pods int64) {
 		pods = max(pods, room)
 	}
 	return pods
+}
+
+// haveDevices reports whether some nodes together have as many devices of each class as the sets claim.
+func (s *state) haveDevices(nodes nodeBits, sets []PodSet) bool {
+	// Every count is a multiple of the unit, so a node's remainder is of no use.
+	totals, units := map[string]int64{}, map[string]int64{}
+	for _, set := range sets {
+		for _, r := range s.fixedRequests(set) {
+			class, count := r.DeviceClassName, max(r.Count, 1)
+			totals[class] = quantity.Add(totals[class], quantity.Mul(count, int64(set.Count)))
+			units[class] = gcd(units[class], count)
+		}
+	}
+	for class, unit := range units {
+		if s.classSolver(class, unit).MostPods(nodes, s.deviceNodes()) < totals[class]/unit {
+			return false
+		}
+	}
+	return true
+}
+
+// fixedRequests returns the requests by which each pod of a set takes the same number of devices on any node.
+func (s *state) fixedRequests(set PodSet) (requests []*resourcev1.ExactDeviceRequest) {
+	if set.Count == 0 || !s.mayUseDevices(set.Query) {
+		return nil
+	}
+	e := s.begin(set.Query)
+	defer e.end()
+	e.findDeviceClaims()
+	if len(e.wants.problems) == 0 {
+		return nil
+	}
+	hasPlugins := len(e.wants.problems) > 1 // which serve an extended resource on some of the nodes
+	for _, c := range e.wants.problems[0].claims {
+		if c.isShared() || c.resource != "" && hasPlugins {
+			continue
+		}
+		for _, r := range c.spec.Decode().Requests {
+			if isFixed(r.Exactly) {
+				requests = append(requests, r.Exactly)
+			}
+		}
+	}
+	return requests
+}
+
+func isFixed(r *resourcev1.ExactDeviceRequest) bool {
+	return r != nil && !valueOf(r.AdminAccess) && r.AllocationMode != resourcev1.DeviceAllocationModeAll
 }
 
 // undecidedIn lists the claims for which a layout has a pod on a node that is not known to have the devices.

@@ -14,7 +14,7 @@ import (
 // with the nodes whose victims matter least, spares what it can, and honours a
 // preemptionPolicy of Never. It ignores disruption budgets, so the scheduler may
 // pick other victims. The pods of the sets never preempt each other, and
-// no pod leaves for the sake of its devices.
+// no pod leaves for the sake of its devices, though a victim's serve later pods.
 func (c *Cluster) Preempt(sets ...PodSet) (Plan, []Pod) {
 	start := c.read()
 	p := preemption{state: start, own: map[*rules]bool{}}
@@ -128,20 +128,16 @@ func (p *preemption) makeRoom(q *Query, n nodeID) bool {
 	if _, ok := p.costOfRoom(q, n); !ok {
 		return false
 	}
-	without := func(pods []*pod) *state {
+	fitsWithout := func(pods []*pod) bool {
 		f := p.fork()
 		for _, victim := range pods {
 			f.evict(victim)
 		}
 		f.deviceUse, f.deviceIndex = p.deviceUse, p.deviceIndex // the scheduler does not count on their devices
-		if f.fitsOn(q, n) {
-			return f
-		}
-		return nil
+		return f.fitsOn(q, n)
 	}
 	victims := p.lowerPods(q, n)
-	after := without(victims)
-	if after == nil {
+	if !fitsWithout(victims) {
 		return false
 	}
 	// Spare a run of pods at a time, the most important first, and halve the run where that fails.
@@ -149,9 +145,9 @@ func (p *preemption) makeRoom(q *Query, n nodeID) bool {
 	for i, run := 0, len(victims); i < len(victims); {
 		run = min(run, len(victims)-i)
 		rest := slices.Concat(victims[:i], victims[i+run:])
-		switch f := without(rest); {
-		case f != nil:
-			after, victims = f, rest
+		switch {
+		case fitsWithout(rest):
+			victims = rest
 			run *= 2
 		case run > 1:
 			run /= 2
@@ -160,6 +156,10 @@ func (p *preemption) makeRoom(q *Query, n nodeID) bool {
 		}
 	}
 	p.victims = append(p.victims, p.describePods(victims)...)
-	p.state = after
+	p.state = p.fork()
+	for _, victim := range victims {
+		p.dismiss(victim)
+	}
+	p.refreshDevices()
 	return true
 }

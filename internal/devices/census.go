@@ -27,8 +27,9 @@ type Census struct {
 	Taints []resourcev1.DeviceTaint // that are not tolerated
 	InWay  map[ID]bool              // the held devices that keep the tolerated ones from being free
 
-	isPartial bool // a selector has no result for some device
-	canShare  bool // one of the free devices serves many claims
+	nodeByNode int  // how often the free devices meet it, if each node has those that it sees to itself
+	isPartial  bool // a selector has no result for some device
+	canShare   bool // one of the selected devices serves many claims
 }
 
 // Census counts for each option.
@@ -68,7 +69,7 @@ func (s *Solver) MostPods(some bitset.Set, nodes Nodes) int64 {
 			if o.admin || c.canShare || c.isPartial {
 				served = math.MaxInt64
 			}
-			served = quantity.Add(served, int64(c.Free/max(o.Count, 1)))
+			served = quantity.Add(served, int64(min(c.Free/max(o.Count, 1), c.nodeByNode)))
 		}
 		pods = min(pods, served)
 	}
@@ -97,7 +98,7 @@ func (t tally) count(census *Census, o *option) {
 		}
 		census.add(c, isFree)
 		census.Unheld += one(c.suits && c.tolerated && !t.isInUse(o, d.number))
-		census.canShare = census.canShare || isFree && d.shareable
+		census.canShare = census.canShare || d.shareable && c.ofClass && c.selected == len(o.selectors)
 		switch {
 		case !c.suits || isFree:
 		case c.tolerated:
@@ -107,6 +108,7 @@ func (t tally) count(census *Census, o *option) {
 		}
 	}
 	census.MostTolerated, census.MostFree = max(census.MostTolerated, tolerated), max(census.MostFree, free)
+	census.nodeByNode += free / max(o.Count, 1)
 }
 
 func one(b bool) int {
