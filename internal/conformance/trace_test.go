@@ -17,8 +17,8 @@ import (
 
 var traceFolder = flag.String("replay", "", "a folder with the nodes.csv and pods.csv of BenchmarkTrace")
 
-// replay follows a trace as a controller does, and returns the node of each pod.
-func replay(cluster *placement.Cluster, pods []*corev1.Pod) []string {
+// replayTrace follows a trace as a controller does, and returns the node of each pod.
+func replayTrace(cluster *placement.Cluster, pods []*corev1.Pod) []string {
 	nodes := make([]string, len(pods))
 	for i, pod := range pods {
 		query, err := placement.Compile(pod)
@@ -72,7 +72,7 @@ func traceOf(nodes int) *placementtest.Trace {
 func TestTrace(t *testing.T) {
 	trace := traceOf(200)
 	cluster, k := begin(t, trace)
-	k.follow(trace.Pods, replay(cluster, trace.Pods), func(pod *corev1.Pod, node string) {
+	k.follow(trace.Pods, replayTrace(cluster, trace.Pods), func(pod *corev1.Pod, node string) {
 		_, top := k.answer(pod)
 		if want := append(top, "")[0]; node != want {
 			t.Fatalf("%s went to %q, and the scheduler's top nodes are %v", pod.Name, node, top)
@@ -90,7 +90,7 @@ func BenchmarkTrace(b *testing.B) {
 		cluster, err := placement.NewCluster(trace.Nodes...)
 		must(err)
 		b.StartTimer()
-		nodes = replay(cluster, trace.Pods)
+		nodes = replayTrace(cluster, trace.Pods)
 	}
 	start := time.Now()
 	k.follow(trace.Pods, nodes, func(pod *corev1.Pod, _ string) { k.cycle(pod) })
