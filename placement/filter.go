@@ -60,6 +60,13 @@ func (s *state) begin(q *Query, upcoming ...*Query) *evaluation {
 	return e
 }
 
+// restart undoes the filters, and moves on to a state with the same nodes. It keeps the counts of pods.
+func (e *evaluation) restart(s *state) {
+	e.state, e.feasible = s, e.copyOf(e.all)
+	e.offers, e.wants, e.stoppedByError = nil, nil, false
+	e.members = e.members[:0]
+}
+
 func (e *evaluation) end() {
 	for _, t := range e.tallies[:e.inUse] {
 		t.reset()
@@ -123,6 +130,12 @@ func (e *evaluation) filter(within nodeBits) {
 
 // filterUpToCounts runs the other filters, and prepares the count rules.
 func (e *evaluation) filterUpToCounts(within nodeBits) {
+	e.filterLocally(within)
+	e.countPods()
+}
+
+// filterLocally runs the filters that look at no other node.
+func (e *evaluation) filterLocally(within nodeBits) {
 	e.filterByNode()
 	if within != nil {
 		e.feasible.And(within)
@@ -131,7 +144,6 @@ func (e *evaluation) filterUpToCounts(within nodeBits) {
 	e.filterDevices(within)
 	e.filterPorts()
 	e.filterExclusiveClaims()
-	e.countPods()
 }
 
 // filterByNode runs the filters that no pod's coming or going affects.

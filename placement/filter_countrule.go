@@ -41,13 +41,17 @@ func countPlaced(rules []*countRule, query int, n nodeID) {
 	}
 }
 
-// filterByCount is admits for all nodes at once.
 func (e *evaluation) filterByCount(r *countRule) {
+	e.reject(e.barredBy(r), func() Cause { return e.describeCountRule(r) })
+}
+
+// barredBy returns all the nodes that a rule does not admit.
+func (e *evaluation) barredBy(r *countRule) nodeBits {
 	rejected := e.nodesByCount(r.tally, func(pods int64) bool { return !r.admitsCount(pods) })
 	if r.needsKey {
 		rejected.Or(e.others(r.nodes.AddTo(e.newSet())))
 	}
-	e.reject(rejected, func() Cause { return e.describeCountRule(r) })
+	return rejected
 }
 
 func (e *evaluation) describeCountRule(r *countRule) Cause {

@@ -43,12 +43,17 @@ func (e *evaluation) newTally(key string) *tally {
 	return t
 }
 
-// reset costs as much as the counting did, however many domains there are.
-func (t *tally) reset() {
+// clear costs as much as the counting did, however many domains there are.
+func (t *tally) clear() {
 	for _, d := range t.touched {
 		t.counts[d] = 0
 	}
-	*t = tally{counts: t.counts, touched: t.touched[:0], deltas: t.deltas[:0]}
+	t.touched = t.touched[:0]
+}
+
+func (t *tally) reset() {
+	t.clear()
+	*t = tally{counts: t.counts, touched: t.touched, deltas: t.deltas[:0]}
 }
 
 // tallyFor returns the tally of a key, and adds it to the list if it is new.

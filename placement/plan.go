@@ -80,7 +80,9 @@ func (s *state) place(q *Query, count int, within nodeBits) (nodes []nodeID) {
 		return s.placeSingly(q, count, within)
 	}
 	if count > 1 {
-		l, _ := s.placeRounds([]PodSet{{q.orNothing(), 1}}, count, within)
+		r := rotation{sets: []PodSet{{q.orNothing(), 1}}}
+		defer r.end()
+		l, _ := r.place(s, count, within)
 		return l[0]
 	}
 	e := s.begin(q)
@@ -103,49 +105,6 @@ func (s *state) placeSingly(q *Query, count int, within nodeBits) (nodes []nodeI
 		nodes = append(nodes, next...)
 	}
 	return append(nodes, f.place(q, count-len(nodes), within)...)
-}
-
-// placeRounds places the sets in order, again and again, and returns the whole
-// rounds. Each set's placer follows the pods of all, so no round starts afresh.
-// It does not follow pods that are to be placed singly.
-func (s *state) placeRounds(sets []PodSet, most int, within nodeBits) (l layout, rounds int) {
-	// Only the columns and the usages of this fork change. The placers count the rest themselves.
-	f := s.fork()
-	f.bounds = bounds{}
-	queries, placers := make([]*Query, len(sets)), make([]*placer, len(sets))
-	for i, set := range sets {
-		queries[i] = set.Query
-		f.reserveColumns(&set.Query.demand)
-	}
-	for i, q := range queries {
-		e := f.begin(q, queries...)
-		defer e.end()
-		placers[i] = e.newPlacer(within)
-	}
-	round := func() bool {
-		for i, set := range sets {
-			for range set.Count {
-				n := placers[i].choose()
-				if n == 0 {
-					return false
-				}
-				l[i] = append(l[i], n)
-				f.hold(n, &set.Query.demand, 1)
-				placers[i].takeDevices(n)
-				for _, p := range placers {
-					p.observe(i, n)
-				}
-			}
-		}
-		return true
-	}
-	for l = make(layout, len(sets)); rounds < most && round(); {
-		rounds++
-	}
-	for i, set := range sets {
-		l[i] = l[i][:rounds*set.Count]
-	}
-	return l, rounds
 }
 
 // placeNominated gives the first pod its nominated node, unscored, if it fits there.

@@ -201,8 +201,8 @@ func (t trait) same(a, b nodeID) bool {
 	return da == db || t.byCount && da != 0 && db != 0 && t.tally.counts[da] == t.tally.counts[db]
 }
 
-// peers returns the nodes that are the same as n in the trait.
-func (e *evaluation) peers(t trait, n nodeID) nodeBits {
+// peers returns at least those among some nodes that are the same as n in the trait.
+func (e *evaluation) peers(t trait, n nodeID, among nodeBits) nodeBits {
 	if t.tally == nil {
 		if t.set.Has(n) {
 			return e.copyOf(t.set)
@@ -212,6 +212,14 @@ func (e *evaluation) peers(t trait, n nodeID) nodeBits {
 	switch d := t.tally.domain(n); {
 	case d == 0:
 		return e.others(t.tally.nodes.AddTo(e.newSet()))
+	case t.byCount && among.Len() < len(t.tally.touched):
+		peers := e.newSet()
+		for m := range among.All() {
+			if t.same(n, m) {
+				peers.Add(m)
+			}
+		}
+		return peers
 	case t.byCount:
 		want := t.tally.counts[d]
 		return e.nodesByCount(t.tally, func(pods int64) bool { return pods == want })
@@ -228,7 +236,7 @@ func (p *placer) partition(nodes nodeBits, traits []trait) {
 			c.unscored, c.size = nodes, nodes.Len()
 			return
 		}
-		part := p.peers(traits[0], n)
+		part := p.peers(traits[0], n, nodes)
 		part.And(nodes)
 		nodes.AndNot(part)
 		p.partition(part, traits[1:])

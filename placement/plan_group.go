@@ -129,13 +129,15 @@ func (g *Group) perDomain() int {
 
 func (s *state) scheduleGroups(g *Group) groupLayout {
 	placed := groupLayout{layout: make(layout, len(g.Sets))}
+	r := rotation{sets: g.Sets}
+	defer r.end()
 	for open := s.bestDomainsFirst(g); ; {
 		before := placed.groups
 		open = slices.DeleteFunc(open, func(d domain) (closed bool) {
 			if placed.groups == g.Count {
 				return true
 			}
-			l, groups := s.fill(g.Sets, min(g.Count-placed.groups, g.perDomain()), s.stored(d.nodes).bits)
+			l, groups := r.fill(s, min(g.Count-placed.groups, g.perDomain()), s.stored(d.nodes).bits)
 			placed.add(l, groups, d.name)
 			if groups > 0 && g.TopologyKey != "" {
 				s = s.withAll(g.Sets, l)
@@ -147,36 +149,6 @@ func (s *state) scheduleGroups(g *Group) groupLayout {
 			return placed
 		}
 	}
-}
-
-// fill places up to so many whole groups within some nodes.
-func (s *state) fill(sets []PodSet, most int, within nodeBits) (placed layout, groups int) {
-	// In rounds every set follows every pod, which pays only for a few sets.
-	const fewSets = 16
-	isSingle := func(set PodSet) bool { return s.placesSingly(set.Query) }
-	inRounds := func(groups int) bool {
-		return groups > 1 && len(sets) <= fewSets && !slices.ContainsFunc(sets, isSingle)
-	}
-	if inRounds(most) {
-		return s.placeRounds(sets, most, within)
-	}
-	all := groupLayout{layout: make(layout, len(sets))}
-	for all.groups < most {
-		if left := most - all.groups; inRounds(left) { // the first group has bound what they share
-			l, rounds := s.placeRounds(sets, left, within)
-			all.add(l, rounds, "")
-			break
-		}
-		l := s.placeInOrder(sets, within)
-		if !l.isWhole(sets) {
-			break
-		}
-		all.add(l, 1, "")
-		if all.groups < most {
-			s = s.withAll(sets, l)
-		}
-	}
-	return all.layout, all.groups
 }
 
 // bestDomainsFirst orders the domains as the groups' first pods would choose

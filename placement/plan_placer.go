@@ -9,13 +9,11 @@ import (
 // can follow them as they are placed, and find the best node again each time.
 type placer struct {
 	*evaluation
+	podCounts
 
-	moving                             []*countRule // the rules whose counts the upcoming pods change
 	resources                          resourceScorer
 	discouraged, preferred, withImages weightedSets
 	withVolumes, deviceScore           weightedSets
-	podAffinity                        []*tally
-	spread                             softSpread
 
 	traits    []trait
 	classes   []class
@@ -27,16 +25,16 @@ type placer struct {
 // If within is not nil, it leaves out the other nodes.
 func (e *evaluation) newPlacer(within nodeBits) *placer {
 	p := &e.placer
-	p.evaluation = e
-	e.filterUpToCounts(within)
-	for i := range e.countRules {
-		if r := &e.countRules[i]; !r.moves() {
-			e.filterByCount(r)
-		} else {
-			p.moving = append(p.moving, r)
-			p.traits = append(p.traits, e.traitOf(r.tally))
-		}
+	p.evaluation, p.traits, p.classes = e, p.traits[:0], p.classes[:0]
+	e.filterLocally(within)
+	if !p.isCounted && !e.settled() {
+		p.count()
 	}
+	if !p.isCounted {
+		return p
+	}
+	p.mark()
+	e.feasible.AndNot(p.barred)
 	if e.settled() {
 		return p
 	}
@@ -44,7 +42,9 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 	p.resources = e.resourceScorer()
 	p.discouraged, p.preferred, p.withImages = e.discouragedNodes(), e.preferredNodes(), e.nodesWithImages()
 	p.withVolumes, p.deviceScore = e.volumeScores(), e.deviceScores()
-	p.podAffinity, p.spread = e.weighAffinity(), e.weighSpread()
+	for _, r := range p.moving {
+		p.traits = append(p.traits, e.traitOf(r.tally))
+	}
 	for i := range p.spread.terms {
 		p.traits = append(p.traits, p.spread.terms[i].trait)
 	}
@@ -64,7 +64,9 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 // emptied returns a placer that has only the memory of p.
 func (p *placer) emptied() placer {
 	clear(p.classes)
-	return placer{traits: p.traits[:0], classes: p.classes[:0], unclassed: p.unclassed[:0], running: p.running[:0]}
+	empty := placer{traits: p.traits[:0], classes: p.classes[:0], unclassed: p.unclassed[:0], running: p.running[:0]}
+	empty.markedRules, empty.markedTallies = p.markedRules[:0], p.markedTallies[:0]
+	return empty
 }
 
 // observe takes in a pod of an upcoming query, which the columns hold already.
@@ -83,13 +85,7 @@ func (p *placer) observe(query int, n nodeID) {
 			}
 		}
 	}
-	countPlaced(p.moving, query, n)
-	for _, t := range p.podAffinity {
-		t.placed(query, n)
-	}
-	for i := range p.spread.terms {
-		p.spread.terms[i].tally.placed(query, n)
-	}
+	p.countPlaced(query, n)
 	for _, m := range p.unclassed {
 		if m == n {
 			if room, _ := p.room(n); room <= 0 || slices.ContainsFunc(p.q.ports, p.upcoming[query].clashesWith) {

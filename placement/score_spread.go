@@ -84,6 +84,14 @@ func (s *softSpread) offer(n nodeID, sign int64) {
 	}
 }
 
+// withdraw notes that no node is feasible.
+func (s *softSpread) withdraw() {
+	for i := range s.terms {
+		s.terms[i].feasible.clear()
+		s.terms[i].domains = 0
+	}
+}
+
 // offerClass is offer for a class that has just joined or left the running.
 func (s *softSpread) offerClass(c *class) {
 	sign := int64(1)
