@@ -214,8 +214,10 @@ func (d *diagnosis) deviceFunnel(claim placement.DeviceClaim, r placement.Device
 		taints := text.Pick(len(r.Taints), "the taint ", "the taints ") + text.Names(text.Each(r.Taints, taintText))
 		narrow(r.Tolerated, "passes "+taints, "pass "+taints)
 	}
-	narrow(r.Free, "is free", "are free")
-	if r.Count > 1 && r.Free > 1 {
+	if r.Free < left {
+		narrow(r.Free, "is free", "are free")
+	}
+	if r.Free > 1 && (r.Count > 1 || len(steps) == 1) {
 		steps = append(steps, fmt.Sprintf("at most %d on one node", r.MostFree))
 	}
 	return strings.Join(steps, ", ") + d.restText(r)
@@ -253,35 +255,6 @@ func (d *diagnosis) holderName(h placement.Holder) string {
 	return d.object.PodName(h.Pods[0])
 }
 
-// constraintEvidence is for a claim of which each request could be met alone.
-func (d *diagnosis) constraintEvidence(claim placement.DeviceClaim) string {
-	var rules []string
-	for _, constraint := range claim.Spec.Constraints {
-		name, rule := constrained(constraint)
-		if d.view.Inventory().Attributes[name] == nil {
-			return fmt.Sprintf("the claim has a constraint on the attribute %s, which no device has", name)
-		}
-		rules = appendNew(rules, rule+" "+name)
-	}
-	switch {
-	case len(rules) > 0:
-		return "no node has enough free devices that " + strings.Join(rules, " and ")
-	case len(claim.Requests) > 1:
-		return "each request can be met alone, but no node has devices for all of them"
-	case len(claim.Requests) == 1 && claim.Requests[0].Count > 1:
-		return "the free devices of a node draw on the same counters, so not that many can be had at once"
-	}
-	return ""
-}
-
-// constrained returns the attribute of a constraint, and what the devices must do in it.
-func constrained(c resourcev1.DeviceConstraint) (attribute, rule string) {
-	if c.MatchAttribute != nil {
-		return string(*c.MatchAttribute), "agree in"
-	}
-	return string(*cmp.Or(c.DistinctAttribute, new(resourcev1.FullyQualifiedName))), "differ in"
-}
-
 // deviceErrorEvidence is for an error, which stops the pod on every node.
 func deviceErrorEvidence(d *diagnosis, _ candidate, r rejection) []string {
 	const effect = "the scheduler stops at such an error, even if another node would do"
@@ -289,14 +262,14 @@ func deviceErrorEvidence(d *diagnosis, _ candidate, r rejection) []string {
 	if failure.Selector < 0 {
 		return []string{fmt.Sprintf("%s fails on %s: %v", claimName(claim), failure.Node, failure.Err), effect}
 	}
-	owner := claimName(claim)
+	owner, words := claimName(claim), d.vocabularyOf(requestOf(&claim.Spec, failure.Request).DeviceClassName)
 	if failure.Class != "" {
-		owner = "the DeviceClass " + failure.Class
+		owner, words = "the DeviceClass "+failure.Class, d.vocabularyOf("")
 	}
 	line := fmt.Sprintf("a selector of %s fails on the device %s of %s: %v",
 		owner, path.Base(failure.Device), failure.Node, failure.Err)
 	selector := "the selector is " + oneLine(failure.Expression)
-	return slices.Concat([]string{line, selector}, d.absentEvidence(failure.Expression), []string{effect})
+	return slices.Concat([]string{line, selector}, words.failureEvidence(failure.Expression), []string{effect})
 }
 
 // failedClaim returns the claim that the error of a rejection is about.

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,14 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 
-	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fix"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
-	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
-	"github.com/hwfit/hwfit/validate/internal/spelling"
 )
 
 func deviceRemedies(d *diagnosis, c candidate, r rejection) (edits []fix.Edit) {
@@ -45,7 +41,7 @@ func deviceErrorRemedies(d *diagnosis, _ candidate, r rejection) []fix.Edit {
 	if r.Err.Selector < 0 || r.Err.Class != "" {
 		return nil
 	}
-	return d.rewordSelector(d.failedClaim(r), r.Err.Request, r.Err.Selector, true)
+	return d.selectorMends(d.failedClaim(r), r.Err.Request, r.Err.Selector, true)
 }
 
 func (d *diagnosis) requestRemedies(
@@ -59,102 +55,52 @@ func (d *diagnosis) requestRemedies(
 	case r.OfClass == 0:
 		return nil
 	case i >= 0:
-		return d.rewordSelector(claim, r.Name, i, false)
+		return d.selectorMends(claim, r.Name, i, false)
 	}
 	return append(d.deviceTaintRemedies(nodes, claim, r), d.askForFewer(claim, r)...)
 }
 
-// requestOf returns a request of a claim, or the alternative "request/name".
-func requestOf(claim *resourcev1.DeviceClaim, name string) resourcev1.DeviceSubRequest {
-	parent, child, _ := strings.Cut(name, "/")
-	for i := range claim.Requests {
-		for _, r := range admission.Alternatives(&claim.Requests[i]) {
-			if claim.Requests[i].Name == parent && r.Name == child {
-				return r
-			}
+// selectorMends are for a selector of a request that matches no device of its class, or else fails on one.
+func (d *diagnosis) selectorMends(claim placement.DeviceClaim, request string, i int, fails bool) (edits []fix.Edit) {
+	written := requestOf(&claim.Spec, request)
+	for _, w := range d.vocabularyOf(written.DeviceClassName).reword(expressionOf(written.Selectors, i), fails) {
+		e := d.editRequest(claim, request, fix.Correction, w.sentence, func(r *resourcev1.DeviceSubRequest) {
+			r.Selectors[i].CEL.Expression = w.expression
+		})
+		e.Snippet = "expression: " + strconv.Quote(w.expression)
+		edits = append(edits, e)
+	}
+	later := func() []fix.Edit { return d.classesThatMatch(claim, request) }
+	return append(edits, fix.Edit{Cost: fix.Small, Later: later})
+}
+
+// classesThatMatch name another class, in which the selectors of a request find a device.
+func (d *diagnosis) classesThatMatch(claim placement.DeviceClaim, request string) (edits []fix.Edit) {
+	const sentence = "name the class of the devices that the selector describes"
+	written := requestOf(&claim.Spec, request)
+	for _, class := range d.view.Policies.DeviceClassNames() {
+		other := written
+		other.DeviceClassName = class
+		isAlike := d.view.IsAcceleratorClass(class) == d.view.IsAcceleratorClass(written.DeviceClassName)
+		if isAlike && class != written.DeviceClassName && d.nodesWithOne(true, other).Len() > 0 {
+			edits = append(edits, d.nameClass(claim, request, class, fix.Small, sentence))
 		}
 	}
-	return resourcev1.DeviceSubRequest{}
+	return edits
 }
 
-// setRequest is the inverse of [requestOf].
-func setRequest(claim *resourcev1.DeviceClaim, name string, to resourcev1.DeviceSubRequest) {
-	parent, child, _ := strings.Cut(name, "/")
-	for _, request := range claim.Requests {
-		i := slices.IndexFunc(request.FirstAvailable, func(r resourcev1.DeviceSubRequest) bool { return r.Name == child })
-		switch r := request.Exactly; {
-		case request.Name != parent:
-		case r != nil:
-			r.DeviceClassName, r.Count = to.DeviceClassName, to.Count
-			r.Selectors, r.Tolerations = to.Selectors, to.Tolerations
-		case i >= 0:
-			request.FirstAvailable[i] = to
-		}
-	}
-}
-
-func (d *diagnosis) template(name string, devices resourcev1.DeviceClaim) *resourcev1.ResourceClaimTemplate {
-	template := new(resourcev1.ResourceClaimTemplate)
-	template.Namespace, template.Name = d.object.Meta.Namespace, name
-	template.Spec.Spec.Devices = devices
-	return template
-}
-
-// editClaim changes what the ResourceClaim or the template of one of the pod's claims asks for.
-func (d *diagnosis) editClaim(
-	claim placement.DeviceClaim, cost int, sentence string, change func(*resourcev1.DeviceClaim),
-) fix.Edit {
-	devices := claim.Spec.DeepCopy()
-	change(devices)
-	return fix.Edit{Cost: cost, Text: d.whereToEdit(claim) + ", " + sentence, Draft: func(draft *simulate.Draft) {
-		// One that is refused leaves the pods unplaced.
-		if claim.Template != "" {
-			_ = draft.Cluster.Set(d.template(claim.Template, *devices))
-		}
-		if claim.Claim != "" {
-			edited := &resourcev1.ResourceClaim{Spec: resourcev1.ResourceClaimSpec{Devices: *devices}}
-			edited.Namespace, edited.Name = d.object.Meta.Namespace, claim.Claim
-			_ = draft.Cluster.Set(edited)
-		}
-	}}
-}
-
-func (d *diagnosis) whereToEdit(claim placement.DeviceClaim) string {
-	if d.object.IsManaged(claim.Template) {
-		return "in the annotations that ask for the devices"
-	}
-	key := live.Key{Kind: "ResourceClaimTemplate", Namespace: d.object.Meta.Namespace, Name: claim.Template}
-	if claim.Template == "" {
-		key.Kind, key.Name = "ResourceClaim", claim.Claim
-	}
-	if d.view.Live.Has(key) { // it is immutable
-		return "create the " + key.Kind + " " + key.Name + " again and, in it"
-	}
-	return "in the " + key.Kind + " " + key.Name
-}
-
-func (d *diagnosis) editRequest(
-	claim placement.DeviceClaim, name string, cost int, sentence string, change func(*resourcev1.DeviceSubRequest),
-) fix.Edit {
-	if len(claim.Requests) > 1 {
-		sentence = "for the request " + name + ", " + sentence
-	}
-	return d.editClaim(claim, cost, sentence, func(devices *resourcev1.DeviceClaim) {
-		r := requestOf(devices, name)
-		change(&r)
-		setRequest(devices, name, r)
-	})
+func (d *diagnosis) nameClass(claim placement.DeviceClaim, request, class string, cost int, sentence string) fix.Edit {
+	e := d.editRequest(claim, request, cost, sentence, func(r *resourcev1.DeviceSubRequest) { r.DeviceClassName = class })
+	e.Snippet = "deviceClassName: " + class
+	return e
 }
 
 // otherClass names the class that was meant, or else creates one for the driver of its name.
 func (d *diagnosis) otherClass(claim placement.DeviceClaim, r placement.DeviceRequest) []fix.Edit {
 	if near := nearName(r.Class, d.view.Policies.DeviceClassNames()); near != "" {
-		e := d.editRequest(claim, r.Name, fix.Correction, "name the class as the cluster does",
-			func(r *resourcev1.DeviceSubRequest) { r.DeviceClassName = near })
-		e.Snippet = "deviceClassName: " + near
-		return []fix.Edit{e}
+		return []fix.Edit{d.nameClass(claim, r.Name, near, fix.Correction, "name the class as the cluster does")}
 	}
-	if d.view.Inventory().Drivers[r.Class] == nil {
+	if _, isDriver := d.view.Inventory().Drivers[r.Class]; !isDriver {
 		return nil
 	}
 	class := new(resourcev1.DeviceClass)
@@ -232,26 +178,6 @@ func (d *diagnosis) taintedDevices(nodes placement.NodeSet, r placement.DeviceRe
 	return strings.TrimSuffix("each tainted device ("+text.Names(names)+")", " ()")
 }
 
-func (d *diagnosis) constraintRemedies(claim placement.DeviceClaim) (edits []fix.Edit) {
-	attributes := d.view.Inventory().Attributes
-	for i, constraint := range claim.Spec.Constraints {
-		name, _ := constrained(constraint)
-		if near := spelling.NearKey(name, attributes.Names()); attributes[name] == nil && near != "" {
-			sentence := "constrain " + near + ", as the driver names it"
-			edits = append(edits, d.editClaim(claim, fix.Correction, sentence, func(devices *resourcev1.DeviceClaim) {
-				c := &devices.Constraints[i]
-				*cmp.Or(c.MatchAttribute, c.DistinctAttribute) = resourcev1.FullyQualifiedName(near)
-			}))
-			continue
-		}
-		remove := d.editClaim(claim, fix.Drastic, "remove the constraint on "+name, func(devices *resourcev1.DeviceClaim) {
-			devices.Constraints = slices.Delete(devices.Constraints, i, i+1)
-		})
-		edits = append(edits, remove.GivingUp("the pod may then get any of a node's devices"))
-	}
-	return edits
-}
-
 // unshare gives each pod devices of its own, in place of those of a claim that all share.
 func (d *diagnosis) unshare(claim placement.DeviceClaim) []fix.Edit {
 	if claim.Template != "" {
@@ -259,7 +185,8 @@ func (d *diagnosis) unshare(claim placement.DeviceClaim) []fix.Edit {
 	}
 	template := d.template(claim.Claim, claim.Spec)
 	sentence := "to give each pod devices of its own, make " + claim.Claim + " a ResourceClaimTemplate"
-	e := fix.NameClaim(fix.Modest, sentence, corev1.PodResourceClaim{Name: claim.Name, ResourceClaimTemplateName: &template.Name})
+	own := corev1.PodResourceClaim{Name: claim.Name, ResourceClaimTemplateName: &template.Name}
+	e := fix.NameClaim(fix.Modest, sentence, own)
 	e.Draft = func(draft *simulate.Draft) { _ = draft.Cluster.Set(template) } // it was accepted as a claim
 	return []fix.Edit{e}
 }

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,9 +21,9 @@ func (d *diagnosis) driverInstead(nodes fleet.Nodes, name corev1.ResourceName) s
 	if !asked.IsDevice() || !d.view.HasAny("ResourceSlice") {
 		return ""
 	}
-	drivers := d.view.Inventory().Drivers
-	for _, driver := range slices.Sorted(maps.Keys(drivers)) {
-		if d.catalog.DeviceClass(driver).Vendor == asked.Vendor && slices.ContainsFunc(drivers[driver].Nodes, nodes.Has) {
+	inventory := d.view.Inventory()
+	for _, driver := range inventory.DriverNames() {
+		if d.catalog.DeviceClass(driver).Vendor == asked.Vendor && slices.ContainsFunc(inventory.Drivers[driver], nodes.Has) {
 			return driver
 		}
 	}
@@ -33,7 +32,7 @@ func (d *diagnosis) driverInstead(nodes fleet.Nodes, name corev1.ResourceName) s
 
 func (d *diagnosis) driverEvidence(name corev1.ResourceName, driver string) string {
 	const format = "the DRA driver %s offers the GPUs of %s, and no DeviceClass serves them as %s: a pod has to claim them"
-	return fmt.Sprintf(format, driver, text.Names(d.view.Inventory().Drivers[driver].Nodes), name)
+	return fmt.Sprintf(format, driver, text.Names(d.view.Inventory().Drivers[driver]), name)
 }
 
 // serveByClass has the driver's own class serve a resource.
@@ -44,7 +43,8 @@ func (d *diagnosis) serveByClass(name corev1.ResourceName, driver string) []fix.
 	}
 	class := new(resourcev1.DeviceClass)
 	class.Name = driver
-	class.Spec = resourcev1.DeviceClassSpec{Selectors: slices.Clone(spec.Selectors), ExtendedResourceName: new(string(name))}
+	class.Spec.Selectors = spec.Selectors
+	class.Spec.ExtendedResourceName = new(string(name))
 	return []fix.Edit{{
 		Cost: fix.Small, Text: "have the DeviceClass " + driver + " serve the resource",
 		Snippet: "extendedResourceName: " + string(name),

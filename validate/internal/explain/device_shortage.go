@@ -54,8 +54,8 @@ func (d *diagnosis) supplyFor(cause *placement.Cause) deviceSupply {
 		}
 		for i := range claim.Spec.Requests[:min(len(claim.Spec.Requests), mostProbes)] {
 			alternatives := admission.Alternatives(&claim.Spec.Requests[i])
-			supply.ofClass = supply.ofClass.Intersect(d.nodesWithOne(alternatives, false))
-			supply.matching = supply.matching.Intersect(d.nodesWithOne(alternatives, true))
+			supply.ofClass = supply.ofClass.Intersect(d.nodesWithOne(false, alternatives...))
+			supply.matching = supply.matching.Intersect(d.nodesWithOne(true, alternatives...))
 		}
 	}
 	return supply
@@ -63,7 +63,7 @@ func (d *diagnosis) supplyFor(cause *placement.Cause) deviceSupply {
 
 // nodesWithOne returns the nodes that have a device, free or not, of the class of some
 // alternative, or that also passes its selectors.
-func (d *diagnosis) nodesWithOne(alternatives []resourcev1.DeviceSubRequest, selects bool) placement.NodeSet {
+func (d *diagnosis) nodesWithOne(selects bool, alternatives ...resourcev1.DeviceSubRequest) placement.NodeSet {
 	probe := resourcev1.DeviceRequest{Name: "any"}
 	for i, r := range alternatives {
 		one := resourcev1.DeviceSubRequest{Name: "way-" + strconv.Itoa(i), DeviceClassName: r.DeviceClassName}

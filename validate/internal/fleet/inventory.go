@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,17 +11,12 @@ import (
 	"github.com/hwfit/hwfit/placement"
 )
 
-// An Inventory is the words in which the drivers describe the nodes' devices. It is never changed.
+// An Inventory is the words in which the drivers describe some of the nodes' devices. It is never changed.
 type Inventory struct {
-	Drivers                map[string]*Driver
+	Devices                int
+	Drivers                map[string][]string // to the nodes that have a device of their own, sorted
 	Attributes, Capacities Entries
 	Tainted                []TaintedDevice
-}
-
-// A Driver is what one of them offers.
-type Driver struct {
-	Devices int
-	Nodes   []string // with a device of their own, sorted
 }
 
 // A TaintedDevice is a device with taints, and a node that reaches it.
@@ -36,60 +30,68 @@ type Entries map[string]*Entry
 
 // An Entry is one of those.
 type Entry struct {
-	Values  []string       // the first few, in the order of the nodes
-	Drivers map[string]int // the devices of each that have it
+	Values    []string // the first few, in the order of the nodes
+	Devices   int      // that have it
+	IsVersion bool
 }
 
-// NewInventory lists the devices that the nodes of a cluster reach.
-func NewInventory(c *placement.Cluster) *Inventory {
-	inventory := &Inventory{Drivers: map[string]*Driver{}, Attributes: Entries{}, Capacities: Entries{}}
+// NewInventory lists those of the devices that the nodes of a cluster reach which pass a test.
+func NewInventory(c *placement.Cluster, passes func(*placement.Device) bool) *Inventory {
+	inventory := &Inventory{Drivers: map[string][]string{}, Attributes: Entries{}, Capacities: Entries{}}
 	shared := map[[3]string]bool{}
 	for _, node := range c.Nodes().Names() {
 		for _, device := range c.Devices(node) {
-			if id := [...]string{device.Driver, device.Pool, device.Name}; !device.Local {
-				if shared[id] {
-					continue
-				}
+			id := [...]string{device.Driver, device.Pool, device.Name}
+			if !shared[id] && passes(&device) {
+				inventory.add(node, &device)
+			}
+			if !device.Local {
 				shared[id] = true
 			}
-			inventory.add(node, &device)
 		}
 	}
 	return inventory
 }
 
 func (inventory *Inventory) add(node string, device *placement.Device) {
-	driver := cmp.Or(inventory.Drivers[device.Driver], new(Driver))
-	inventory.Drivers[device.Driver] = driver
-	driver.Devices++
-	if isNew := len(driver.Nodes) == 0 || driver.Nodes[len(driver.Nodes)-1] != node; isNew && device.Local {
-		driver.Nodes = append(driver.Nodes, node)
+	inventory.Devices++
+	nodes := inventory.Drivers[device.Driver]
+	if isNew := len(nodes) == 0 || nodes[len(nodes)-1] != node; isNew && device.Local {
+		nodes = append(nodes, node)
 	}
+	inventory.Drivers[device.Driver] = nodes
 	if len(device.Taints) > 0 {
 		inventory.Tainted = append(inventory.Tainted, TaintedDevice{node, device.Name, device.Taints})
 	}
 	for name, attribute := range device.Attributes {
-		inventory.Attributes.add(device.Driver, string(name), valueText(attribute))
+		e := inventory.Attributes.add(device.Driver, string(name), valueText(attribute))
+		e.IsVersion = attribute.VersionValue != nil
 	}
 	for name, capacity := range device.Capacity {
 		inventory.Capacities.add(device.Driver, string(name), capacity.Value.String())
 	}
 }
 
-func (es Entries) add(driver, name, value string) {
+// DriverNames returns those of the drivers, sorted.
+func (inventory *Inventory) DriverNames() []string {
+	return slices.Sorted(maps.Keys(inventory.Drivers))
+}
+
+func (es Entries) add(driver, name, value string) *Entry {
 	const most = 64 // a serial number has one for each device
 	if !strings.Contains(name, "/") {
 		name = driver + "/" + name
 	}
 	e := es[name]
 	if e == nil {
-		e = &Entry{Drivers: map[string]int{}}
+		e = new(Entry)
 		es[name] = e
 	}
-	e.Drivers[driver]++
+	e.Devices++
 	if len(e.Values) < most && !slices.Contains(e.Values, value) {
 		e.Values = append(e.Values, value)
 	}
+	return e
 }
 
 // Names returns those of the entries, sorted.

@@ -68,10 +68,19 @@ func (c *Context) unlistedAccelerators(named corev1.PodResourceClaim, listed []s
 	return "", false
 }
 
-// checkAssumedFree is for a dump with slices and no claims. Where its pods show that some are missing, the verdict is unknown.
-func checkAssumedFree(c *Context) {
+// DevicesAssumedFree says why [Context.AssumesDevicesFree] holds.
+const DevicesAssumedFree = "every device is taken to be free, " +
+	"as the cluster dump has ResourceSlices and no ResourceClaims"
+
+// AssumesDevicesFree reports whether pods got devices that a claim which was not supplied may hold.
+// Where running pods show that some claims are missing, the verdict is unknown instead.
+func (c *Context) AssumesDevicesFree() bool {
 	isAboutUse := func(u placement.Unknown) bool { return u.Kind == placement.DevicesInUse }
-	if c.View.PodsHoldDevices() || c.Trial.Plan.Placed() == 0 || !slices.ContainsFunc(c.Trial.Plan.Unknown, isAboutUse) {
+	return !c.View.PodsHoldDevices() && c.Trial.Plan.Placed() > 0 && slices.ContainsFunc(c.Trial.Plan.Unknown, isAboutUse)
+}
+
+func checkAssumedFree(c *Context) {
+	if !c.AssumesDevicesFree() {
 		return
 	}
 	i := slices.IndexFunc(c.Object.Sets, func(s *prepare.Set) bool { return s.Request.Any })
@@ -80,7 +89,7 @@ func checkAssumedFree(c *Context) {
 	if len(s.Written.Spec.ResourceClaims) == 0 && s.Request.Device != "" {
 		path = s.RequestPath(s.Request.Device)
 	}
-	c.report(path, "every device is taken to be free, as the cluster dump has ResourceSlices and no ResourceClaims",
+	c.report(path, DevicesAssumedFree,
 		text.Lines("add the claims to the dump; this command also shows that there are none",
 			"kubectl get --raw /apis/resource.k8s.io/v1/resourceclaims"))
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"github.com/hwfit/hwfit/dra"
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/resources"
+	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
@@ -41,15 +43,46 @@ func holdsDevices(pod *corev1.Pod) bool {
 // PodsHoldDevices reports whether the cluster has been seen to run a pod with a resource claim.
 func (v *View) PodsHoldDevices() bool { return v.supplied.holders }
 
+// inventory remembers the devices of each class that has been asked for.
 type inventory struct {
-	once sync.Once
-	*fleet.Inventory
+	mu      sync.Mutex
+	byClass map[string]*fleet.Inventory
 }
 
-// Inventory returns how the drivers describe their devices. The first call takes a pass over them all.
-func (v *View) Inventory() *fleet.Inventory {
-	v.inventory.once.Do(func() { v.inventory.Inventory = fleet.NewInventory(v.Cluster) })
-	return v.inventory.Inventory
+// Inventory returns how the drivers describe all their devices.
+func (v *View) Inventory() *fleet.Inventory { return v.InventoryOf("") }
+
+// InventoryOf returns how they describe those of a class, or all if there is no such class.
+// The first call for a class takes a pass over every device.
+func (v *View) InventoryOf(class string) *fleet.Inventory {
+	v.inventory.mu.Lock()
+	defer v.inventory.mu.Unlock()
+	if v.inventory.byClass == nil {
+		v.inventory.byClass = map[string]*fleet.Inventory{}
+	}
+	if v.inventory.byClass[class] == nil {
+		v.inventory.byClass[class] = fleet.NewInventory(v.Cluster, selectedBy(v.Policies.DeviceClass(class)))
+	}
+	return v.inventory.byClass[class]
+}
+
+// selectedBy returns the test of a class, which may be nil. It passes over a selector that does not compile.
+func selectedBy(class *resourcev1.DeviceClassSpec) func(*placement.Device) bool {
+	var selectors []dra.Selector
+	for _, written := range cmp.Or(class, new(resourcev1.DeviceClassSpec)).Selectors {
+		if written.CEL == nil {
+			continue
+		}
+		if selector, err := dra.Compile(written.CEL.Expression); err == nil {
+			selectors = append(selectors, selector)
+		}
+	}
+	return func(device *placement.Device) bool {
+		return !slices.ContainsFunc(selectors, func(selector dra.Selector) bool {
+			matches, _ := selector.Matches(device.Driver, &device.Device) // one that fails selects nothing
+			return !matches
+		})
+	}
 }
 
 // ValidateDevices returns what the API server would refuse in a claim, a template, a class or a taint rule.

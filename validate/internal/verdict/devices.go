@@ -23,7 +23,8 @@ func claimUnknown(t *simulate.Trial, s *prepare.Set, name string) NotEvaluated {
 	}
 	cluster := t.Before.Cluster
 	claims := cluster.DeviceClaims(s.Query, cluster.Nodes())
-	i := slices.IndexFunc(claims, func(c placement.DeviceClaim) bool { return c.Name == name || string(c.Resource) == name })
+	isNamed := func(c placement.DeviceClaim) bool { return c.Name == name || string(c.Resource) == name }
+	i := slices.IndexFunc(claims, isNamed)
 	if i < 0 {
 		return out
 	}
