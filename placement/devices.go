@@ -45,7 +45,9 @@ type Allocation struct {
 //
 // An error other than for a node that is not there is an [*AllocationError].
 func (c *Cluster) Allocate(q *Query, node string) (claims []Allocation, ok bool, err error) {
-	e := c.read().begin(q)
+	s := c.borrow()
+	defer c.giveBack(s)
+	e := s.begin(q)
 	defer e.end()
 	n := e.lookup(node)
 	if n == 0 {

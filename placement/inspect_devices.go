@@ -36,7 +36,8 @@ type Holder struct {
 // Devices describes the devices that a node reaches, in the order in which they
 // are tried. A pool that is incomplete or invalid has none.
 func (c *Cluster) Devices(node string) (list []Device) {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	n := s.lookup(node)
 	for _, d := range s.views.At(n).List(s.usages.At(n)) {
 		list = append(list, Device{
@@ -74,7 +75,8 @@ func (s *state) holdersOf(ids map[devices.ID]bool) (holders []Holder) {
 // DeviceNames returns, sorted, the names of every "DeviceClass", or of every
 // "ResourceClaim" or "ResourceClaimTemplate" of a namespace.
 func (c *Cluster) DeviceNames(kind, namespace string) (names []string) {
-	s := c.read()
+	s := c.borrow()
+	defer c.giveBack(s)
 	var keys []objectKey
 	switch kind {
 	case deviceClassKind:
@@ -147,7 +149,9 @@ type DeviceRequest struct {
 // DeviceClaims describes the claims of a pod of the query, and then the extended
 // resources that a class serves on any of some nodes. It counts the devices that those nodes reach.
 func (c *Cluster) DeviceClaims(q *Query, nodes NodeSet) (claims []DeviceClaim) {
-	e := c.read().begin(q)
+	s := c.borrow()
+	defer c.giveBack(s)
+	e := s.begin(q)
 	defer e.end()
 	e.findDeviceClaims()
 	if e.wants == nil {

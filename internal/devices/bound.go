@@ -18,9 +18,11 @@ type need struct {
 // It counts only up to the first request that could raise an error, since the
 // search must get there if it can.
 func (s *search) mayFinish(at step) bool {
-	var needs []need
+	s.needs = extended(s.needs, len(s.requests))
+	needs := s.needs[:0]
 	for i := at.request; i < len(s.requests) && !slices.ContainsFunc(s.requests[i].options, s.mayFail); i++ {
-		n := need{count: math.MaxInt}
+		last := s.needs[len(needs)]
+		n := need{math.MaxInt, last.devices[:0], last.options[:0]}
 		if i == at.request {
 			s.widen(&n, at)
 		} else {
@@ -28,10 +30,10 @@ func (s *search) mayFinish(at step) bool {
 				s.widen(&n, step{i, o, s.counts[o.index], 0})
 			}
 		}
-		if n.options == nil {
+		needs = append(needs, n)
+		if len(n.options) == 0 {
 			return false
 		}
-		needs = append(needs, n)
 	}
 	if !s.haveValues(needs) || !s.haveCounters(needs) {
 		return false

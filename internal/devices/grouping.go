@@ -3,10 +3,10 @@ package devices
 import (
 	"cmp"
 	"crypto/sha256"
-	"math/bits"
 	"sync"
 	"unique"
 
+	"github.com/hwfit/hwfit/internal/bitset"
 	"github.com/hwfit/hwfit/internal/cow"
 )
 
@@ -83,7 +83,7 @@ func (g *grouping) sort(nodes Nodes, page int, word uint64, groups *[cow.PageSiz
 	defer g.mu.Unlock()
 	seen := g.page(page)
 	for ; word != 0; word &= word - 1 {
-		i := bits.TrailingZeros64(word) % cow.PageSize
+		i := bitset.Lowest(word)
 		if last := &seen[i]; last.group == nil || last.view != views[i] || last.usage != usages[i] {
 			g.update(last, views[i], usages[i])
 		}

@@ -27,6 +27,7 @@ type search struct {
 	sizes  []int     // by claim, how many devices it has
 	seen   [][]value // by constraint, the values of the picks that it binds
 	budget int
+	needs  []need // for its memory
 
 	backtracks bool
 	err        *Error

@@ -2,7 +2,6 @@ package devices
 
 import (
 	"errors"
-	"math/bits"
 	"sync"
 
 	"github.com/hwfit/hwfit/internal/bitset"
@@ -55,7 +54,7 @@ func (s *Solver) Each(some bitset.Set, nodes Nodes, visit func(node int32, o *Ou
 			s.grouping.sort(nodes, page, word, &groups)
 		}
 		for ; word != 0; word &= word - 1 {
-			i := bits.TrailingZeros64(word) % cow.PageSize
+			i := bitset.Lowest(word)
 			visit(int32(page*cow.PageSize+i), s.outcome(groups[i]))
 		}
 	}
