@@ -15,10 +15,11 @@ type Offer struct {
 	Pool *Pool
 	Pods int // that it has room for, of those that were asked for
 
-	pod        *Pod
-	labels     narrowing
-	candidates []candidate
-	machine    *machine
+	pod         *Pod
+	labels      narrowing
+	candidates  []candidate
+	machine     *machine
+	allocatable corev1.ResourceList // the machine's, which the nodes share
 }
 
 // For returns the offer in another size. As Karpenter does, it packs as many of
@@ -32,7 +33,9 @@ func (o *Offer) For(pods int) *Offer {
 	}
 	sized := *o
 	sized.Pods = int(most)
-	sized.machine = o.candidates[slices.IndexFunc(o.candidates, func(c candidate) bool { return c.pods >= most })].machine
+	holdsThem := func(c candidate) bool { return c.pods >= most }
+	sized.machine = o.candidates[slices.IndexFunc(o.candidates, holdsThem)].machine
+	sized.allocatable = sized.machine.allocatable.resourceList()
 	return &sized
 }
 
@@ -124,6 +127,6 @@ func (o *Offer) node(name string, labels map[string]string) *Node {
 	return &Node{Offer: o, Node: &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
 		Spec:       corev1.NodeSpec{Taints: append(slices.Clip(o.Pool.taints), lastResort)},
-		Status:     corev1.NodeStatus{Allocatable: o.machine.allocatable.resourceList()},
+		Status:     corev1.NodeStatus{Allocatable: o.allocatable},
 	}}
 }

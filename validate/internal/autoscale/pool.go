@@ -135,7 +135,7 @@ func (p *Pool) narrow(t term) (narrowing, Refusal) {
 			continue
 		case r.key == corev1.LabelHostname:
 			return n, Refusal{Pool: p, Cause: Ignored, detail: "starts no node for a pod that names its nodes"}
-		case !isDeclared && r.absent && p.isKarpenter() && !p.mayHave(r.key): // it makes up a value for NotIn
+		case !isDeclared && r.absent && r.isMerged: // the pod may need the value that Karpenter makes up for NotIn
 			have = unconstrained
 		case !isDeclared && r.absent:
 			continue
@@ -232,8 +232,12 @@ func (ps Pools) candidates(pod *Pod, labels narrowing, rooms []*room) ([]candida
 	var found []candidate
 	nearest := Refusal{Pool: p, Cause: NoMachine}
 	for _, r := range rooms {
+		unmet := p.unmet(labels.term, r.machine)
+		if unmet != nil && nearest.Cause >= Mismatch {
+			continue
+		}
 		refusal := Refusal{Pool: p, room: r}
-		if unmet := p.unmet(labels.term, r.machine); unmet != nil {
+		if unmet != nil {
 			refusal.Cause, refusal.Requirement = Mismatch, unmet.written
 		} else if pods, scarcest := r.holds(pod.requests); pods == 0 {
 			refusal.lacks(pod, scarcest)
@@ -243,7 +247,7 @@ func (ps Pools) candidates(pod *Pod, labels narrowing, rooms []*room) ([]candida
 			found = append(found, candidate{r, pods})
 			continue
 		}
-		if refusal.isNearerThan(&nearest) {
+		if refusal.compare(&nearest) > 0 {
 			nearest = refusal
 		}
 	}

@@ -63,24 +63,14 @@ func (ps Pools) Offers(pod *Pod, pods int) iter.Seq[*Offer] {
 
 // attempts yields Karpenter's, which tries every pool before it relaxes the pod, and then those of the other pools.
 func (ps Pools) attempts(pod *Pod) iter.Seq2[*Pool, attempt] {
-	var karpenter, others []*Pool
-	for _, p := range ps.all() {
-		switch {
-		case p.doubt != "" || p.turnsAway(pod) != "":
-		case p.isKarpenter():
-			karpenter = append(karpenter, p)
-		default:
-			others = append(others, p)
-		}
-	}
 	return func(yield func(*Pool, attempt) bool) {
 		for a := range pod.relaxations {
-			if slices.ContainsFunc(karpenter, func(p *Pool) bool { return !yield(p, a) }) {
+			if slices.ContainsFunc(ps.all(), func(p *Pool) bool { return p.isKarpenter() && !yield(p, a) }) {
 				return
 			}
 		}
-		for _, p := range others {
-			if slices.ContainsFunc(pod.terms, func(t term) bool { return !yield(p, attempt{term: t}) }) {
+		for _, p := range ps.all() {
+			if !p.isKarpenter() && slices.ContainsFunc(pod.terms, func(t term) bool { return !yield(p, attempt{term: t}) }) {
 				return
 			}
 		}
@@ -89,14 +79,14 @@ func (ps Pools) attempts(pod *Pod) iter.Seq2[*Pool, attempt] {
 
 func (ps Pools) offer(p *Pool, pod *Pod, a attempt, pods int) *Offer {
 	labels, refusal := p.admit(pod, a)
-	if refusal.Cause != none || refusal.Doubt != "" || p.hidesDevicesFrom(pod) {
+	if refusal.Cause != none || refusal.Doubt != "" || p.doubt != "" || p.hidesDevicesFrom(pod) {
 		return nil
 	}
 	candidates, _ := ps.candidates(pod, labels, p.roomsBeside(pod.daemons))
-	if len(candidates) == 0 {
+	if len(candidates) == 0 || p.turnsAway(pod) != "" {
 		return nil
 	}
-	offer := &Offer{Pool: p, pod: pod, labels: labels, candidates: candidates}
+	offer := Offer{Pool: p, pod: pod, labels: labels, candidates: candidates}
 	return offer.For(pods)
 }
 
@@ -115,6 +105,18 @@ func (ps Pools) Start(o *Offer, labels map[string]string) (Pools, *Node) {
 		ps.used = used
 	}
 	return ps, node
+}
+
+// Fill is [Pools.Start] for pods that need nothing but room. It starts more nodes of the same kind for as long
+// as so many pods fill them and [Pools.Offers] would give the same offer. It returns how many pods they hold.
+func (ps Pools) Fill(o *Offer, pods int) (_ Pools, placed int) {
+	labels := o.Labels()
+	isRuledOut := func(c candidate) bool { return ps.exceeded(o.Pool, c.counts) != nil }
+	for placed+o.Pods <= pods && !slices.ContainsFunc(o.candidates, isRuledOut) {
+		ps, _ = ps.Start(o, maps.Clone(labels))
+		placed += o.Pods
+	}
+	return ps, placed
 }
 
 // Started returns the nodes that have been started, in order, for reading.

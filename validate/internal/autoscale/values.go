@@ -154,7 +154,8 @@ func canonical(key string) string {
 type requirement struct {
 	key string // canonical
 	values
-	written corev1.NodeSelectorRequirement
+	written  corev1.NodeSelectorRequirement
+	isMerged bool // with others on its key; written is then the first
 }
 
 // A term is requirements that must all be met.
@@ -163,7 +164,7 @@ type term []requirement
 func newTerm(expressions []corev1.NodeSelectorRequirement) term {
 	t := make(term, len(expressions))
 	for i, r := range expressions {
-		t[i] = requirement{canonical(r.Key), valuesOf(r), r}
+		t[i] = requirement{key: canonical(r.Key), values: valuesOf(r), written: r}
 	}
 	return t
 }

@@ -259,14 +259,11 @@ func (s *poolSearch) podEdits(pod *corev1.Pod, r autoscale.Refusal) []fix.Edit {
 
 // labelEdits say the same in the labels that the pool knows, or else give a requirement up.
 func (s *poolSearch) labelEdits(own podspec.Requirement, r autoscale.Refusal) (edits []fix.Edit) {
-	replace := func(key, value string, cost int) {
-		by := own.With(key, value)
-		edits = append(edits, fix.Replace(own, by, cost, fmt.Sprintf("select %s=%s in place of %s", key, value, own)))
-	}
+	correct := func(key, value string) { edits = append(edits, replacement(own, key, value, fix.Correction)) }
 	meant := s.trial.View.Catalog.Meaning(own)
 	if own.IsIn() && len(meant.Models) > 0 && meant.Sharing == "" {
 		if key, value, ok := r.Pool.ModelSelector(meant.Models); ok {
-			replace(key, value, fix.Correction)
+			correct(key, value)
 		}
 	}
 	namesHardware := len(meant.Models) > 0 || podspec.IsInstanceTypeKey(own.Key)
@@ -274,11 +271,13 @@ func (s *poolSearch) labelEdits(own podspec.Requirement, r autoscale.Refusal) (e
 	case !own.IsIn() || len(own.Values) != 1:
 	case r.Cause == autoscale.Undeclared:
 		if key := poolKey(own, r.Pool); key != "" {
-			replace(key, own.Values[0], fix.Correction)
+			correct(key, own.Values[0])
 		}
 	case !namesHardware:
 		if value := spelling.Respell(own.Values[0], r.Pool.Values(own.Key)); value != "" {
-			replace(own.Key, value, fix.Correction)
+			correct(own.Key, value)
+		} else if value := spelling.Closest(own.Values[0], r.Pool.Values(own.Key)); value != "" {
+			edits = append(edits, replacement(own, own.Key, value, fix.Modest).GivingUp("if that will do"))
 		}
 	}
 	saysNoMore := meant.Role == accel.RolePresent && r.Cause == autoscale.Undeclared
@@ -286,6 +285,10 @@ func (s *poolSearch) labelEdits(own podspec.Requirement, r autoscale.Refusal) (e
 		return append(edits, fix.Remove(own, fix.Small)) // its request for a GPU says as much
 	}
 	return append(edits, fix.GiveUp(own))
+}
+
+func replacement(own podspec.Requirement, key, value string, cost int) fix.Edit {
+	return fix.Replace(own, own.With(key, value), cost, fmt.Sprintf("select %s=%s in place of %s", key, value, own))
 }
 
 // poolKey returns the pool's key that has a requirement's value and was likely meant, or "".

@@ -36,7 +36,10 @@ func (w World) grower() *grower {
 	}
 }
 
-func (g *grower) isSpent() bool { return len(g.pools.Started()) >= g.most }
+// left returns how many more nodes may be started.
+func (g *grower) left() int { return g.most - len(g.pools.Started()) }
+
+func (g *grower) isSpent() bool { return g.left() <= 0 }
 
 // serve finds nodes for some pods of a set, and reports whether all have one.
 func (g *grower) serve(set int, admitted *corev1.Pod, pods placement.PodSet) bool {
@@ -68,8 +71,8 @@ func (g *grower) startNode(pod *autoscale.Pod, pods placement.PodSet) (placed in
 			return 0, append(rejected, refusal)
 		}
 		if g.cluster == nil {
-			g.pools, _ = g.pools.Start(offer, offer.Labels())
-			return offer.Pods, nil
+			g.pools, placed = g.pools.Fill(offer, min(pods.Count, offer.Pods*g.left()))
+			return placed, nil
 		}
 		var try probe
 		for i, labels := range offer.Variants() {
@@ -309,7 +312,9 @@ func (w World) MayGetNode(pod *corev1.Pod) bool {
 	}
 	query, err := placement.Compile(pod)
 	g := w.grower()
-	g.cluster = w.Cluster
+	if !autoscale.NewPod(pod, nil).IsSelfContained() {
+		g.cluster = w.Cluster
+	}
 	return err == nil && g.serve(0, pod, placement.PodSet{Query: query, Count: 1}) ||
 		slices.ContainsFunc(g.refusals[0], autoscale.Refusal.IsDoubtful)
 }
