@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 
 	"github.com/hwfit/hwfit/internal/cow"
 	"github.com/hwfit/hwfit/internal/devices"
@@ -78,9 +77,7 @@ func (e *evaluation) scoredColumn(name corev1.ResourceName) *column {
 	if e.wants == nil || !e.wants.serves(name) {
 		return e.column(name)
 	}
-	exact := &resourcev1.ExactDeviceRequest{DeviceClassName: e.classServing(name).Name}
-	spec := devices.SpecOf(&resourcev1.DeviceClaim{Requests: []resourcev1.DeviceRequest{{Exactly: exact}}})
-	c := &servedColumn{name: name, owner: new(cow.Owner), solver: e.solverOf(&wantedClaim{spec: spec})}
+	c := &servedColumn{name: name, owner: new(cow.Owner), solver: e.classSolver(e.classServing(name).Name, 1)}
 	for n := range e.feasible.All() {
 		e.measure(c, n)
 	}
