@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,6 +96,9 @@ func BenchmarkDevices(b *testing.B) {
 		one, pair := compile(claiming("p", "one")), compile(claiming("p", "pair"))
 		fresh := newTemplate("new", requesting(exactly("r", where("productName", ""))))
 		freshQuery := compile(claiming("p", "new"))
+		fabric, nics := c.Fork(), slices.Repeat([]string{"attributes: {productName: {string: NIC}}"}, 64)
+		check(fabric.Set(poolOf("fabric", "allNodes: true", nics...)))
+		check(fabric.Set(newTemplate("one", requesting(exactly("r", where("productName", "NIC"))))))
 		changed := heldBy("changed", "pod", "node-0", "gpu-0")
 		for _, op := range []struct {
 			name string
@@ -115,6 +119,7 @@ func BenchmarkDevices(b *testing.B) {
 			{"Explain", func(int) { c.Explain(pair) }},
 			{"DeviceClaims", func(int) { c.DeviceClaims(one, c.Nodes()) }},
 			{"Place1000", func(int) { c.Place(placement.PodSet{Query: one, Count: 1000}) }},
+			{"Place50Network", func(int) { fabric.Place(placement.PodSet{Query: one, Count: 50}) }},
 			{"Assume", func(int) { check(c.Fork().Assume(one, "node-0")) }},
 			{"Capacity", func(int) { c.Capacity(one) }},
 		} {

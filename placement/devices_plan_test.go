@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -180,4 +181,25 @@ func TestGroupIsRearrangedForItsDevices(t *testing.T) {
 	plan := c.PlaceGroups(placement.Group{Sets: sets, Count: 1})
 	equal(t, "as scheduled", plan.Groups, 0)
 	equal(t, "rearranged", plan.Rearranged.Nodes, [][]string{{"b"}, {"a"}})
+}
+
+// Forks share what has been worked out about devices.
+func TestForksWithOtherDevicesAreAskedAtOnce(t *testing.T) {
+	c := withDevices(devicesOn("a", roots(1, 1, 2, 2)...), devicesOn("b", roots(3, 3, 4, 4)...),
+		newTemplate("pair", requesting(exactly("r", "count: 2"))+sameRoot))
+	q := compile(claiming("p", "pair"))
+	var askers sync.WaitGroup
+	for taken := range 4 {
+		askers.Go(func() {
+			for range 50 {
+				fork := c.Fork()
+				check(fork.Assume(q, fork.Place(placement.PodSet{Query: q, Count: taken}).Nodes[0]...))
+				pods, free := fork.Capacity(q).Pods, fork.DeviceClaims(q, fork.Nodes())[0].Requests[0].Free
+				if pods != 4-taken || free != 2*pods {
+					t.Errorf("after %d pods there is room for %d, and %d devices are free", taken, pods, free)
+				}
+			}
+		})
+	}
+	askers.Wait()
 }
