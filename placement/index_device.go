@@ -176,7 +176,7 @@ func (s *state) refreshViews(nodes posting) {
 		return
 	}
 	var rules []devices.TaintRule
-	for _, name := range sortedKeys(s.taintRules) {
+	for _, name := range slices.Sorted(s.taintRules.Keys()) {
 		rules = append(rules, s.taintRules.At(name))
 	}
 	var pools []devices.Pool
@@ -228,5 +228,3 @@ func (s *state) refreshUsages(newViews posting) {
 }
 
 func (s *state) deviceNodes() devices.Nodes { return devices.Nodes{Views: &s.views, Usages: &s.usages} }
-
-func sortedKeys[V any](m cow.Map[string, V]) []string { return slices.Sorted(m.Keys()) }

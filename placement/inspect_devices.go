@@ -72,29 +72,6 @@ func (s *state) holdersOf(ids map[devices.ID]bool) (holders []Holder) {
 	return holders
 }
 
-// DeviceNames returns, sorted, the names of every "DeviceClass", or of every
-// "ResourceClaim" or "ResourceClaimTemplate" of a namespace.
-func (c *Cluster) DeviceNames(kind, namespace string) (names []string) {
-	s := c.borrow()
-	defer c.giveBack(s)
-	var keys []objectKey
-	switch kind {
-	case deviceClassKind:
-		return sortedKeys(s.deviceClasses)
-	case resourceClaimKind:
-		keys = slices.Collect(s.resourceClaims.Keys())
-	case claimTemplateKind:
-		keys = slices.Collect(s.claimTemplates.Keys())
-	}
-	for _, key := range keys {
-		if key.namespace == cmp.Or(namespace, corev1.NamespaceDefault) {
-			names = append(names, key.name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
 // A DeviceClaim is what a cluster knows of a claim of a pod.
 type DeviceClaim struct {
 	// Name is the pod's name for it, and Path the pod's field.

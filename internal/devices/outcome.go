@@ -22,8 +22,8 @@ const (
 	Undecided         // the answer is not known
 )
 
-// Passes reports whether the node is to be kept.
-func (v Verdict) Passes() bool { return v == Fits || v == Undecided }
+// passes reports whether the node is to be kept.
+func (v Verdict) passes() bool { return v == Fits || v == Undecided }
 
 // An Outcome is the result of a search. It is shared by the nodes that are alike, and must not be changed.
 type Outcome struct {

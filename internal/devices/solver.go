@@ -72,7 +72,7 @@ func (s *Solver) Room(node int32, nodes Nodes, limit int64) (pods int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	o := s.outcome(s.grouping.of(nodes, node))
-	for ; pods < limit && o.Verdict.Passes(); pods++ {
+	for ; pods < limit && o.Verdict.passes(); pods++ {
 		if o.next == nil {
 			o.next = s.outcome(s.grouping.with(o.group, o.After()))
 		}
