@@ -30,6 +30,8 @@ type evaluation struct {
 	selected nodeBits // those that pass the node selector and node affinity
 	suitable nodeBits // those that pass every filter that ignores other pods
 	tainted  nodeBits // those with a taint that keeps the pod off
+	fewNodes []nodeID // the feasible ones, if the question is about so few that counting pods should heed it
+	isMobile bool     // it may restart on other nodes
 
 	explaining bool
 	causes     []Cause
@@ -144,6 +146,10 @@ func (e *evaluation) filterLocally(within nodeBits) {
 	e.filterDevices(within)
 	e.filterPorts()
 	e.filterExclusiveClaims()
+	const few = 256
+	if within != nil && !e.isMobile && e.feasible.Len() <= few {
+		e.fewNodes = slices.Collect(e.feasible.All())
+	}
 }
 
 // filterByNode runs the filters that no pod's coming or going affects.

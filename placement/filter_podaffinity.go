@@ -68,7 +68,7 @@ func (e *evaluation) countAffinity() {
 	for i := range e.q.podTerms {
 		if t := &e.q.podTerms[i]; t.attracts() {
 			e.countRules = append(e.countRules, countRule{
-				tally: e.newTally(t.topologyKey), kind: PodAffinity, index: i,
+				tally: e.newWholeTally(t.topologyKey), kind: PodAffinity, index: i,
 				least: 1, most: math.MaxInt64, needsKey: true,
 			})
 		}

@@ -131,7 +131,7 @@ func (e *evaluation) countSpread() {
 		if keyed == nil {
 			keyed = e.withSpreadKeys(true)
 		}
-		r := countRule{tally: e.newTally(c.topologyKey), kind: Spread, index: i, needsKey: true}
+		r := countRule{tally: e.newWholeTally(c.topologyKey), kind: Spread, index: i, needsKey: true}
 		r.skew.allowance = c.maxSkew
 		if c.selector.Matches(e.q.labels) {
 			r.skew.allowance--

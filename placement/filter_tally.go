@@ -16,6 +16,8 @@ type tally struct {
 	touched []int32 // the domains whose count may not be zero
 
 	on nodeBits // the nodes whose pods count, or nil for all
+	// If not nil, the only nodes whose counts will be read. Where each is a domain, only their pods need be counted.
+	readOn []nodeID
 
 	// What a pod of each upcoming query adds to its domain, once it is placed.
 	// It is empty if none adds anything.
@@ -35,11 +37,18 @@ func (e *evaluation) newTally(key string) *tally {
 	}
 	t := e.tallies[e.inUse]
 	e.inUse++
-	t.key, t.topology = key, e.topologies.At(key)
+	t.key, t.topology, t.readOn = key, e.topologies.At(key), e.fewNodes
 	t.perNode = e.labels.byKey.At(key).Len() == t.size
 	if size := max(e.nodes.Bound(), e.labels.Bound()); len(t.counts) < size {
 		t.counts = make([]int64, size+size/8)
 	}
+	return t
+}
+
+// newWholeTally is for a rule whose answer on one node depends on the counts of all domains.
+func (e *evaluation) newWholeTally(key string) *tally {
+	t := e.newTally(key)
+	t.readOn = nil
 	return t
 }
 
@@ -92,8 +101,14 @@ func (t *tally) addTo(domain int32, more int64) {
 }
 
 func (t *tally) addAll(pods countable, weight int64) {
-	for n, count := range pods.nodes.All() {
-		t.add(n, int64(count)*weight)
+	if t.readOn != nil && t.perNode && t.keyless == 0 && len(t.readOn) < pods.nodes.Len() {
+		for _, n := range t.readOn {
+			t.add(n, int64(pods.nodes.At(n))*weight)
+		}
+	} else {
+		for n, count := range pods.nodes.All() {
+			t.add(n, int64(count)*weight)
+		}
 	}
 	if pods.upcoming > 0 {
 		t.deltas = append(t.deltas, make([]int64, max(pods.upcoming-len(t.deltas), 0))...)

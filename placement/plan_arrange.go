@@ -219,7 +219,7 @@ func (s *state) mayHold(sets []PodSet, within nodeBits, moreOutside bool) bool {
 		helps := func(other PodSet) bool { return other.Count > 0 && s.helps(other.Query, q) }
 		helped := set.dependsOnOrder() &&
 			(slices.ContainsFunc(slices.Concat(sets[:i], sets[i+1:]), helps) || moreOutside && helps(set))
-		if !helped && s.isGreedy(q) && len(s.place(q, set.Count, within)) < set.Count {
+		if !helped && s.isGreedy(q, within) && len(s.place(q, set.Count, within)) < set.Count {
 			return false
 		}
 		usable.Or(nodes)
@@ -277,13 +277,13 @@ func (s *state) helps(helper, q *Query) bool {
 // isGreedy reports whether as many of the query's pods fit whichever feasible
 // node each one takes. That holds under one spread constraint, or
 // anti-affinity in one topology.
-func (s *state) isGreedy(q *Query) bool {
+func (s *state) isGreedy(q *Query, within nodeBits) bool {
 	if s.placesSingly(q) {
 		return false
 	}
 	e := s.begin(q, q)
 	defer e.end()
-	e.filterUpToCounts(nil)
+	e.filterUpToCounts(within)
 	moving := slices.DeleteFunc(e.countRules, func(r countRule) bool { return !r.moves() })
 	return len(moving) == 1 && moving[0].kind == Spread ||
 		!slices.ContainsFunc(moving, func(r countRule) bool { return !r.repels() || r.key != moving[0].key })

@@ -129,7 +129,7 @@ func (g *Group) perDomain() int {
 
 func (s *state) scheduleGroups(g *Group) groupLayout {
 	placed := groupLayout{layout: make(layout, len(g.Sets))}
-	r := rotation{sets: g.Sets}
+	r := rotation{sets: g.Sets, isMobile: true}
 	defer r.end()
 	for open := s.bestDomainsFirst(g); ; {
 		before := placed.groups

@@ -6,8 +6,9 @@ import "slices"
 // follows the pods of all, so no round starts afresh, and nor does the next
 // domain. It does not follow pods that are to be placed singly.
 type rotation struct {
-	sets    []PodSet
-	placers []*placer // or nil, before the first pods
+	sets     []PodSet
+	isMobile bool      // place is called more than once
+	placers  []*placer // or nil, before the first pods
 
 	// The pods that the placers have counted since their marks, and those of them in whole rounds.
 	counted, kept layout
@@ -41,7 +42,9 @@ func (r *rotation) enter(f *state, within nodeBits) {
 			queries[i] = set.Query
 		}
 		for _, q := range queries {
-			r.placers = append(r.placers, f.begin(q, queries...).newPlacer(within))
+			e := f.begin(q, queries...)
+			e.isMobile = r.isMobile
+			r.placers = append(r.placers, e.newPlacer(within))
 		}
 		return
 	}
