@@ -24,11 +24,11 @@ type Capacity struct {
 	// Pods is the most in all, the workload's running ones included. The other
 	// sets keep their counts, but those of one group grow together.
 	Pods int `json:"pods"`
-	// LimitedBy is what runs out first: a resource, a label or taint key, or an entry of a quota.
+	// LimitedBy is what runs out first: a resource, a resource claim, a label or taint key, or an entry of a quota.
 	LimitedBy string `json:"limitedBy"`
 	// Verdict is that of [Checker.Check], for the count that the object asks for.
 	Verdict Verdict `json:"verdict"`
-	// Reason says why no pod fits, or what was not evaluated.
+	// Reason says why no pod fits, or what was not evaluated or was assumed.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -41,15 +41,15 @@ func (c *Checker) Capacity(obj runtime.Object) ([]Capacity, error) {
 
 // ProfileCapacity says how many pods with a profile's default resources can run in
 // a namespace. With an empty one, no namespace's quotas or limits apply, and a
-// profile's queue is that of its own namespace, or else of the first that has one.
+// profile's queue or claim template is that of its own namespace, or else of the first that has one.
 func (c *Checker) ProfileCapacity(p *profile.Profile, namespace string) (Capacity, error) {
 	if p == nil {
 		return Capacity{}, errors.New("the profile is nil")
 	}
 	view, pod := c.store.View(), p.Pod()
 	if namespace == "" {
+		namespace = likelyNamespace(view, p)
 		view.Policies = new(admission.Policies)
-		namespace = queueNamespace(view, p)
 	}
 	if namespace == "" && p.Queue() == "" {
 		view.Queues = new(kueue.Store).Queues() // no default queue takes the pod
@@ -63,9 +63,13 @@ func (c *Checker) ProfileCapacity(p *profile.Profile, namespace string) (Capacit
 	return sets[0], nil
 }
 
-// queueNamespace returns a namespace that has a profile's queue: its own if that does, or else the first.
-func queueNamespace(view *state.View, p *profile.Profile) string {
+// likelyNamespace returns one that has a profile's queue, or else its claim template: its own, or the first.
+func likelyNamespace(view *state.View, p *profile.Profile) string {
 	all := view.Queues.NamespacesWith(p.Queue())
+	if claims := p.Pod().Spec.ResourceClaims; len(all) == 0 && len(claims) > 0 {
+		_, template := state.ClaimSource(claims[0])
+		all = view.Policies.ClaimTemplateNamespaces(template)
+	}
 	if len(all) == 0 {
 		return ""
 	}
@@ -96,6 +100,8 @@ func capacityOf(c *rules.Context) []Capacity {
 		switch {
 		case outcome.Verdict == verdict.Unknown:
 			out.Reason = "not evaluated: " + outcome.NotEvaluated[0]
+		case c.AssumesDevicesFree():
+			out.Reason = rules.DevicesAssumedFree
 		case out.Pods > 0:
 		case isQueued && t.Queue.State != simulate.Admitted && len(t.Failures) == 0:
 			out.Reason = c.Explainer.QueueSummary()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
@@ -86,12 +87,20 @@ func (t *Trial) roomFor(unit workload.Group) (units int, limitedBy string) {
 // limitOf names what stops the next pod on most nodes, or on the last that are left.
 func limitOf(room placement.Capacity, c *placement.Cluster, q *placement.Query) string {
 	if len(room.Limits) > 0 {
-		return cmp.Or(room.Limits[0].Key, string(room.Limits[0].Kind))
+		return limitName(room.Limits[0].Kind, room.Limits[0].Key)
 	}
 	for _, cause := range c.Vacated().Explain(q).Causes {
 		if cause.Left.Len() == 0 {
-			return cmp.Or(cause.Key, string(cause.Kind))
+			return limitName(cause.Kind, cause.Key)
 		}
 	}
 	return ""
+}
+
+func limitName(kind placement.Kind, key string) string {
+	isDevices := kind == placement.Devices || kind == placement.DeviceError
+	if isExtended := strings.Contains(key, "/"); isDevices && !isExtended {
+		return strings.TrimSpace("resource claim " + key)
+	}
+	return cmp.Or(key, string(kind))
 }

@@ -29,7 +29,7 @@ func (t *Trial) IsBoundless() bool {
 func (t *Trial) findFailures() (failures []*Failure) {
 	empty := t.Plan
 	c := t.inService()
-	couldDiffer := c != t.Before.Cluster || c.PodCount() > 0
+	couldDiffer := c != t.Before.Cluster || c.PodCount() > 0 || t.View.KnowsAll("ResourceClaim")
 	if couldDiffer && !t.IsBoundless() {
 		d := t.draft(c.Bare())
 		d.vacant = true
