@@ -27,6 +27,7 @@ type Ledger struct {
 	owner             *cow.Owner
 	charged, refunded cow.Map[account, int64]
 	released          cow.Map[podName, bool]
+	claimed           cow.Map[podName, bool] // see [Ledger.MakeClaims]
 
 	// Of the objects that are no pods:
 	demands cow.Map[account, demand]

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -24,6 +25,7 @@ const one = 1000
 type usage struct {
 	requests, limits resources.List
 	templates        []string // of its resource claims
+	awaitsClaims     bool     // it exists, and none has been made for it
 	finished         bool
 }
 
@@ -82,7 +84,7 @@ func (r *runningPods) update(pod *corev1.Pod, keep bool) error {
 		var requestsErr, limitsErr error
 		u.requests, requestsErr = resources.Held(pod)
 		u.limits, limitsErr = resources.Limits(&pod.Spec)
-		u.templates = templatesOf(&pod.Spec)
+		u.templates, u.awaitsClaims = templatesOf(&pod.Spec), awaitsClaims(pod)
 		if err := cmp.Or(requestsErr, limitsErr); err != nil {
 			return fmt.Errorf("pod %s/%s: %w", orDefault(pod.Namespace), pod.Name, err)
 		}
@@ -126,7 +128,7 @@ func (u *usage) appendKey(key []byte) []byte {
 	for _, name := range u.templates {
 		key = append(append(key, name...), ' ')
 	}
-	return key
+	return strconv.AppendBool(key, u.awaitsClaims)
 }
 
 // total returns the thousandths of an entry that the pods of a namespace take.

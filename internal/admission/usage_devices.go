@@ -94,6 +94,43 @@ func templatesOf(spec *corev1.PodSpec) (names []string) {
 	return names
 }
 
+// awaitsClaims reports whether any claims that are made for a pod are yet to come.
+func awaitsClaims(pod *corev1.Pod) bool {
+	status := &pod.Status
+	return pod.Spec.NodeName == "" && len(status.ResourceClaimStatuses) == 0 && status.ExtendedResourceClaimStatus == nil
+}
+
+// AwaitsClaims reports whether a pod of the cluster has passed the quotas, and its claims have yet to.
+func (l *Ledger) AwaitsClaims(namespace, name string) bool {
+	key := podName{orDefault(namespace), name}
+	if len(l.policies.Quotas(namespace)) == 0 || l.released.At(key) || l.claimed.At(key) {
+		return false
+	}
+	held := l.policies.live().pods.usageOf(key)
+	if held == nil || !held.awaitsClaims || len(l.policies.live().objects.claimsOf(key)) > 0 {
+		return false
+	}
+	return l.claimsOfNew(namespace, &held.usage).claims > 0
+}
+
+// MakeClaims charges the claims that a pod awaits, if the quotas have room for them.
+func (l *Ledger) MakeClaims(pod *corev1.Pod) {
+	if !l.AwaitsClaims(pod.Namespace, pod.Name) {
+		return
+	}
+	if _, short := l.Check(pod, 1); slices.ContainsFunc(short, func(s Shortfall) bool { return s.OfClaims }) {
+		return
+	}
+	*l.claimed.Edit(l.owner, podName{orDefault(pod.Namespace), pod.Name}) = true
+	claims := l.claimsOfNew(pod.Namespace, new(newUsage(&pod.Spec)))
+	for _, q := range l.policies.Quotas(pod.Namespace) {
+		for entry := range q.Spec.Hard {
+			total := l.charged.Edit(l.owner, account{quotaSource(q), entry})
+			*total = quantity.Add(*total, claims.against(q, entry, l.policies))
+		}
+	}
+}
+
 // claimsOfNew returns the usage of the claims that are made for a new pod.
 func (l *Ledger) claimsOfNew(namespace string, pod *usage) claimUsage {
 	u := l.policies.usageOfTemplates(namespace, pod.templates)
@@ -120,10 +157,11 @@ func (l *Ledger) claimsOfRunning(name podName, pod *usage) (u claimUsage, areSup
 		u.devices = sumByClass(u.devices, own.devices)
 		u.forResources = sumByClass(u.forResources, own.forResources)
 	}
-	if u.claims > 0 {
+	isMade := l.claimed.At(name)
+	if !isMade && (u.claims > 0 || pod.awaitsClaims) {
 		return u, true
 	}
-	return l.claimsOfNew(name.namespace, pod), false
+	return l.claimsOfNew(name.namespace, pod), isMade
 }
 
 // sumByClass adds more to sum, which may be nil.

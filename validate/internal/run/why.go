@@ -48,10 +48,11 @@ func (r *Run) tryUnscheduled(isAsked func(*live.Waiting) bool) (trials []*simula
 	pending := prepare.WithOwnClaims(r.View, r.View.Pending)
 	r.View.Pending = nil
 	world := simulate.Start(r.View)
-	world.Quota = new(admission.Policies).Ledger() // the quotas have let these pods in
+	quotas := world.Quota
 	for len(pending) > 0 {
 		for _, w := range live.Alike(pending) {
 			r.View.Live.FindSiblings(w, world.Cluster)
+			world.Quota = ledgerFor(w, quotas)
 			t := simulate.Try(r.View, prepare.ReadWaiting(r.View, w), world)
 			if world.Competes(w.Pending[0]) {
 				world = t.After().WithoutPlanned()
@@ -63,6 +64,18 @@ func (r *Run) tryUnscheduled(isAsked func(*live.Waiting) bool) (trials []*simula
 		world, pending = world.TakePending()
 	}
 	return trials
+}
+
+// ledgerFor returns one without quotas, as those have let the pods in, unless their claims are yet to come.
+func ledgerFor(w *live.Waiting, quotas *admission.Ledger) *admission.Ledger {
+	if !slices.ContainsFunc(w.Pending, func(p *live.Pending) bool { return quotas.AwaitsClaims(p.Namespace, p.Name) }) {
+		return new(admission.Policies).Ledger()
+	}
+	without := quotas.Clone()
+	for _, pod := range w.Pods {
+		without.Release(pod.Namespace, pod.Name)
+	}
+	return without
 }
 
 func unstarted(view *state.View) []*live.Waiting {

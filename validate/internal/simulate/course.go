@@ -116,6 +116,11 @@ func (c *course) keep() {
 		pending = 0 // admission would not let them in again, so they wait on
 	}
 	gone := max(pending, len(c.kept)-c.wanted())
+	for _, pod := range c.kept[:pending] {
+		if c.world.Quota.AwaitsClaims(pod.Namespace, pod.Name) {
+			pending-- // it meets the quotas as a new pod does
+		}
+	}
 	c.world.stop(c.kept[:gone])
 	c.kept = c.kept[gone:]
 	c.waiting = min(pending, c.wanted()-len(c.kept))

@@ -181,6 +181,7 @@ func (w *World) schedule() {
 	for len(w.pending) > 0 { // the pods that one evicts join the queue
 		p := w.pending[0]
 		w.pending = w.pending[1:]
+		w.Quota.MakeClaims(p.Object)
 		// The replicas of one ReplicaSet are alike, and stand together.
 		isStuck := len(left) > 0 && p.Owner.Kind == "ReplicaSet" &&
 			left[len(left)-1].Owner == p.Owner && left[len(left)-1].Namespace == p.Namespace
@@ -204,7 +205,7 @@ func (w *World) wantsRoom(p *live.Pending) bool {
 	mayHoldIt := func(u placement.Unknown) bool {
 		return u.Kind != placement.VolumeLimits && u.Kind != placement.DevicesInUse
 	}
-	if p.Query == nil {
+	if p.Query == nil || w.Quota.AwaitsClaims(p.Namespace, p.Name) {
 		return false
 	}
 	return !slices.ContainsFunc(w.Cluster.NotEvaluated(p.Query), mayHoldIt) || w.given.Feasible(p.Query).Len() == 0
