@@ -50,6 +50,8 @@ func (r Refusal) Change(pod *Pod, pods int) *Change {
 		return p.mended
 	case r.Cause == Undeclared:
 		return p.declare(r.Requirement)
+	case r.Cause == TooLarge && p.isKarpenter() && r.Resource == corev1.ResourceEphemeralStorage:
+		return enlargeDisk(r)
 	case r.Cause == TooLarge && p.isKarpenter():
 		return enlarge(r, pod)
 	case r.Cause == TooFewValues:
@@ -113,6 +115,21 @@ func enlarge(r Refusal, pod *Pod) *Change {
 		})
 	}
 	return nil
+}
+
+// enlargeDisk adds what a pod lacks, and the tenth of that which the kubelet keeps free.
+func enlargeDisk(r Refusal) *Change {
+	const disk = corev1.ResourceEphemeralStorage
+	lacking := r.Request - r.Most
+	size := quantity.Add(r.room.capacity[disk], quantity.Add(lacking, lacking/9))
+	sentence := fmt.Sprintf("give the node class of %s a disk of at least %dGi", r.Pool, size/podspec.Gibibyte+1)
+	return r.Pool.changeOf(sentence, "", func(p *Pool) {
+		p.machines = slices.Clone(p.machines)
+		for i, m := range p.machines {
+			p.machines[i] = m.clone()
+			p.machines[i].allocatable[disk] = quantity.Add(m.allocatable[disk], lacking)
+		}
+	})
 }
 
 // ModelSelector returns the label by which a pod gets one of some models from the pool. It

@@ -188,7 +188,8 @@ func (b *builder) describe(p *Pool, g *machineGroup) {
 	p.setLabels(labels)
 	p.taints = lastingTaints(slices.Concat(spec.Taints, parseTaints(g.Metadata.Annotations[capacityPrefix+"taints"])))
 	cloud := spec.ProviderSpec.Value
-	m := &machine{name: cmp.Or(cloud.InstanceType, cloud.VMSize, cloud.MachineType), capacity: capacity, allocatable: capacity}
+	name := cmp.Or(cloud.InstanceType, cloud.VMSize, cloud.MachineType)
+	m := &machine{name: name, capacity: capacity, allocatable: capacity}
 	device := b.catalog.Identify(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
 	m.model, p.modelKey = device.Model, device.Key
 	p.machines = []*machine{m}
@@ -229,11 +230,8 @@ func (g *machineGroup) noteMissingGPUType(p *Pool) {
 	p.flaw = "it is annotated with a gpu-count but no gpu-type, and one alone does nothing"
 	snippet := podspec.EntryYAML(capacityPrefix+"gpu-type", string(nvidiaGPU))
 	p.mended = p.changeOf("add this annotation to "+p.String(), snippet, func(p *Pool) {
-		m := *p.machines[0]
-		m.capacity = maps.Clone(m.capacity)
-		m.capacity[nvidiaGPU] = count * podspec.Unit
-		m.allocatable = m.capacity
-		p.machines = []*machine{&m}
+		p.machines = []*machine{p.machines[0].clone()}
+		p.machines[0].set(nvidiaGPU, count*podspec.Unit, 0)
 	})
 }
 

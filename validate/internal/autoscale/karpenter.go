@@ -165,8 +165,8 @@ func (b *builder) karpenterPool(np *nodePool) *Pool {
 	}
 	for _, r := range template.Spec.Requirements {
 		p.addRequirement(r)
-		if zones := class.zones().listed; r.Key == corev1.LabelTopologyZone && zones != nil && int(r.MinValues) > len(zones) {
-			p.closed = fmt.Sprintf("has minValues: %d for %s, and its subnets are in %d", r.MinValues, r.Key, len(zones))
+		if zones := len(class.zones().listed); r.Key == corev1.LabelTopologyZone && zones > 0 && int(r.MinValues) > zones {
+			p.closed = fmt.Sprintf("has minValues: %d for %s, and its subnets are in %d", r.MinValues, r.Key, zones)
 		}
 	}
 	if os := p.labels[corev1.LabelOSStable]; os.has("linux") {
@@ -261,6 +261,8 @@ func (p *Pool) addRequirement(r poolRequirement) {
 		p.labels[key] = p.labels[key].inferAbsence()
 	}
 	switch {
+	case v.isEmpty():
+		p.closed = cmp.Or(p.closed, "has a malformed requirement on "+key)
 	case p.labels[key].isEmpty():
 		p.closed = cmp.Or(p.closed, "has requirements on "+key+" that no node can meet")
 	case !isOpen && !p.isMachineKey(key) && p.mayHave(key):
@@ -283,12 +285,10 @@ func (b *builder) applyOverlays(p *Pool) {
 			if p.unmet(t, m) != nil {
 				continue
 			}
-			own := *m
-			own.capacity, own.allocatable = maps.Clone(m.capacity), maps.Clone(m.allocatable)
+			p.machines[i] = m.clone()
 			for name, amount := range amountsOf(overlay.Spec.Capacity) {
-				own.set(name, amount, 0)
+				p.machines[i].set(name, amount, 0)
 			}
-			p.machines[i] = &own
 		}
 	}
 }

@@ -60,6 +60,12 @@ type machine struct {
 	utmost amounts
 }
 
+// clone returns a machine whose amounts can be changed.
+func (m machine) clone() *machine {
+	m.capacity, m.allocatable, m.utmost = maps.Clone(m.capacity), maps.Clone(m.allocatable), maps.Clone(m.utmost)
+	return &m
+}
+
 // counts returns what the machine counts against a limit.
 func (m *machine) counts(name corev1.ResourceName) int64 {
 	if name == nodeCount {

@@ -61,6 +61,14 @@ func (ps Pools) Offers(pod *Pod, pods int) iter.Seq[*Offer] {
 	}
 }
 
+// MayServe reports whether some pool would start a node for a pod, or might.
+func (ps Pools) MayServe(pod *Pod) bool {
+	for range ps.Offers(pod, 1) {
+		return true
+	}
+	return slices.ContainsFunc(ps.Refusals(pod, nil), Refusal.IsDoubtful)
+}
+
 // attempts yields Karpenter's, which tries every pool before it relaxes the pod, and then those of the other pools.
 func (ps Pools) attempts(pod *Pod) iter.Seq2[*Pool, attempt] {
 	return func(yield func(*Pool, attempt) bool) {

@@ -106,12 +106,11 @@ func (p *provider) observe(machines []*machine, nodes []*fleet.Node) []*machine 
 			machines = append(machines, p.machineLike(n))
 			continue
 		}
-		m := *machines[i]
-		m.capacity, m.allocatable, m.utmost = maps.Clone(m.capacity), maps.Clone(m.allocatable), maps.Clone(m.utmost)
+		m := machines[i].clone()
 		m.capacity[corev1.ResourceMemory] = capacityOf(n)[corev1.ResourceMemory]
 		m.allocatable[corev1.ResourceMemory] = n.Offers[corev1.ResourceMemory]
 		delete(m.utmost, corev1.ResourceMemory)
-		machines[i] = &m
+		machines[i] = m
 	}
 	if len(seen) > 1 {
 		sortMachines(machines)

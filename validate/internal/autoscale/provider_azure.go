@@ -76,7 +76,8 @@ func sizeOnAzure(m *machine, t *accel.InstanceType, class *nodeClass) {
 		inBrackets(cpu, bracket{1000, 600}, bracket{2000, 400}, bracket{4000, 200}, bracket{boundless, 100}))
 	m.setMemory(mib, vmOverhead, (reservedMiB(mib)+evictionMiB)*podspec.Mebibyte)
 	m.set(corev1.ResourcePods, int64(cmp.Or(spec.MaxPods, maxPods))*podspec.Unit, 0)
-	m.set(corev1.ResourceEphemeralStorage, quantity.Mul(int64(max(cmp.Or(spec.OSDiskSizeGB, diskGB), 0)), 1e9*podspec.Unit), 0)
+	gb := int64(max(cmp.Or(spec.OSDiskSizeGB, diskGB), 0))
+	m.set(corev1.ResourceEphemeralStorage, quantity.Mul(gb, 1e9*podspec.Unit), 0)
 	m.utmost[corev1.ResourceMemory] = mib * podspec.Mebibyte // newer releases of AKS reserve far less
 	if class == nil {
 		m.utmost[corev1.ResourceEphemeralStorage] = boundless

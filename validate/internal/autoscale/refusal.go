@@ -118,7 +118,24 @@ func (ps Pools) refusal(p *Pool, pod *Pod) Refusal {
 			nearest = r
 		}
 	}
+	if name := p.neverOffers(pod); name != "" && nearest.Cause >= NotOffered {
+		return Refusal{Pool: p, Cause: NotOffered, Resource: name} // no label or toleration would help
+	}
 	return nearest
+}
+
+// neverOffers returns a resource that a pod asks for and no node of the pool can have, or "".
+func (p *Pool) neverOffers(pod *Pod) corev1.ResourceName {
+	if p.opaque || p.provider.hasUnlisted(narrowing{pool: p}, pod) {
+		return ""
+	}
+	for _, request := range pod.requests {
+		hasIt := func(m *machine) bool { return m.allocatable[request.Name] > 0 }
+		if !slices.ContainsFunc(p.machines, hasIt) && !p.mayHave(string(request.Name)) {
+			return request.Name
+		}
+	}
+	return ""
 }
 
 func (ps Pools) refusalOf(p *Pool, pod *Pod, t term) Refusal {

@@ -319,6 +319,11 @@ func (w World) MayGetNode(pod *corev1.Pod) bool {
 		slices.ContainsFunc(g.refusals[0], autoscale.Refusal.IsDoubtful)
 }
 
+// Refusals says why each pool starts no node for one more of a pod.
+func (w World) Refusals(pod *corev1.Pod) []autoscale.Refusal {
+	return w.Pools.Refusals(autoscale.NewPod(pod, w.sureDaemons()), nil)
+}
+
 // sureDaemons are those that are known to come to a new node which they select.
 func (w World) sureDaemons() []*live.Daemon {
 	unsure := w.unsureDaemons()

@@ -219,7 +219,7 @@ var unlimited = "no limit, so only " + strconv.Itoa(MaxNewNodes) + " new nodes a
 
 // MayOutgrow reports whether more pods of a set may run than a capacity with this limit says.
 func (t *Trial) MayOutgrow(s *prepare.Set, limitedBy string) bool {
-	isDoubtful := slices.ContainsFunc(t.Before.Pools.Refusals(t.PodOf(s.Pod), nil), autoscale.Refusal.IsDoubtful)
+	isDoubtful := slices.ContainsFunc(t.Before.Refusals(s.Pod), autoscale.Refusal.IsDoubtful)
 	return isDoubtful || limitedBy == unlimited
 }
 

@@ -71,6 +71,8 @@ func growthUnknowns(t *simulate.Trial, why *explain.Explainer, s *prepare.Set) (
 		add(fmt.Sprintf("the pods that need more than %d new nodes", simulate.MaxNewNodes), "")
 	case t.Growth.IsUnused && f != nil && mayShareDomain(t, f):
 		add("whether the nodes that are started let the pods run together", "")
+	case f != nil && lacksOnlyDomain(t, f) && mayShareDomain(t, f) && t.Before.Pools.MayServe(t.PodOf(s.Pod)):
+		add("whether an autoscaler starts nodes with a value of "+f.Group.Topology+" for each group", "")
 	}
 	return unknowns
 }
@@ -93,6 +95,11 @@ func doubts(t *simulate.Trial, s *prepare.Set, f *simulate.Failure) (all []autos
 		}
 	}
 	return all
+}
+
+// lacksOnlyDomain reports whether the pods of a group have room, though not within one value of a label.
+func lacksOnlyDomain(t *simulate.Trial, f *simulate.Failure) bool {
+	return f.Group != nil && f.Group.Topology != "" && len(t.Growth.Refusals) == 0
 }
 
 // mayShareDomain reports false for a group that must share a label which no new node has.
