@@ -102,6 +102,9 @@ func (o *Offer) unmet(m *machine) (unmet *requirement) {
 		if o.Pool.isMachineKey(r.key) {
 			return !r.matches(m.labels, r.key)
 		}
+		if value, ok := o.Pool.fixed[r.key]; ok {
+			return !r.has(value)
+		}
 		if choices := o.choices(r.key); len(choices) > 0 {
 			return !r.has(choices[0])
 		}

@@ -76,9 +76,6 @@ func (o *Offer) choices(key string) []string {
 	if o.Pool.isMachineKey(key) {
 		return nil
 	}
-	if value, ok := o.Pool.fixed[key]; ok {
-		return []string{value}
-	}
 	v, _ := o.labels.get(key)
 	return v.choices(o.Pool.usual[key])
 }

@@ -23,6 +23,7 @@ type NewNodes struct {
 
 // newNodes counts the nodes that must be started for a set, by pool and instance type.
 func newNodes(t *simulate.Trial, names []string) (all []NewNodes) {
+	fullest := map[int]int{} // the most pods on a node of each entry
 	for _, name := range names {
 		var next NewNodes
 		started := t.Started(name)
@@ -38,10 +39,10 @@ func newNodes(t *simulate.Trial, names []string) (all []NewNodes) {
 		})
 		if i < 0 {
 			i = len(all)
-			if started != nil {
-				next.InstanceTypes = started.Offer.InstanceTypes()
-			}
 			all = append(all, next)
+		}
+		if started != nil && started.Offer.Pods > fullest[i] {
+			fullest[i], all[i].InstanceTypes = started.Offer.Pods, started.Offer.InstanceTypes()
 		}
 		all[i].Count++
 	}
