@@ -12,14 +12,24 @@ import (
 // of two, so comparing them all with one value visits only those near it.
 type amounts struct {
 	cow.Vec[int64]
-	reach cow.Vec[uint64] // see reachPage
+	// For each k, the set of nodes whose amount is at least 2^k. A page is a square
+	// of some words for some k, so that neither a query nor a write visits many pages.
+	reach cow.Vec[uint64]
 }
 
-// reachPage returns the page that has a word of the set of nodes whose amount is
-// at least 2^k. The words next to it are in the same page.
-func reachPage(word, k int) int { return word - word%cow.PageSize + k }
+const tile = 8 // the side of that square
+
+// reachIndex returns where a word of the set for k is.
+func reachIndex(word, k int) int32 { return int32(word/tile*tile*wordSize + k*tile + word%tile) }
 
 var noReach [cow.PageSize]uint64 // never written
+
+// reachFrom returns some words of the set for k, from one that begins a tile.
+func (a *amounts) reachFrom(word, k int) *[tile]uint64 {
+	i := uint(reachIndex(word, k))
+	page := cmp.Or(a.reach.Page(int(i/cow.PageSize)), &noReach)
+	return (*[tile]uint64)(page[i%cow.PageSize:])
+}
 
 // magnitude returns how many powers of two an amount reaches.
 func magnitude(value int64) int { return bits.Len64(uint64(max(value, 0))) }
@@ -32,20 +42,20 @@ func (a *amounts) add(o *cow.Owner, n nodeID, delta int64) {
 	from, to := magnitude(*value), magnitude(*value+delta)
 	*value += delta
 	for k := min(from, to); k < max(from, to); k++ {
-		*a.reach.Edit(o, int32(reachPage(word, k)*cow.PageSize+word%cow.PageSize)) ^= 1 << (n % wordSize)
+		*a.reach.Edit(o, reachIndex(word, k)) ^= 1 << (n % wordSize)
 	}
 }
 
 // keepBelow leaves the nodes whose amount is less than need, which is positive.
 func (a *amounts) keepBelow(nodes nodeBits, need int64) {
-	for first := 0; first < len(nodes); first += cow.PageSize {
-		// Those that reach the power of two above have enough, and those that miss the one below do not.
-		above := cmp.Or(a.reach.Page(reachPage(first, magnitude(need-1))), &noReach)
-		below := cmp.Or(a.reach.Page(reachPage(first, magnitude(need)-1)), &noReach)
-		words := nodes[first:min(first+cow.PageSize, len(nodes))]
+	// Those that reach 2^high have enough, and those that miss 2^low do not.
+	low, high := magnitude(need)-1, magnitude(need-1)
+	for first := 0; first < len(nodes); first += tile {
+		below, above := a.reachFrom(first, low), a.reachFrom(first, high)
+		words := nodes[first:min(first+tile, len(nodes))]
 		for i, w := range words {
-			w &^= above[i%cow.PageSize]
-			if near := w & below[i%cow.PageSize]; near != 0 {
+			w &^= above[i]
+			if near := w & below[i]; near != 0 {
 				w &^= atLeast(a.Page(first+i), near, need)
 			}
 			words[i] = w

@@ -3,6 +3,7 @@ package placement
 import (
 	"iter"
 	"math"
+	"slices"
 	"unique"
 
 	"github.com/hwfit/hwfit/internal/cow"
@@ -74,28 +75,10 @@ type podVisitor func(cohort, countable)
 // selectCohorts visits the cohorts that match a selector, with their pods by
 // node. If namespaces is not nil, it may leave out those in any others.
 func (x *cohortIndex) selectCohorts(namespaces []string, s selector.Selector, visit podVisitor) {
-	// Start from the requirement with the fewest cohorts. No values means all of them.
-	from, values, least := x.cohortsByLabel.At(namespaceKey), namespaces, math.MaxInt
-	if namespaces != nil {
-		least = sizeOf(from, namespaces, least)
+	if slices.ContainsFunc(s, func(r selector.Requirement) bool { return r.Test == selector.Never }) {
+		return
 	}
-	unmet := s // what the cohorts found there must yet be tested for
-	for i := range s {
-		r := &s[i]
-		if r.Test == selector.Never {
-			return
-		}
-		if r.Negate {
-			continue
-		}
-		byValue := x.cohortsByLabel.At(r.Key)
-		if size := sizeOf(byValue, r.Values, least); size < least {
-			from, values, least = byValue, r.Values, size
-			if len(s) == 1 && r.Test == selector.OneOf {
-				unmet = nil
-			}
-		}
-	}
+	from, values, unmet := x.narrowest(namespaces, s)
 	match := func(ids set[cohortID]) {
 		for id := range ids.All() {
 			if row := x.cohorts.Row(id); unmet.Matches(row.Key.labels) {
@@ -111,6 +94,32 @@ func (x *cohortIndex) selectCohorts(namespaces []string, s selector.Selector, vi
 			match(ids)
 		}
 	}
+}
+
+// narrowest returns the values of the requirement with the fewest cohorts, where no
+// values means all, and what the cohorts under them must yet be tested for.
+func (x *cohortIndex) narrowest(
+	namespaces []string, s selector.Selector,
+) (from cow.Map[string, set[cohortID]], values []string, unmet selector.Selector) {
+	from, values, unmet = x.cohortsByLabel.At(namespaceKey), namespaces, s
+	least := math.MaxInt
+	if namespaces != nil {
+		least = sizeOf(from, namespaces, least)
+	}
+	for i := range s {
+		r := &s[i]
+		if r.Negate {
+			continue
+		}
+		byValue := x.cohortsByLabel.At(r.Key)
+		if size := sizeOf(byValue, r.Values, least); size < least {
+			from, values, least = byValue, r.Values, size
+			if len(s) == 1 && r.Test == selector.OneOf {
+				unmet = nil
+			}
+		}
+	}
+	return from, values, unmet
 }
 
 // sizeOf counts the cohorts with one of the values, or any value, up to a limit.

@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -73,16 +74,24 @@ func (s *state) reserveColumns(d *demand) {
 	}
 }
 
-// offer adds what a node can allocate or, with a sign of -1, takes it away.
-func (s *state) offer(n nodeID, allocatable []amount, sign int) {
+// offer replaces what a node can allocate. The old amounts leave last, so that
+// those which stay the same cross few powers of two.
+func (s *state) offer(n nodeID, old, allocatable []amount) {
+	add := func(col *column, value int64) {
+		col.allocatable.add(s.owner, n, value)
+		col.free.add(s.owner, n, value)
+		col.bare.add(s.owner, n, value)
+	}
 	for _, a := range allocatable {
-		s.adjust(a.name, sign, func(col *column) {
-			col.allocatable.add(s.owner, n, int64(sign)*a.value)
-			col.free.add(s.owner, n, int64(sign)*a.value)
-			col.bare.add(s.owner, n, int64(sign)*a.value)
-			if sign > 0 {
-				col.listed.Add(s.owner, n)
-			} else {
+		s.adjust(a.name, 1, func(col *column) {
+			add(col, a.value)
+			col.listed.Add(s.owner, n)
+		})
+	}
+	for _, a := range old {
+		s.adjust(a.name, -1, func(col *column) {
+			add(col, -a.value)
+			if !slices.ContainsFunc(allocatable, func(kept amount) bool { return kept.name == a.name }) {
 				col.listed.Remove(s.owner, n)
 			}
 		})

@@ -145,6 +145,7 @@ func (s *state) setNode(obj *corev1.Node) error {
 		return err
 	}
 	o, n := s.owner, s.number(obj.Name)
+	s.offer(n, valueOf(s.nodes.Row(n).Value).allocatable, allocatable)
 	s.unindexNode(n)
 
 	row := &node{labels: make([]pairID, 0, len(obj.Labels)), allocatable: allocatable}
@@ -175,7 +176,6 @@ func (s *state) setNode(obj *corev1.Node) error {
 	if slices.Contains(obj.Status.DeclaredFeatures, restartAllFeature) {
 		s.restartsAll.Add(o, n)
 	}
-	s.offer(n, allocatable, 1)
 	s.touchDevices(n)
 	return nil
 }
@@ -187,6 +187,7 @@ func (s *state) addTaint(row *node, n nodeID, t corev1.Taint) {
 
 func (s *state) deleteNode(name string) {
 	if n := s.lookup(name); n != 0 {
+		s.offer(n, s.nodes.Row(n).Value.allocatable, nil)
 		s.unindexNode(n)
 		s.setRow(n, nil)
 		s.touchDevices(n)
@@ -226,5 +227,4 @@ func (s *state) unindexNode(n nodeID) {
 	for _, id := range row.images {
 		s.images.remove(o, id, n)
 	}
-	s.offer(n, row.allocatable, -1)
 }
