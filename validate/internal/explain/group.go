@@ -8,7 +8,6 @@ import (
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fix"
-	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
 	"github.com/hwfit/hwfit/workload"
@@ -71,8 +70,8 @@ func (d *diagnosis) topologyEvidence(g workload.Group, who string) string {
 			unusable = unusable.Without(before.Vacated().Feasible(q))
 		}
 	}
-	domains := d.view.NodesIn(before.Nodes().Without(unusable)).GroupByLabel(g.Topology)
-	line += "; the nodes that take its pods have " + cmp.Or(fleet.GroupsText(domains), "none")
+	domains, _ := d.view.NodesIn(before.Nodes().Without(unusable)).ValuesText(g.Topology)
+	line += "; the nodes that take its pods have " + cmp.Or(domains, "none")
 	return text.Lines(line, text.Names(text.Distinct(taken)))
 }
 

@@ -34,7 +34,7 @@ func awaitText(nodes fleet.Nodes, label string) string {
 
 // resume returns the edit for nodes that fail a requirement because an operator has paused its label.
 func resume(r podspec.Requirement, nodes fleet.Nodes) (fix.Edit, bool) {
-	paused := nodes.SplitBy(r.Key).Where(func(n *fleet.Node) bool { return podspec.IsPaused(n.Labels[r.Key]) })
+	paused := nodes.WhereLabel(r.Key, podspec.IsPaused)
 	if len(paused) == 0 || !r.IsIn() {
 		return fix.Edit{}, false
 	}

@@ -76,9 +76,9 @@ func (d *diagnosis) requirementEvidence(r podspec.Requirement, nodes fleet.Nodes
 	case r.Compares() && !podspec.IsInteger(r.Values[0]):
 		return fmt.Sprintf("%s matches no node, as %s is not an integer", r, r.Values[0])
 	}
-	if values := nodes.GroupByLabel(r.Key); len(values) > 0 {
-		line := fmt.Sprintf("the pod requires %s, and the nodes have %s", r, fleet.GroupsText(values))
-		if r.Compares() && !podspec.IsInteger(values[0].Key) {
+	if values, commonest := nodes.ValuesText(r.Key); values != "" {
+		line := fmt.Sprintf("the pod requires %s, and the nodes have %s", r, values)
+		if r.Compares() && !podspec.IsInteger(commonest) {
 			line += ", which is not an integer"
 		}
 		return line

@@ -26,7 +26,7 @@ func (d *diagnosis) rewordings(r podspec.Requirement, nodes fleet.Nodes) (edits 
 		return append(d.comparisonRemedies(r, nodes), fix.CompareInMiB(d.catalog, r)...)
 	}
 	meant := d.catalog.Meaning(r)
-	if n := fleet.Synonym(r, meant, nodes.Witnesses(r.Key)); n != nil && r.IsIn() {
+	if n := fleet.Synonym(r, meant, nodes); n != nil && r.IsIn() {
 		sentence := "use the value that the nodes have" + sharingNote(n, meant)
 		edits = append(edits, fix.Replace(r, r.With(r.Key, n.Labels[r.Key]), fix.Correction, sentence))
 	}
@@ -142,7 +142,7 @@ func (d *diagnosis) comparisonRemedies(r podspec.Requirement, nodes fleet.Nodes)
 		return []fix.Edit{fix.Replace(r, r.With(r.Key, strconv.FormatInt(number-1, 10)), fix.Correction, sentence)}
 	}
 	if mib, ok := podspec.Mebibytes(value); ok && isMemory {
-		alike := nodes.SplitBy(r.Key).Where(func(n *fleet.Node) bool { return n.Labels[r.Key] == value })
+		alike := nodes.WhereLabel(r.Key, func(other string) bool { return other == value })
 		return []fix.Edit{fix.Label(alike, math.MaxInt, r.Key, strconv.FormatInt(mib, 10), fix.Modest)}
 	}
 	return nil

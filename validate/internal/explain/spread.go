@@ -46,7 +46,7 @@ func domainsText(domains []placement.Domain) string {
 func (d *diagnosis) domains(r rejection) (usable, unusable []placement.Domain) {
 	takers := simulate.Passing(d.filters, func(kind placement.Kind) bool { return kind != placement.Spread })
 	hasTaker := map[string]bool{}
-	for n := range d.view.NodesIn(takers).Witnesses(r.Key) {
+	for _, n := range d.view.NodesIn(takers).Witnesses(r.Key) {
 		hasTaker[n.Labels[r.Key]] = true
 	}
 	for _, domain := range d.filters.Domains(*r.Cause) {

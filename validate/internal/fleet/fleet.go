@@ -125,7 +125,7 @@ func (f *Fleet) In(cluster *placement.Cluster, set placement.NodeSet) Nodes {
 	})
 	var out Nodes
 	for i, nodes := range f.partition.Within(set) {
-		out = append(out, Alike{nodes, all[i].mixed})
+		out = append(out, all[i].with(nodes))
 	}
 	return out.sorted(byName)
 }

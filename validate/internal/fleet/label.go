@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 
@@ -15,17 +14,21 @@ import (
 
 // Synonym returns a node that names what a requirement names, under the same key
 // but by another value. It returns nil if there is none.
-func Synonym(r podspec.Requirement, meant podspec.Meaning, nodes iter.Seq[*Node]) *Node {
-	byValue := firstByValue(r, nodes)
-	values := slices.Sorted(maps.Keys(byValue))
-	find := func(test func(n *Node) bool) *Node {
-		if i := slices.IndexFunc(values, func(value string) bool { return test(byValue[value]) }); i >= 0 {
-			return byValue[values[i]]
+func Synonym(r podspec.Requirement, meant podspec.Meaning, nodes Nodes) *Node {
+	c := nodes.column(r.Key)
+	others := slices.DeleteFunc(c.tallies(nodes), func(t tally) bool { return slices.Contains(r.Values, c.values[t.value]) })
+	if len(others) == 0 {
+		return nil
+	}
+	find := func(test func(n *Node, value spelling.Form) bool) *Node {
+		forms := c.spellings()
+		if i := slices.IndexFunc(others, func(t tally) bool { return test(t.first, forms[t.value]) }); i >= 0 {
+			return others[i].first
 		}
 		return nil
 	}
-	for _, own := range r.Values {
-		if n := find(func(n *Node) bool { return n.saysSame(r.Key, own, meant.Role) }); n != nil {
+	for _, own := range spelling.FormsOf(r.Values) {
+		if n := find(func(n *Node, value spelling.Form) bool { return n.saysSame(value, own, meant.Role) }); n != nil {
 			return n
 		}
 	}
@@ -36,40 +39,30 @@ func Synonym(r podspec.Requirement, meant podspec.Meaning, nodes iter.Seq[*Node]
 		return nil // the nodes' value would take in other models
 	case namesModel:
 		return cmp.Or(
-			find(func(n *Node) bool { return n.MayBe(meant.Models) && n.isSlicedAs(meant.Slice) }),
-			find(func(n *Node) bool { return n.MayBe(meant.Models) }))
+			find(func(n *Node, _ spelling.Form) bool { return n.MayBe(meant.Models) && n.isSlicedAs(meant.Slice) }),
+			find(func(n *Node, _ spelling.Form) bool { return n.MayBe(meant.Models) }))
 	case meant.Role == accel.RoleVendor && meant.Vendor != "":
 		return nil
 	}
-	for _, own := range r.Values {
-		if value := spelling.Respell(own, values); value != "" {
-			return byValue[value]
+	for _, own := range spelling.FormsOf(r.Values) {
+		var alike []string
+		for _, t := range others {
+			if value := c.spellings()[t.value]; own.MayMean(value) {
+				alike = append(alike, value.Word)
+			}
+		}
+		if closest := spelling.Closest(own.Word, alike); closest != "" {
+			return find(func(_ *Node, value spelling.Form) bool { return value.Word == closest })
 		}
 	}
 	return nil
 }
 
-// firstByValue returns the first node with each value of a requirement's key, but for its own values.
-func firstByValue(r podspec.Requirement, nodes iter.Seq[*Node]) map[string]*Node {
-	byValue := map[string]*Node{}
-	for n := range nodes {
-		value, ok := n.Labels[r.Key]
-		if !ok || slices.Contains(r.Values, value) {
-			continue
-		}
-		if first := byValue[value]; first == nil || n.Name < first.Name {
-			byValue[value] = n
-		}
-	}
-	return byValue
-}
-
-// saysSame reports whether the node's label differs from a value only in how it is written.
-func (n *Node) saysSame(key, value string, role accel.Role) bool {
-	own := n.Labels[key]
-	return spelling.Fold(own) == spelling.Fold(value) ||
-		podspec.IsYes(own) && podspec.IsYes(value) ||
-		role == accel.RoleMemory && n.HasMemory(value)
+// saysSame reports whether the node's value of a label differs from another only in how it is written.
+func (n *Node) saysSame(own, other spelling.Form, role accel.Role) bool {
+	return own.Folded == other.Folded ||
+		podspec.IsYes(other.Word) && podspec.IsYes(own.Word) ||
+		role == accel.RoleMemory && n.HasMemory(other.Word)
 }
 
 // isSlicedAs reports whether the node has a slice, or for "", whole devices.
@@ -87,16 +80,15 @@ func Separator(wanted, avoid Nodes) (podspec.Requirement, bool) {
 	keys := slices.SortedFunc(maps.Keys(first.Labels), func(a, b string) int {
 		return cmp.Or(first.keyRank(a)-first.keyRank(b), cmp.Compare(a, b))
 	})
-	separates := func(key string, meets func(*Node) bool) bool {
-		return !avoid.anyByLabel(key, meets) && !wanted.anyByLabel(key, func(n *Node) bool { return !meets(n) })
-	}
 	for _, key := range keys {
-		if separates(key, func(n *Node) bool { return n.HasLabel(key) && n.Labels[key] == first.Labels[key] }) {
+		same := func(value string) bool { return value == first.Labels[key] }
+		if wanted.WhereLabel(key, same).Size() == wanted.Size() && avoid.WhereLabel(key, same) == nil {
 			return podspec.Selector(key, first.Labels[key]), true
 		}
 	}
 	for _, key := range keys {
-		if separates(key, func(n *Node) bool { return n.HasLabel(key) }) {
+		has := func(n *Node) bool { return n.HasLabel(key) }
+		if len(wanted.Where(has)) == len(wanted) && !avoid.Any(has) {
 			exists := corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpExists}
 			return podspec.Requirement{NodeSelectorRequirement: exists, Site: podspec.InRequired}, true
 		}

@@ -2,10 +2,8 @@ package fleet
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,9 +16,13 @@ type Nodes []Alike
 
 // Alike are some nodes of one shape.
 type Alike struct {
-	List  []*Node                // by name
-	mixed func() map[string]bool // by key, whether the values of a label may differ
+	List  []*Node // by name
+	table *table  // the same for all the parts of a set
+	shape int     // in the table
 }
+
+// with returns some of the nodes.
+func (a Alike) with(list []*Node) Alike { return Alike{list, a.table, a.shape} }
 
 // Sample returns the node that stands for all, in every respect but its name
 // and the values of its labels.
@@ -51,18 +53,11 @@ func NodesOf(list []*Node) Nodes {
 		list = slices.SortedFunc(slices.Values(list), byName)
 	}
 	var out Nodes
-	for _, alike := range split(list, func(n *Node) Shape { return n.Shape }) {
-		out = append(out, Alike{alike, sync.OnceValue(func() map[string]bool { return mixedLabels(alike) })})
+	t := &table{shapes: split(list, func(n *Node) Shape { return n.Shape })}
+	for shape, alike := range t.shapes {
+		out = append(out, Alike{alike, t, shape})
 	}
 	return out
-}
-
-func mixedLabels(nodes []*Node) map[string]bool {
-	mixed := map[string]bool{}
-	for key, value := range nodes[0].Labels {
-		mixed[key] = slices.ContainsFunc(nodes, func(n *Node) bool { return n.Labels[key] != value })
-	}
-	return mixed
 }
 
 // sorted puts the parts in an order of their first nodes, in place.
@@ -118,7 +113,7 @@ func (ns Nodes) After(n *Node) Nodes {
 			i++
 		}
 		if i < len(alike.List) {
-			out = append(out, Alike{alike.List[i:], alike.mixed})
+			out = append(out, alike.with(alike.List[i:]))
 		}
 	}
 	return out.sorted(byName)
@@ -140,48 +135,6 @@ func (ns Nodes) Any(test func(*Node) bool) bool {
 	return slices.ContainsFunc(ns, func(alike Alike) bool { return test(alike.Sample()) })
 }
 
-// SplitBy divides the parts so that each sample stands for the value of a label too.
-func (ns Nodes) SplitBy(key string) Nodes {
-	out := make(Nodes, 0, len(ns))
-	for _, alike := range ns {
-		if len(alike.List) == 1 || !alike.mixed()[key] {
-			out = append(out, alike)
-			continue
-		}
-		for _, nodes := range split(alike.List, func(n *Node) string { return n.Labels[key] }) {
-			out = append(out, Alike{nodes, alike.mixed})
-		}
-	}
-	return out.sorted(byName)
-}
-
-// Witnesses yields, in no order, enough nodes to show every value of a label, and its absence.
-func (ns Nodes) Witnesses(key string) iter.Seq[*Node] {
-	return func(yield func(*Node) bool) {
-		for _, alike := range ns {
-			nodes := alike.List
-			if len(nodes) > 1 && !alike.mixed()[key] {
-				nodes = nodes[:1]
-			}
-			for _, n := range nodes {
-				if !yield(n) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// anyByLabel reports whether a node passes a test of one label.
-func (ns Nodes) anyByLabel(key string, test func(*Node) bool) bool {
-	for n := range ns.Witnesses(key) {
-		if test(n) {
-			return true
-		}
-	}
-	return false
-}
-
 // A Group is some nodes that are alike in one respect.
 type Group struct {
 	Key   string
@@ -201,26 +154,20 @@ func (ns Nodes) GroupBy(key func(*Node) string) []Group {
 	return groups
 }
 
-// GroupByLabel returns nodes by their value of a label, leaving out those without one.
-func (ns Nodes) GroupByLabel(key string) []Group {
-	return ns.SplitBy(key).GroupBy(func(n *Node) string {
-		if value, ok := n.Labels[key]; !ok || value != "" {
-			return value
-		}
-		return `""`
-	})
-}
-
 // GroupsText writes groups as "a (n-1, n-2), b (n-3)".
-func GroupsText(groups []Group) string {
-	const most = 6
-	texts := text.Each(groups[:min(len(groups), most+1)], func(g Group) string {
+func GroupsText(groups []Group) string { return groupsText(groups, len(groups)) }
+
+const groupsShown = 6
+
+// groupsText is given the first of so many groups in all.
+func groupsText(groups []Group, total int) string {
+	texts := text.Each(groups[:min(len(groups), groupsShown+1)], func(g Group) string {
 		if g.Key == g.Nodes.First().Name {
 			return g.Key
 		}
 		return g.Key + " (" + g.Nodes.abridged(2) + ")"
 	})
-	return text.Abridge(texts, len(groups), most)
+	return text.Abridge(texts, total, groupsShown)
 }
 
 // String writes the names of the first few nodes.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,13 +46,20 @@ func TestNodesAgreeWithLists(t *testing.T) {
 		same("head", ps.Head(n), nodes[:n])
 		same("after", ps.After(nodes[n-1]).Head(len(nodes)), nodes[n:])
 
-		value, has := nodes[n-1].Labels["rack"]
-		differs := func(n *Node) bool { own, ok := n.Labels["rack"]; return own != value || ok != has }
-		alike := slices.DeleteFunc(slices.Clone(nodes), differs)
-		got := ps.SplitBy("rack").Where(func(n *Node) bool { return !differs(n) })
-		same("by", got.Head(got.Size()), alike)
-		if ps.anyByLabel("rack", differs) != (len(alike) < len(nodes)) || got.Has(nodes[0].Name) == differs(nodes[0]) {
-			t.Fatalf("some or has is wrong about %v", nodeNames(alike))
+		// Some of the nodes, so that a label is read beside the whole shape.
+		some, rest := ps.After(nodes[n/3]), nodes[n/3+1:]
+		value := nodes[n-1].Labels["rack"]
+		differs := func(n *Node) bool { return !n.HasLabel("rack") || n.Labels["rack"] != value }
+		got := some.WhereLabel("rack", func(own string) bool { return own == value })
+		same("by", got.Head(got.Size()), slices.DeleteFunc(slices.Clone(rest), differs))
+		if last := nodes[len(nodes)-1]; len(rest) > 0 && got.Has(last.Name) == differs(last) {
+			t.Fatalf("Has is wrong about %s", last.Name)
 		}
+
+		witnesses := slices.DeleteFunc(slices.Clone(rest), func(n *Node) bool { return !n.HasLabel("rack") })
+		byRack := func(a, b *Node) int { return strings.Compare(a.Labels["rack"], b.Labels["rack"]) }
+		slices.SortStableFunc(witnesses, byRack)
+		witnesses = slices.CompactFunc(witnesses, func(a, b *Node) bool { return byRack(a, b) == 0 })
+		same("witnesses", some.Witnesses("rack"), witnesses)
 	})
 }

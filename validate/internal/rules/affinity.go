@@ -28,18 +28,13 @@ func checkComparisons(c *Context, s *prepare.Set) {
 }
 
 func (c *Context) checkComparison(s *prepare.Set, r podspec.Requirement) {
-	var incomparable []*fleet.Node
-	for value, nodes := range c.View.Fleet.Values(r.Key) {
-		if !podspec.IsInteger(value) {
-			incomparable = append(incomparable, nodes...)
-		}
-	}
+	incomparable := c.View.Fleet.All().WhereLabel(r.Key, func(value string) bool { return !podspec.IsInteger(value) })
 	path, edits := s.Path(r.Path()), fix.CompareInMiB(c.View.Catalog, r)
 	switch number, err := strconv.ParseInt(r.Values[0], 10, 64); {
 	case err != nil:
 		c.report(path, fmt.Sprintf("%s matches no node, as %s is not an integer", r, r.Values[0]), c.prove(s, edits...))
 	case len(incomparable) > 0:
-		values := fleet.GroupsText(fleet.NodesOf(incomparable).GroupByLabel(r.Key))
+		values, _ := incomparable.ValuesText(r.Key)
 		c.report(path, fmt.Sprintf("%s never matches a value that is not an integer: %s", r, values),
 			"give those nodes a bare integer, or match their values with operator: In")
 	case number > 1 && len(edits) > 0:
@@ -77,14 +72,9 @@ func (c *Context) respell(r podspec.Requirement) (podspec.Requirement, bool) {
 		if values[own] != nil || r.Compares() {
 			continue
 		}
-		var samples []*fleet.Node
-		for value, nodes := range values {
-			if !slices.Contains(r.Values, value) {
-				samples = append(samples, nodes[0])
-			}
-		}
+		others := c.View.Fleet.All().WhereLabel(r.Key, func(value string) bool { return !slices.Contains(r.Values, value) })
 		one := r.With(r.Key, own)
-		if n := fleet.Synonym(one, c.View.Catalog.Meaning(one), slices.Values(samples)); n != nil {
+		if n := fleet.Synonym(one, c.View.Catalog.Meaning(one), others); n != nil {
 			return r.With(r.Key, slices.Replace(slices.Clone(r.Values), i, i+1, n.Labels[r.Key])...), true
 		}
 	}

@@ -66,14 +66,34 @@ func Designations(s string) []string {
 	return slices.DeleteFunc(words, func(w string) bool { return !strings.ContainsFunc(w, unicode.IsDigit) })
 }
 
+// A Form is a word with what is compared of it, for one that is compared often.
+type Form struct {
+	Word, Folded string
+	designations string
+}
+
+// FormsOf returns the form of each word.
+func FormsOf(words []string) []Form {
+	forms := make([]Form, len(words))
+	for i, word := range words {
+		forms[i] = Form{word, Fold(word), strings.Join(Designations(word), " ")}
+	}
+	return forms
+}
+
+// MayMean reports whether two words could designate the same thing.
+func (f Form) MayMean(other Form) bool {
+	return f.designations == other.designations || f.Folded == other.Folded
+}
+
 // Respell is like Closest, but never returns a candidate that designates
 // another thing than word does.
 func Respell(word string, candidates []string) string {
-	own, folded := Designations(word), Fold(word)
+	own := FormsOf([]string{word})[0]
 	var alike []string
-	for _, c := range candidates {
-		if slices.Equal(own, Designations(c)) || folded == Fold(c) {
-			alike = append(alike, c)
+	for _, c := range FormsOf(candidates) {
+		if own.MayMean(c) {
+			alike = append(alike, c.Word)
 		}
 	}
 	return Closest(word, alike)
