@@ -52,7 +52,7 @@ func (t term) merged() term {
 	out := make(term, 0, len(t))
 	for _, r := range t {
 		if i := slices.IndexFunc(out, func(old requirement) bool { return old.key == r.key }); i >= 0 {
-			out[i].values, out[i].isMerged = out[i].intersect(r.values).inferAbsence(), true
+			out[i].values = out[i].intersect(r.values).inferAbsence()
 		} else {
 			out = append(out, r)
 		}

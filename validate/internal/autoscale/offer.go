@@ -62,7 +62,7 @@ func (o *Offer) Labels() map[string]string {
 		}
 	}
 	for _, r := range o.labels.term {
-		if choices := o.choices(r.key); len(choices) > 0 {
+		if choices := o.choices(r.key); len(choices) > 0 && o.pod.mayNeed(r.key) {
 			labels[r.key] = choices[0]
 		}
 		if value, ok := labels[r.key]; ok {

@@ -135,7 +135,7 @@ func (p *Pool) narrow(t term) (narrowing, Refusal) {
 			continue
 		case r.key == corev1.LabelHostname:
 			return n, Refusal{Pool: p, Cause: Ignored, detail: "starts no node for a pod that names its nodes"}
-		case !isDeclared && r.absent && r.isMerged: // the pod may need the value that Karpenter makes up for NotIn
+		case !isDeclared && r.absent && p.isKarpenter() && !p.mayHave(r.key): // it makes up a value for NotIn
 			have = unconstrained
 		case !isDeclared && r.absent:
 			continue

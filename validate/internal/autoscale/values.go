@@ -154,8 +154,7 @@ func canonical(key string) string {
 type requirement struct {
 	key string // canonical
 	values
-	written  corev1.NodeSelectorRequirement
-	isMerged bool // with others on its key; written is then the first
+	written corev1.NodeSelectorRequirement
 }
 
 // A term is requirements that must all be met.
