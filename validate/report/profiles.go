@@ -160,7 +160,7 @@ func (f *profileFit) cell() cell {
 		return cell{text: text.Count(f.Pods, "pod"), color: green}
 	}
 	if f.Verdict == validate.ScaleUp {
-		return cell{text: string(f.Verdict) + ", up to " + text.Count(f.Pods, "pod"), color: green}
+		return cell{text: string(f.Verdict), color: green}
 	}
 	if f.Verdict == validate.Never {
 		return cell{text: string(f.Verdict), color: red}

@@ -98,11 +98,11 @@ func poolEvidence(refusals []autoscale.Refusal) string {
 
 // withPools extends the summary of why today's nodes take no pod of a set.
 func withPools(t *simulate.Trial, s *prepare.Set, summary string) string {
-	return WithRefusals(t.View.Fleet, s, summary, t.Growth.Refusals[s.Index])
+	return withRefusals(t.View.Fleet, s, summary, t.Growth.Refusals[s.Index])
 }
 
-// WithRefusals adds why no pool starts a node to why today's nodes take no pod of a set.
-func WithRefusals(nodes *fleet.Fleet, s *prepare.Set, today string, refusals []autoscale.Refusal) string {
+// withRefusals adds why no pool starts a node to why today's nodes take no pod of a set.
+func withRefusals(nodes *fleet.Fleet, s *prepare.Set, today string, refusals []autoscale.Refusal) string {
 	pools := poolEvidence(withReasons(refusals))
 	if pools != "" && isForNewNodes(nodes, s) {
 		return pools

@@ -12,8 +12,8 @@ import (
 )
 
 // NoRoomToSurge says why a cluster has no room for a pod of a set's next revision, or returns "".
-func NoRoomToSurge(view *state.View, o *prepare.Object, surge simulate.Surge, c *placement.Cluster) string {
-	s := o.Sets[surge.Set]
+func NoRoomToSurge(view *state.View, o *prepare.Object, surge simulate.Surge, w simulate.World) string {
+	s, c := o.Sets[surge.Set], w.Cluster
 	if c.Feasible(s.Query).Len() > 0 {
 		return ""
 	}
@@ -31,7 +31,7 @@ func NoRoomToSurge(view *state.View, o *prepare.Object, surge simulate.Surge, c 
 	}
 	nextSet := *s
 	nextSet.Pod, nextSet.Query = &next, query
-	return NoRoom(view, o, &nextSet, c, surge.Pods)
+	return withRefusals(view.Fleet, s, NoRoom(view, o, &nextSet, c, surge.Pods), w.Refusals(s.Pod))
 }
 
 // NoRoom says why a cluster that holds some pods of a set takes no other.

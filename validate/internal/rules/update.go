@@ -180,7 +180,7 @@ func checkRollout(c *Context) {
 		if _, short := c.Final.Quota.Check(s.Pod, 1); len(short) > 0 {
 			why = short[0].String()
 		} else if !c.Final.MayGetNode(s.Pod) {
-			why = explain.NoRoomToSurge(c.View, c.Object, surge, c.Final.Cluster)
+			why = explain.NoRoomToSurge(c.View, c.Object, surge, c.Final)
 		}
 		if why != "" {
 			c.report(prepare.PathOr(s.Source.Rollout.Path, s.Path("spec")),
