@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"cmp"
 	"math/bits"
 
 	"github.com/hwfit/hwfit/internal/bitset"
@@ -22,13 +21,15 @@ const tile = 8 // the side of that square
 // reachIndex returns where a word of the set for k is.
 func reachIndex(word, k int) int32 { return int32(word/tile*tile*wordSize + k*tile + word%tile) }
 
-var noReach [cow.PageSize]uint64 // never written
+var noReach [tile]uint64 // never written
 
 // reachFrom returns some words of the set for k, from one that begins a tile.
 func (a *amounts) reachFrom(word, k int) *[tile]uint64 {
 	i := uint(reachIndex(word, k))
-	page := cmp.Or(a.reach.Page(int(i/cow.PageSize)), &noReach)
-	return (*[tile]uint64)(page[i%cow.PageSize:])
+	if page := a.reach.Page(int(i / cow.PageSize)); page != nil {
+		return (*[tile]uint64)(page[i%cow.PageSize:])
+	}
+	return &noReach
 }
 
 // magnitude returns how many powers of two an amount reaches.
