@@ -26,6 +26,7 @@ var kueueKinds = []*Kind{
 	queueKind("Cohort", clusterScoped, []string{"spec"}),
 	queueKind("Topology", clusterScoped, []string{"spec"}),
 	queueKind("AdmissionCheck", clusterScoped, []string{"spec"}, "status.conditions"),
+	queueKind("ProvisioningRequestConfig", clusterScoped, []string{"spec.provisioningClassName"}),
 	queueKind("WorkloadPriorityClass", clusterScoped, []string{"value"}),
 	{
 		Group: KueueGroup, Kind: "Workload", Role: Queue, Volatile: true,

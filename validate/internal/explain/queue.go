@@ -1,12 +1,12 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/validate/internal/kueue"
+	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
 )
 
@@ -22,6 +22,10 @@ func (e *Explainer) ExplainQueue() Explanation {
 		out.Fix = "set maxUnavailable to 1, so that an old pod gives back its quota first"
 	case simulate.Waits, simulate.Crowded:
 		out.Fix = fewerPods(t)
+	}
+	if d := t.Queue.Refusal; d != nil && d.LacksNodes() && !t.View.Pools().IsEmpty() {
+		const note = "no node is started, as a topology leaves no pod Pending; a provisioning check would ask for some"
+		out.Evidence = text.Lines(out.Evidence, note)
 	}
 	return out
 }
@@ -43,11 +47,14 @@ func describeQueue(q *simulate.Queueing) Explanation {
 		}
 	case obstacle.Field != "":
 		out.Path = o.Sets[q.ObstacleSet].Path(obstacle.Field)
+	case obstacle.Annotation != "":
+		out.Path = cmp.Or(o.Queue.Path, "metadata") + ".annotations[" + obstacle.Annotation + "]"
 	case obstacle.Label != "":
 		out.Path = o.Queue.LabelPath(obstacle.Label)
 	}
 	if o.Queue.IsDefault {
-		out.Evidence = text.Lines(out.Evidence, "the object names no queue, so the LocalQueue default of its namespace takes it")
+		const note = "the object names no queue, so the LocalQueue default of its namespace takes it"
+		out.Evidence = text.Lines(out.Evidence, note)
 	}
 	return out
 }
@@ -103,6 +110,10 @@ func misfitPath(q *simulate.Queueing, m *kueue.Misfit, otherwise string) string 
 	s := q.Object.Sets[q.RefusedSets[m.Set]]
 	switch m.Cause {
 	case kueue.Uncovered, kueue.TooLarge:
+		isClaimed := podspec.TopRequester(s.Written, m.Resource()).Request(m.Resource()) == 0
+		if isClaimed && len(s.Written.Spec.ResourceClaims) > 0 {
+			return s.Path("spec.resourceClaims")
+		}
 		return s.RequestPath(m.Resource())
 	case kueue.InUse:
 		return s.CountPath()
@@ -143,11 +154,16 @@ func withQueue(t *simulate.Trial, f *simulate.Failure, out Explanation) Explanat
 	if isPinned {
 		because = "its topology picks their nodes by resources alone"
 	}
-	const format = "ClusterQueue %s %s these pods on the %s %s, as %s; they stay Pending and keep the quota"
-	note := fmt.Sprintf(format, q.ClusterQueue, admits, text.Plural(len(names), "flavor"), text.Names(names), because)
+	flavors := text.Plural(len(names), "flavor") + " " + text.Names(names)
+	const format = "ClusterQueue %s %s these pods on the %s, as %s; they stay Pending and keep the quota"
+	note := fmt.Sprintf(format, q.ClusterQueue, admits, flavors, because)
+	if q.StartsNoNode {
+		const format = "ClusterQueue %s gives these pods the %s, whose check-capacity check starts no node for them"
+		note = fmt.Sprintf(format, q.ClusterQueue, flavors)
+	}
 	out.Evidence = text.Lines(out.Evidence, note)
 	if fixes := tryRemedies(t, flavorRemedies(t, f)); len(fixes) > 0 {
-		out.Fix = strings.Join(slices.DeleteFunc(append(fixes, out.Fix), func(s string) bool { return s == "" }), "\nor ")
+		out.Fix = anyOf(append(fixes, out.Fix))
 	}
 	return out
 }

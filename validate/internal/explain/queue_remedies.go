@@ -48,7 +48,8 @@ func ofPods(t *simulate.Trial, sets []int, e fix.Edit) queueRemedy {
 		e.Pod(pod)
 		return pod
 	}
-	if paths := text.Each(podspec.ChangedFields(first.Written, edit(first)), first.Path); r.snippet != "" && len(paths) > 0 {
+	paths := text.Each(podspec.ChangedFields(first.Written, edit(first)), first.Path)
+	if r.snippet != "" && len(paths) > 0 {
 		r.snippet = text.Lines("under "+strings.Join(paths, " and ")+":", r.snippet)
 	}
 	r.object = func(o *prepare.Object) *prepare.Object {
@@ -96,8 +97,10 @@ func (f queueFix) String() string {
 		sentence += ", and the workload is admitted" + on + ", though its pods are not all placed"
 	case t.Queue.State == simulate.Waits:
 		sentence += ", and the workload is admitted" + on + " once quota is free"
-	case !t.Ran() || !t.View.HasNodes():
+	case !t.Ran() || !t.View.HasNodes() || len(t.Plan.Unknown) > 0:
 		sentence += ", and the workload is admitted" + on
+	case slices.ContainsFunc(t.Object.Sets, func(s *prepare.Set) bool { return len(t.NewNodes(s)) > 0 }):
+		sentence += ", and " + allFit(pods) + on + " once nodes are started"
 	default:
 		sentence += ", and " + allFit(pods) + on
 	}
@@ -128,37 +131,63 @@ func tryRemedies(t *simulate.Trial, remedies []queueRemedy) []string {
 // searchQueue returns up to two fixes of an object that is never admitted, those with the fewest edits first.
 // If with none the pods run, it returns one with which they are at least admitted.
 func searchQueue(t *simulate.Trial) string {
-	const mostEdits = 3
-	var works, admitted []queueFix
-	open := []queueFix{{trial: t}}
-	for trials := 0; len(open) > 0 && len(works) == 0; open = open[1:] {
-		for _, r := range queueRemedies(open[0].trial) {
-			trials++
-			isRepeat := slices.ContainsFunc(open[0].remedies, func(old queueRemedy) bool { return old.text == r.text })
-			if trials > maxTrials || isRepeat || len(works) == 2 || len(works) > 0 && r.isLossy {
-				continue
-			}
-			switch f := open[0].with(r); {
-			case f.trial.Runs():
-				works = append(works, f)
-			case f.trial.Queue == nil:
-			case f.trial.Queue.State <= simulate.Waits && f.trial.Queue.Obstacle == nil:
-				admitted = append(admitted, f)
-				fallthrough
-			default:
-				if len(f.remedies) < mostEdits {
-					open = append(open, f)
-				}
-			}
-		}
+	s := &queueSearch{open: []queueFix{{trial: t}}}
+	for ; len(s.open) > 0 && len(s.works) == 0; s.open = s.open[1:] {
+		s.extend(s.open[0])
 	}
-	if len(works) == 0 {
-		works = admitted[:min(len(admitted), 1)]
+	fixes := text.Each(s.works, queueFix.String)
+	switch i := slices.IndexFunc(s.admitted, func(f queueFix) bool { return !f.raisesQuota() }); {
+	case len(fixes) > 0:
+	case i >= 0:
+		fixes = append(fixes, s.admitted[i].String())
+	case len(s.admitted) > 0:
+		fixes = append(fixes, "add nodes as well as quota, as more quota alone lets in pods that then find no node")
 	}
-	fixes := append(text.Each(works, queueFix.String), fewerPods(t))
+	fixes = append(fixes, fewerPods(t))
 	if obstacle := t.Queue.Obstacle; obstacle != nil {
 		fixes = append(fixes, obstacle.Advice)
 	}
+	return anyOf(fixes)
+}
+
+// A queueSearch tries remedies, breadth first.
+type queueSearch struct {
+	open     []queueFix
+	works    []queueFix
+	admitted []queueFix // their pods are not all placed
+	trials   int
+}
+
+// extend tries each remedy that may follow some others.
+func (s *queueSearch) extend(from queueFix) {
+	const mostEdits = 3
+	for _, r := range queueRemedies(from.trial) {
+		s.trials++
+		isRepeat := slices.ContainsFunc(from.remedies, func(old queueRemedy) bool { return old.text == r.text })
+		if s.trials > maxTrials || isRepeat || len(s.works) == 2 || len(s.works) > 0 && r.isLossy {
+			continue
+		}
+		f := from.with(r)
+		q := f.trial.Queue
+		if f.trial.Runs() {
+			s.works = append(s.works, f)
+			continue
+		}
+		if q != nil && q.State <= simulate.Waits && q.Obstacle == nil {
+			s.admitted = append(s.admitted, f)
+		}
+		if q != nil && len(f.remedies) < mostEdits {
+			s.open = append(s.open, f)
+		}
+	}
+}
+
+func (f queueFix) raisesQuota() bool {
+	return slices.ContainsFunc(f.remedies, func(r queueRemedy) bool { return r.queues != nil && r.queues.RaisesQuota })
+}
+
+// anyOf joins the fixes that are not empty.
+func anyOf(fixes []string) string {
 	return strings.Join(slices.DeleteFunc(fixes, func(s string) bool { return s == "" }), "\nor ")
 }
 
@@ -211,7 +240,8 @@ func relabellings(q *simulate.Queueing) (all []queueRemedy) {
 		relabel := func(o *prepare.Object) *prepare.Object {
 			edited := *o
 			edited.Queue.Meta = &metav1.ObjectMeta{
-				Labels: labels.Merge(o.Queue.Meta.Labels, labels.Set{key: value}), Annotations: o.Queue.Meta.Annotations,
+				Labels:      labels.Merge(o.Queue.Meta.Labels, labels.Set{key: value}),
+				Annotations: o.Queue.Meta.Annotations,
 			}
 			edited.Queue.Queue = cmp.Or(edited.Queue.Meta.Labels[kueue.QueueLabel], o.Queue.Queue)
 			return &edited
@@ -226,7 +256,8 @@ func misfitRemedies(t *simulate.Trial, m *kueue.Misfit) (all []queueRemedy) {
 	s := q.Object.Sets[q.RefusedSets[m.Set]]
 	var edits []fix.Edit
 	if taints := q.Refusal.Taints(m); len(taints) > 0 {
-		all = append(all, ofPods(t, q.RefusedSets, fix.Tolerate(t.View.Catalog, taints)), flavorToleration(t, m.Flavor, taints))
+		all = append(all, ofPods(t, q.RefusedSets, fix.Tolerate(t.View.Catalog, taints)))
+		all = append(all, flavorToleration(t, m.Flavor, taints))
 	}
 	switch asks := topologyAnnotation(s); m.Cause {
 	case kueue.Unselected:
@@ -269,7 +300,9 @@ func flavorToleration(t *simulate.Trial, f *kueue.Flavor, taints []corev1.Taint)
 // conflicting returns what a pod requires of a label.
 func conflicting(s *prepare.Set, key string) (podspec.Requirement, bool) {
 	all := podspec.Requirements(s.Written)
-	i := slices.IndexFunc(all, func(r podspec.Requirement) bool { return r.Key == key && r.Site != podspec.InPreferred })
+	i := slices.IndexFunc(all, func(r podspec.Requirement) bool {
+		return r.Key == key && r.Site != podspec.InPreferred
+	})
 	if i < 0 {
 		return podspec.Requirement{}, false
 	}

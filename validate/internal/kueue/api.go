@@ -18,13 +18,18 @@ import (
 
 // A document is an object that is being read. The types below take every version of their kind.
 type document struct {
-	ref     Ref
-	content map[string]any // nil if the object is being deleted
+	ref                   Ref
+	isManifest, isDeleted bool
+
+	content map[string]any
 	faults  field.ErrorList
 }
 
 // open takes only the fields that a snapshot keeps, so that the two give the same answers.
 func (d *document) open(row *kinds.Kind, obj runtime.Object) error {
+	if d.isDeleted {
+		return nil
+	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
 		return err
@@ -38,7 +43,7 @@ func (d *document) open(row *kinds.Kind, obj runtime.Object) error {
 
 // read returns nil for an object that is being deleted.
 func read[T any](d *document) *T {
-	if d.content == nil {
+	if d.isDeleted {
 		return nil
 	}
 	out := new(T)
@@ -151,10 +156,15 @@ type flavorUsage struct {
 	} `json:"resources"`
 }
 
-func readClusterQueue(d *document) *clusterQueue {
+// readClusterQueue takes the one that it replaces, or nil.
+func readClusterQueue(d *document, old *clusterQueue) *clusterQueue {
 	q := read[clusterQueue](d)
 	if q == nil {
 		return nil
+	}
+	if d.isManifest && old != nil {
+		q.Status = old.Status
+		q.Status.Conditions = nil // they were about the old spec
 	}
 	spec := &q.Spec
 	if !strings.HasSuffix(q.APIVersion, "/v1beta2") {
@@ -235,10 +245,20 @@ const (
 type admissionCheck struct {
 	Spec struct {
 		Controller string `json:"controllerName"`
+		Parameters struct {
+			Name string `json:"name"`
+		} `json:"parameters"`
 	} `json:"spec"`
 	Status struct {
 		Conditions conditions `json:"conditions"`
 	} `json:"status"`
+}
+
+// A provisioner is a ProvisioningRequestConfig.
+type provisioner struct {
+	Spec struct {
+		Class string `json:"provisioningClassName"`
+	} `json:"spec"`
 }
 
 type priorityClass struct {

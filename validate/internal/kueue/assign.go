@@ -2,54 +2,11 @@ package kueue
 
 import (
 	"cmp"
+	"hash/fnv"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/hwfit/hwfit/internal/selector"
-	"github.com/hwfit/hwfit/placement"
 )
-
-// A mode says what it takes for some quota to be had. Later ones are better.
-type mode byte
-
-const (
-	noFit     mode = iota
-	noVictims      // it could be had by preemption, but no workload may be evicted
-	preempts       // from the same queue
-	reclaims       // from other queues only
-	fits
-)
-
-// A fit is how a request fits a flavor.
-type fit struct {
-	mode   mode
-	height int // of the subtree that it borrows from
-}
-
-// prefers reports whether a queue likes one fit better than another.
-func (q *queue) prefers(a, b fit) bool {
-	byMode, byHeight := cmp.Compare(a.mode, b.mode), cmp.Compare(b.height, a.height)
-	switch {
-	case min(a.mode, b.mode) <= noVictims && byMode != 0, a.mode == noFit:
-		return byMode > 0
-	case q.Spec.Fungibility.Preference == preemptFirst:
-		return cmp.Or(byHeight, byMode) > 0
-	}
-	return cmp.Or(byMode, byHeight) > 0
-}
-
-// settlesFor reports whether a queue tries no more flavors after one with this fit.
-func (q *queue) settlesFor(f fit) bool {
-	policy := &q.Spec.Fungibility
-	switch {
-	case f.mode <= noVictims:
-		return false
-	case f.mode < fits && cmp.Or(policy.WhenCanPreempt, tryNextFlavor) == tryNextFlavor:
-		return false
-	}
-	return f.height == 0 || policy.WhenCanBorrow != tryNextFlavor
-}
 
 // An Assignment is what one pod set is admitted with.
 type Assignment struct {
@@ -67,15 +24,19 @@ type attempt struct {
 	queue   *queue
 	request *Request
 	nodes   *Nodes
-	held    *Held // if set, only this quota is there to be had
-	from    []int // by pod set and group, the first flavor to try
+	held    *Held        // if set, only this quota is there to be had
+	from    []int        // by pod set and group, the first flavor to try
+	only    []Assignment // if set, the flavors that each pod set is held to
 
-	sets    []Assignment
-	usage   usage   // of the sets so far
-	short   []*cell // those that have room only after preemption
-	failed  bool
-	next    []int // from, for the next cycle
-	misfits []Misfit
+	sets             []Assignment
+	usage            usage   // of the sets so far
+	short            []*cell // those that have room only after preemption
+	needsVictims     bool
+	failed           bool
+	isCut            bool  // see [attempt.stopAfter]
+	lacksOnlyDomains bool  // it has quota, and would have domains if other workloads left
+	next             []int // from, for the next cycle
+	misfits          []Misfit
 }
 
 // assignFlavors takes the pod sets in order. Those of a group get their flavors together.
@@ -88,6 +49,28 @@ func (a *attempt) assignFlavors() {
 			clear(a.next[first*len(a.queue.groups):])
 			return
 		}
+		if slices.ContainsFunc(members, a.isIgnored) {
+			a.stopAfter(members)
+			return
+		}
+	}
+}
+
+// isIgnored reports whether a pod set asks for something, and yet for nothing that takes quota.
+func (a *attempt) isIgnored(set int) bool {
+	return len(a.sets[set].usage) == 0 && len(a.request.Sets[set].quota) > 0
+}
+
+// stopAfter follows Kueue, which assigns nothing after such a pod set, not even domains.
+// The API server then refuses the admission if it lacks a pod set.
+func (a *attempt) stopAfter(members []int) {
+	a.isCut = true
+	for later := members[0] + 1; later < len(a.sets); later++ {
+		a.failed = a.failed || len(a.request.groupLedBy(later)) > 0
+	}
+	if a.failed {
+		set := members[slices.IndexFunc(members, a.isIgnored)]
+		a.misfits = append(a.misfits, Misfit{Set: set, Cause: Uncovered, wanted: a.wanted(set)[0], stops: true})
 	}
 }
 
@@ -162,14 +145,16 @@ func (a *attempt) chooseFlavor(members []int, group int, total amounts) *offer {
 	g, position := &a.queue.groups[group], members[0]*len(a.queue.groups)+group
 	var chosen *offer
 	var best fit
-	before := len(a.misfits)
-	for i := a.from[position]; i < len(g.offers); i++ {
-		o := &g.offers[i]
-		a.next[position] = (i + 1) % len(g.offers)
-		if slices.ContainsFunc(members, func(set int) bool { return !a.suits(set, g, o) }) {
+	end := a.from[position]
+	for end < len(g.offers) {
+		o := &g.offers[end]
+		end++
+		a.next[position] = end % len(g.offers)
+		isRuledOut := a.only != nil && !slices.Contains(a.only[members[0]].Flavors, o.Flavor)
+		if isRuledOut || a.unsuited(members, g, o).Cause != noCause {
 			continue
 		}
-		f := a.fitOf(members[0], o, total)
+		f := a.fitOf(o, total)
 		isEnough := a.queue.settlesFor(f)
 		if isEnough || a.queue.prefers(f, best) {
 			chosen, best = o, f
@@ -178,20 +163,47 @@ func (a *attempt) chooseFlavor(members []int, group int, total amounts) *offer {
 			break
 		}
 	}
-	if best.mode == fits {
-		a.misfits = a.misfits[:before]
-	} else if chosen != nil {
-		a.noteShort(chosen, total)
+	if chosen == nil || a.noteShort(chosen, total) {
+		for i := a.from[position]; i < end; i++ {
+			a.noteMisfits(members, g, &g.offers[i], total)
+		}
 	}
+	if chosen == nil {
+		return nil
+	}
+	if len(members) > 1 && !a.wanted(members[0]).has(firstByHash(g.covered, total)) {
+		a.next[position] = 0
+	}
+	// A queue that ranks borrowing below preemption can take a flavor to fit though a resource of it is short.
+	a.needsVictims = a.needsVictims || best.mode < fits
 	return chosen
 }
 
-func (a *attempt) noteShort(o *offer, total amounts) {
+// firstByHash returns the resource under which Kueue looks up how far a group of
+// pod sets has come. It looks in the first of them, and starts afresh if that lacks it.
+func firstByHash(covered []corev1.ResourceName, total amounts) corev1.ResourceName {
+	hashOf := func(name corev1.ResourceName) uint64 {
+		hash := fnv.New64a()
+		hash.Write([]byte(name))
+		return hash.Sum64()
+	}
+	wanted := slices.DeleteFunc(slices.Clone(covered), func(name corev1.ResourceName) bool { return !total.has(name) })
+	return slices.MinFunc(wanted, func(a, b corev1.ResourceName) int { return cmp.Compare(hashOf(a), hashOf(b)) })
+}
+
+// noteShort reports whether some resource of a flavor has too little room.
+func (a *attempt) noteShort(o *offer, total amounts) (isShort bool) {
 	for _, c := range o.cells {
-		if total.has(c.resource) && !a.ledger.hasRoom(c, add(a.usage.get(c.slot), total.get(c.resource))) {
-			a.short = append(a.short, c)
+		if value, isWanted := a.wantedOf(c, total); isWanted && !a.hasRoom(c, value) {
+			a.short, isShort = append(a.short, c), true
 		}
 	}
+	return isShort
+}
+
+// hasRoom takes quota that is held to be there.
+func (a *attempt) hasRoom(c *cell, value int64) bool {
+	return a.held != nil || a.ledger.hasRoom(c, value)
 }
 
 // give assigns a flavor to a pod set, for those of its resources that the set asks for.
@@ -209,112 +221,4 @@ func (a *attempt) give(set int, o *offer) {
 	if takes {
 		s.Flavors = append(s.Flavors, o.Flavor)
 	}
-}
-
-// suits reports whether a pod set may have a flavor, quota aside.
-func (a *attempt) suits(set int, g *group, o *offer) bool {
-	t := a.request.Sets[set].Template
-	m := Misfit{Set: set, Flavor: o.Flavor, Cause: t.topologyMisfit(a.queue, g, o), levels: o.levels}
-	if m.Cause == noCause && len(t.untolerated(o.Flavor)) > 0 {
-		m.Cause = Tainted
-	}
-	if m.Cause == noCause && t.conflict(o.Flavor) != "" {
-		m.Cause = Unselected
-	}
-	if m.Cause != noCause {
-		a.misfits = append(a.misfits, m)
-	}
-	return m.Cause == noCause
-}
-
-// untolerated returns the taints that a flavor lists, and neither it nor the pod tolerates.
-func (t *Template) untolerated(f *Flavor) (taints []corev1.Taint) {
-	for _, taint := range f.NodeTaints {
-		if keepsOut(taint, t.pod.Spec.Tolerations, f.Tolerations) {
-			taints = append(taints, taint)
-		}
-	}
-	return taints
-}
-
-func keepsOut(taint corev1.Taint, own, added []corev1.Toleration) bool {
-	isHard := taint.Effect == corev1.TaintEffectNoSchedule || taint.Effect == corev1.TaintEffectNoExecute
-	return isHard && !placement.Tolerates(own, taint) && !placement.Tolerates(added, taint)
-}
-
-// conflict returns a key on which the pod asks for other nodes than a flavor's,
-// or "". What the pod requires of keys that the flavor lacks does not count.
-func (t *Template) conflict(f *Flavor) (key string) {
-	for own, value := range t.pod.Spec.NodeSelector {
-		if label, ok := f.NodeLabels[own]; ok && label != value && (key == "" || own < key) {
-			key = own
-		}
-	}
-	if key != "" {
-		return key
-	}
-	for _, term := range t.affinity {
-		unmet := slices.IndexFunc(term, func(r selector.Requirement) bool {
-			label, ok := f.NodeLabels[r.Key]
-			return ok && !r.OnName && r.Accepts(label) == r.Negate
-		})
-		if unmet < 0 {
-			return ""
-		}
-		key = cmp.Or(key, term[unmet].Key)
-	}
-	return key
-}
-
-// fitOf returns the worst fit among the resources of a flavor.
-func (a *attempt) fitOf(set int, o *offer, total amounts) fit {
-	worst := fit{mode: fits}
-	for _, c := range o.cells {
-		i := total.index(c.resource)
-		if i < 0 {
-			continue
-		}
-		value := add(a.usage.get(c.slot), total[i].value)
-		f := a.fitOfCell(c, value)
-		if f.mode < fits {
-			m := Misfit{Set: set, Flavor: o.Flavor, Cause: InUse, cell: c, wanted: amount{c.resource, value}}
-			if value > c.most {
-				m.Cause = TooLarge
-			}
-			a.misfits = append(a.misfits, m)
-		}
-		if a.queue.prefers(worst, f) {
-			worst = f
-		}
-	}
-	return worst
-}
-
-func (a *attempt) fitOfCell(c *cell, value int64) fit {
-	l := a.ledger
-	switch {
-	case a.held != nil && value <= a.held.left.get(c.slot):
-		return fit{mode: fits}
-	case a.held != nil, value > c.most:
-		return fit{mode: noFit}
-	}
-	height, belowRoot := l.borrowing(c, value)
-	switch {
-	case l.hasRoom(c, value):
-		return fit{fits, height}
-	case value > c.nominal && !belowRoot && !l.preemptsToBorrow(a.queue):
-		return fit{mode: noFit}
-	case !a.queue.mayPreempt():
-		return fit{noVictims, height}
-	}
-	p := a.newPreemption([]*cell{c}, usage{{c.slot, value}})
-	victims := p.findVictims()
-	if len(victims) == 0 {
-		return fit{noVictims, height}
-	}
-	height, _ = p.ledger.borrowing(c, value)
-	if slices.ContainsFunc(victims, func(v candidate) bool { return v.queue == a.queue }) {
-		return fit{preempts, height}
-	}
-	return fit{reclaims, height}
 }

@@ -80,6 +80,15 @@ func (d *Decision) Checks() (all []Check) {
 	return all
 }
 
+// StartsNoNode reports whether the pods are only let go once the nodes that there are have room for them.
+func (d *Decision) StartsNoNode() bool {
+	return slices.ContainsFunc(d.ledger.checksBy(d.queue, provisioning), func(rule checkRule) bool {
+		config := d.ledger.provisioners.At(d.ledger.checks.At(rule.Name).Spec.Parameters.Name)
+		applies := func(_ int, f *Flavor) bool { return rule.appliesTo(f.Name) }
+		return config != nil && config.Spec.Class == "check-capacity.autoscaling.x-k8s.io" && d.usesFlavor(applies)
+	})
+}
+
 func (d *Decision) usesFlavor(test func(set int, f *Flavor) bool) bool {
 	for i := range d.Sets {
 		if slices.ContainsFunc(d.Sets[i].Flavors, func(f *Flavor) bool { return test(i, f) }) {

@@ -101,3 +101,5 @@ func (c *config) mappingOf(class string) *deviceMapping {
 	}
 	return nil
 }
+
+func (s *Store) setConfig(c *config) { s.config, s.queues, s.opened = c, nil, nil }

@@ -96,19 +96,35 @@ func (d *Decision) cycle(start *attempt) (victims []candidate, next []int) {
 		}
 	}
 	chosen := full
-	if spare := d.request.spare(); !ok && spare > 0 && d.ledger.settings().enables("PartialAdmission") {
-		fewer := sort.Search(spare+1, func(fewer int) bool {
-			_, ok := start.with(fewer).run()
-			return ok
-		})
-		chosen = start.with(min(fewer, spare))
+	mayShrink := d.request.spare() > 0 && d.ledger.settings().enables("PartialAdmission")
+	if !ok && mayShrink {
+		chosen = start.shrunk()
 		victims, ok = chosen.run()
 	}
-	if !ok || !chosen.fitsWithout(victims) {
+	if !ok && mayShrink && full.lacksOnlyDomains { // Kueue then looks once more, at just those flavors
+		again := *start
+		again.from, again.only = again.beginning(), full.sets
+		chosen = again.shrunk()
+		victims, ok = chosen.run()
+	}
+	if !ok {
 		return nil, full.next
+	}
+	if !chosen.fitsWithout(victims) {
+		return nil, chosen.next
 	}
 	d.Admitted, d.Sets = true, chosen.sets
 	return victims, nil
+}
+
+// shrunk returns the attempt that a binary search for the most pods ends at.
+func (a *attempt) shrunk() *attempt {
+	spare := a.request.spare()
+	fewer := sort.Search(spare+1, func(fewer int) bool {
+		_, ok := a.with(fewer).run()
+		return ok
+	})
+	return a.with(min(fewer, spare))
 }
 
 // spare returns how many pods a request can do without.
@@ -143,13 +159,20 @@ func (a *attempt) with(fewer int) *attempt {
 // run reports whether the workload gets its flavors and its domains, if need be after some victims have left.
 func (a *attempt) run() (victims []candidate, ok bool) {
 	a.assignFlavors()
+	if a.isCut && !a.failed && !a.needsVictims {
+		return nil, true
+	}
 	if a.failed || !a.findPlacers() {
 		return nil, false
 	}
-	if len(a.short) == 0 && a.placeAll(a.ledger, nil) {
+	if !a.needsVictims && a.placeAll(a.ledger, nil) {
 		return nil, true
 	}
-	if !a.placeAll(a.ledger.Empty(), nil) || !a.queue.mayPreempt() {
+	if !a.placeAll(a.ledger.Empty(), nil) {
+		return nil, false
+	}
+	a.lacksOnlyDomains = len(a.short) == 0
+	if !a.queue.mayPreempt() {
 		return nil, false
 	}
 	p := a.newPreemption(a.contested(), a.requested())
@@ -179,7 +202,7 @@ func (a *attempt) requested() usage {
 
 // fitsWithout reports whether all the usage fits once the victims have left.
 func (a *attempt) fitsWithout(victims []candidate) bool {
-	if len(victims) == 0 {
+	if len(a.short) == 0 {
 		return true
 	}
 	l := a.ledger.Clone()
@@ -192,8 +215,7 @@ func (l *Ledger) aheadOf(r *Request, q *queue) string {
 	if q.Spec.QueueingStrategy != strictFIFO {
 		return ""
 	}
-	if waiting := l.waiting.At(q.id); len(waiting) > 0 {
-		head := waiting[0]
+	if head := l.headOf(q); head != nil {
 		isOlder := r.Created.IsZero() || !head.planned && !head.created.After(r.Created)
 		if head.Priority > r.Priority || head.Priority == r.Priority && isOlder {
 			return head.String()

@@ -40,7 +40,9 @@ func (c *config) renamed(quota amounts, policies *admission.Policies) (all amoun
 	return all
 }
 
-func (q *Queues) devicesOf(namespace string, ref corev1.PodResourceClaim, policies *admission.Policies) (amounts, *Obstacle) {
+func (q *Queues) devicesOf(
+	namespace string, ref corev1.PodResourceClaim, policies *admission.Policies,
+) (amounts, *Obstacle) {
 	if ref.ResourceClaimTemplateName == nil {
 		return nil, &Obstacle{
 			Message: "Kueue admits no pod that names a ResourceClaim, as it cannot count a shared one",
@@ -63,7 +65,8 @@ func (q *Queues) devicesOf(namespace string, ref corev1.PodResourceClaim, polici
 	var devices amounts
 	for _, request := range claim.Requests {
 		if feature := unsupported(request); feature != "" {
-			return nil, &Obstacle{Message: fmt.Sprintf("Kueue admits no claim with %s, which %s has", feature, template)}
+			message := fmt.Sprintf("Kueue admits no claim with %s, which %s has", feature, template)
+			return nil, &Obstacle{Message: message}
 		}
 		class := request.Exactly.DeviceClassName
 		switch m := q.config.mappingOf(class); {

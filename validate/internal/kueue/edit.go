@@ -18,7 +18,10 @@ import (
 type Edit struct {
 	Text    string // an imperative phrase
 	Snippet string // YAML or a command, or empty
-	apply   func(*Store)
+	// RaisesQuota says that it is of no use unless there are nodes for that quota.
+	RaisesQuota bool
+
+	apply func(*Store)
 }
 
 // editQueue changes a copy of a ClusterQueue's spec, whose groups the change may write to.
@@ -98,12 +101,14 @@ func (t *tree) joinSelector(q *queue, namespace string) []Edit {
 	}
 	if len(wanted) == 0 || wanted.Has(corev1.LabelMetadataName) {
 		widen := selectAll(q.name) // as good as any selector that matches
-		return []Edit{{Text: fmt.Sprintf("widen the namespaceSelector of %s to %s", q.ref(), namespace), apply: widen.apply}}
+		sentence := fmt.Sprintf("widen the namespaceSelector of %s to %s", q.ref(), namespace)
+		return []Edit{{Text: sentence, apply: widen.apply}}
 	}
 	own, _ := t.namespaceLabels(namespace)
+	pairs := strings.ReplaceAll(wanted.String(), ",", " ")
 	return []Edit{{
 		Text:    "label the namespace",
-		Snippet: fmt.Sprintf("kubectl label --overwrite namespace %s %s", namespace, strings.ReplaceAll(wanted.String(), ",", " ")),
+		Snippet: fmt.Sprintf("kubectl label --overwrite namespace %s %s", namespace, pairs),
 		apply:   func(s *Store) { put(s, &s.namespaces, namespace, new(labels.Merge(own, wanted))) },
 	}}
 }
@@ -135,7 +140,8 @@ func (t *tree) replaceFlavor(q *queue, name string) (edits []Edit) {
 			g.Flavors = slices.DeleteFunc(g.Flavors, func(f flavorQuotas) bool { return f.Name == name })
 		}
 	}
-	return append(edits, Edit{Text: fmt.Sprintf("take the flavor %s out of %s", name, q.ref()), apply: editQueue(q.name, drop)})
+	sentence := fmt.Sprintf("take the flavor %s out of %s", name, q.ref())
+	return append(edits, Edit{Text: sentence, apply: editQueue(q.name, drop)})
 }
 
 func dropCheck(queue, check string) Edit {
@@ -156,7 +162,7 @@ func mapClass(class string) Edit {
 			c := *s.config
 			mapping := deviceMapping{Name: corev1.ResourceName(class), Classes: []string{class}}
 			c.Resources.DeviceClasses = append(slices.Clip(c.Resources.DeviceClasses), mapping)
-			s.config = &c
+			s.setConfig(&c)
 		},
 	}
 }
@@ -230,8 +236,9 @@ func (d *Decision) raiseQuota(flavor *Flavor, n int) Edit {
 			parts = append(parts, fmt.Sprintf("%s to %s", c.resource, quantityOf(c.resource, add(c.nominal, more))))
 		}
 	}
+	const format = "in flavor %s of %s, raise the nominalQuota of %s"
 	return Edit{
-		Text: fmt.Sprintf("in flavor %s of %s, raise the nominalQuota of %s", flavor.Name, d.queue.ref(), text.Names(parts)),
+		Text: fmt.Sprintf(format, flavor.Name, d.queue.ref(), text.Names(parts)), RaisesQuota: true,
 		apply: editQueue(d.queue.name, func(spec *queueSpec) {
 			for f := range spec.flavors {
 				for i, r := range f.Resources {
@@ -247,14 +254,19 @@ func (d *Decision) raiseQuota(flavor *Flavor, n int) Edit {
 func dropLevel(name, level string) Edit {
 	return Edit{Text: fmt.Sprintf("create Topology %s anew without the level %s", name, level), apply: func(s *Store) {
 		t := *s.topologies.At(name)
-		t.Spec.Levels = slices.DeleteFunc(slices.Clone(t.Spec.Levels), func(l topologyLevel) bool { return l.NodeLabel == level })
+		isDropped := func(l topologyLevel) bool { return l.NodeLabel == level }
+		t.Spec.Levels = slices.DeleteFunc(slices.Clone(t.Spec.Levels), isDropped)
 		put(s, &s.topologies, name, &t)
 	}}
 }
 
 // Tolerate returns the edit that has a flavor add tolerations to its pods.
 func Tolerate(f *Flavor, tolerations []corev1.Toleration, snippet string) Edit {
-	return Edit{Text: "add to the tolerations of ResourceFlavor " + f.Name, Snippet: snippet, apply: func(s *Store) {
+	sentence := "add to the tolerations of ResourceFlavor " + f.Name
+	if f.Topology != "" { // then they cannot be changed
+		sentence = "create ResourceFlavor " + f.Name + " anew with these tolerations too"
+	}
+	return Edit{Text: sentence, Snippet: snippet, apply: func(s *Store) {
 		edited := *s.flavors.At(f.Name)
 		edited.Tolerations = slices.Concat(edited.Tolerations, tolerations)
 		put(s, &s.flavors, f.Name, &edited)

@@ -29,7 +29,7 @@ func (l *Ledger) shareOf(n *node) share {
 	s := share{weight: n.weight}
 	var borrowed amounts
 	for _, c := range n.cells {
-		if more := l.used.At(c.id) - c.subtree; more > 0 && n.parent != nil {
+		if more := l.used.At(c.id) - c.subtree; more > 0 && n.parent != nil && c.isListed {
 			borrowed = borrowed.plus(c.resource, more)
 			s.borrows = true
 		}

@@ -1,6 +1,7 @@
 package kueue
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -67,7 +68,8 @@ func (q *Queues) Inactive(ref Ref) []Obstacle {
 // IsClosed reports whether an object is a ClusterQueue that selects no namespace.
 func (q *Queues) IsClosed(ref Ref) bool {
 	queue := q.clusterQueues.At(ref.Name)
-	return ref.Kind == "ClusterQueue" && queue != nil && queue.Spec.NamespaceSelector == nil && q.unreadable.At(ref) == nil
+	isRead := ref.Kind == "ClusterQueue" && queue != nil && q.unreadable.At(ref) == nil
+	return isRead && queue.Spec.NamespaceSelector == nil
 }
 
 // Flavor returns the ResourceFlavor of a name, or nil.
@@ -118,6 +120,7 @@ func (spec *queueSpec) faults() field.ErrorList {
 	if isOn(policy.Borrow.Policy) && !isOn(policy.Reclaim) {
 		errs = append(errs, field.Forbidden(preemption.Child("borrowWithinCohort"), "needs reclaimWithinCohort"))
 	}
+	errs = append(errs, spec.choiceFaults()...)
 	if _, err := metav1.LabelSelectorAsSelector(spec.NamespaceSelector); err != nil {
 		errs = append(errs, field.Invalid(specPath.Child("namespaceSelector"), field.OmitValueType{}, err.Error()))
 	}
@@ -126,6 +129,27 @@ func (spec *queueSpec) faults() field.ErrorList {
 	}
 	if spec.Checks != nil {
 		errs = append(errs, field.Forbidden(specPath.Child("admissionChecks"), "v1beta2 has admissionChecksStrategy"))
+	}
+	return errs
+}
+
+// choiceFaults are those of the settings that bear on the choice of a flavor.
+func (spec *queueSpec) choiceFaults() (errs field.ErrorList) {
+	policy := &spec.Fungibility
+	triesAll := policy.WhenCanBorrow == tryNextFlavor && cmp.Or(policy.WhenCanPreempt, tryNextFlavor) == tryNextFlavor
+	if policy.Preference != "" && !triesAll {
+		const why = "needs TryNextFlavor in both whenCanBorrow and whenCanPreempt"
+		errs = append(errs, field.Forbidden(specPath.Child("flavorFungibility", "preference"), why))
+	}
+	var flavors []string
+	for f := range spec.flavors {
+		flavors = append(flavors, f.Name)
+	}
+	for i, rule := range spec.ChecksStrategy.Rules {
+		at := specPath.Child("admissionChecksStrategy", "admissionChecks").Index(i).Child("onFlavors")
+		for j, name := range rule.OnFlavors {
+			errs = append(errs, oneOf(at.Index(j), name, flavors...)...)
+		}
 	}
 	return errs
 }
@@ -158,7 +182,8 @@ func (f *flavorQuotas) faults(at *field.Path, covered []corev1.ResourceName, has
 	isSame := func(r resourceQuota, name corev1.ResourceName) bool { return r.Name == name }
 	if !slices.EqualFunc(f.Resources, covered, isSame) {
 		names := text.Few(text.Each(covered, corev1.ResourceName.String), 8)
-		errs = append(errs, field.Invalid(at, field.OmitValueType{}, "must be the coveredResources, in their order: "+names))
+		why := "must be the coveredResources, in their order: " + names
+		errs = append(errs, field.Invalid(at, field.OmitValueType{}, why))
 	}
 	for i, r := range f.Resources {
 		switch {
@@ -168,8 +193,8 @@ func (f *flavorQuotas) faults(at *field.Path, covered []corev1.ResourceName, has
 		case !hasParent:
 			errs = append(errs, field.Forbidden(at.Index(i).Child("lendingLimit"), "needs a cohort to lend to"))
 		case valueOf(r.Name, *r.LendingLimit) > valueOf(r.Name, r.Nominal):
-			limit := quantity.Describe(*r.LendingLimit)
-			errs = append(errs, field.Invalid(at.Index(i).Child("lendingLimit"), limit, "must be at most the nominalQuota"))
+			path, limit := at.Index(i).Child("lendingLimit"), quantity.Describe(*r.LendingLimit)
+			errs = append(errs, field.Invalid(path, limit, "must be at most the nominalQuota"))
 		}
 	}
 	return errs

@@ -134,7 +134,7 @@ func (l *Ledger) Release(owner Ref, h *Held) {
 	l.remove(h.queue, h.isOwn)
 	l.change(h.queue, func(l *Ledger, q *queue) {
 		for _, u := range h.unlisted {
-			l.charge(q.cells[u.slot], -min(u.value, q.unlisted.get(u.slot)))
+			l.charge(q.cells[u.slot], -min(u.value, l.unlisted.At(q.id).get(u.slot)))
 		}
 	})
 	if len(h.kept) > 0 {
@@ -147,15 +147,4 @@ func (l *Ledger) Only(h *Held) *Ledger {
 	only := l.Empty()
 	only.chargeAll(h.queue, h.left, 1)
 	return only
-}
-
-// Waiting returns the cluster's Workloads that have no quota, in their turns.
-func (q *Queues) Waiting() (all []*Workload) {
-	for _, w := range q.workloads.All() {
-		if w.clusterQueue == "" {
-			all = append(all, w)
-		}
-	}
-	slices.SortFunc(all, compareTurns)
-	return all
 }

@@ -1,7 +1,6 @@
 package kueue
 
 import (
-	"math"
 	"slices"
 
 	"github.com/hwfit/hwfit/internal/cow"
@@ -15,7 +14,10 @@ type Ledger struct {
 	used    cow.Vec[int64]       // by cell
 	holders cow.Vec[[]*Workload] // by queue
 	waiting cow.Vec[[]*Workload] // by queue, in turn
-	changes *change              // since the cluster's own state, the last first
+	// unlisted is, by queue, the usage that its status has beyond that of the Workloads which were supplied.
+	unlisted  cow.Vec[usage]
+	isEmptied bool    // see [Ledger.Empty]
+	changes   *change // since the cluster's own state, the last first
 }
 
 // A change is what [Ledger.With] does again.
@@ -23,79 +25,6 @@ type change struct {
 	before *change
 	queue  string
 	apply  func(*Ledger, *queue)
-}
-
-func (q *Queues) newLedger() *Ledger {
-	l := &Ledger{tree: q.newTree(), owner: new(cow.Owner)}
-	var waiting []*Workload
-	for _, w := range q.workloads.All() {
-		if w.clusterQueue == "" {
-			waiting = append(waiting, w)
-		} else if in := l.queues[w.clusterQueue]; in != nil {
-			holders := l.holders.Edit(l.owner, in.id)
-			*holders = append(*holders, w)
-		}
-	}
-	for _, in := range l.queues {
-		l.openAccount(in)
-	}
-	slices.SortFunc(waiting, compareTurns)
-	for _, w := range waiting {
-		l.settle(w)
-	}
-	for _, in := range l.queues {
-		if in.Status.Pending > 0 && q.workloads.Len() == 0 {
-			l.wait(in, unlistedHead)
-		}
-	}
-	l.changes = nil
-	return l
-}
-
-// unlistedHead stands for the workloads that wait in a queue whose status alone shows them.
-var unlistedHead = &Workload{
-	Ref: Ref{Kind: "the pendingWorkloads", Name: "of its status"}, Priority: math.MaxInt32,
-}
-
-// openAccount charges a queue with its Workloads, and with what its status has beyond them.
-func (l *Ledger) openAccount(q *queue) {
-	holders := l.holders.At(q.id)
-	slices.SortFunc(holders, compareNames)
-	for _, w := range holders {
-		for _, u := range w.usage {
-			l.charge(l.cell(&q.node, u.slot), u.value) // it may hold a flavor that the queue has since lost
-		}
-	}
-	for _, flavor := range slices.Concat(q.Status.Reserved, q.Status.Admitted) {
-		for _, r := range flavor.Resources {
-			c := l.cell(&q.node, slot{flavor.Name, r.Name})
-			if more := valueOf(r.Name, r.Total) - l.used.At(c.id); more > 0 {
-				l.charge(c, more)
-				q.unlisted = q.unlisted.plus(c.slot, more)
-			}
-		}
-	}
-}
-
-// settle admits a Workload that waits if there is room for it, as Kueue will have done before the next one comes.
-func (l *Ledger) settle(w *Workload) {
-	q := l.queueOf(w.Namespace, w.Queue)
-	if q == nil {
-		return
-	}
-	var d Decision
-	if r := l.requestOf(w, q); r != nil {
-		d = l.Decide(r, nil)
-	}
-	switch {
-	case d.Admitted && len(d.victims) == 0:
-		admitted := *w
-		admitted.provisional, admitted.usage = true, d.usage()
-		l.hold(q, &admitted)
-	case len(d.Obstacles) == 0:
-		waiting := l.waiting.Edit(l.owner, q.id)
-		*waiting = append(*waiting, w)
-	}
 }
 
 // queueOf returns the ClusterQueue behind a LocalQueue, or nil.
@@ -114,7 +43,9 @@ func (l *Ledger) Clone() *Ledger {
 }
 
 // Empty returns the ledger once every workload has left.
-func (l *Ledger) Empty() *Ledger { return &Ledger{tree: l.tree, owner: new(cow.Owner)} }
+func (l *Ledger) Empty() *Ledger {
+	return &Ledger{tree: l.tree, owner: new(cow.Owner), isEmptied: true}
+}
 
 // With returns the ledger as it would be after an edit of Kueue's objects.
 func (l *Ledger) With(e Edit) *Ledger {

@@ -18,7 +18,7 @@ const prefix = kinds.KueueGroup + "/"
 const (
 	QueueLabel     = prefix + "queue-name"
 	PriorityLabel  = prefix + "priority-class"
-	MinParallelism = prefix + "job-min-parallelism"
+	minParallelism = prefix + "job-min-parallelism"
 	PodGroupLabel  = prefix + "pod-group-name"
 	PodGroupSize   = prefix + "pod-group-total-count"
 )

@@ -28,6 +28,7 @@ const (
 	NoTopology           // the pod asks for one, and the flavor has none
 	NoLevel              // its topology lacks the level that is asked for
 	NotOneTopology       // none of the pod's flavors has a topology, or several have
+	NoRequests           // the pods request nothing, so that a topology cannot count them
 	NoDomain             // no domain has room for the pods
 )
 
@@ -38,6 +39,7 @@ type Misfit struct {
 	Cause  Cause
 
 	wanted amount // with what the sets before it take
+	stops  bool   // see [attempt.stopAfter]
 	cell   *cell
 	levels []string
 	search *search
@@ -75,6 +77,9 @@ func (d *Decision) Describe(m *Misfit) string {
 	wanted := quantityOf(name, m.wanted.value)
 	switch m.Cause {
 	case Uncovered:
+		if m.stops {
+			return fmt.Sprintf("%s: the queue covers none of their resources, so Kueue assigns no later pod set", name)
+		}
 		return fmt.Sprintf("%s: %s wanted, and the queue's coveredResources lack it", name, wanted)
 	case NotOneTopology:
 		return "the pods must be placed by a topology, and so need exactly one flavor that has one"
@@ -86,7 +91,8 @@ func (d *Decision) Describe(m *Misfit) string {
 		why = "the pod template does not tolerate its taint " + text.Names(taints)
 	case Unselected:
 		key := d.Conflict(m)
-		why = fmt.Sprintf("its nodes have %s=%s, which the pod's selector or affinity rules out", key, m.Flavor.NodeLabels[key])
+		const format = "its nodes have %s=%s, which the pod's selector or affinity rules out"
+		why = fmt.Sprintf(format, key, m.Flavor.NodeLabels[key])
 	case TooLarge:
 		why = fmt.Sprintf("%s %s wanted, and the queue can have at most %s%s",
 			wanted, name, quantityOf(name, m.cell.most), m.cell.borrowingText())
@@ -96,6 +102,8 @@ func (d *Decision) Describe(m *Misfit) string {
 		why = "it has Topology " + m.Flavor.Topology + ", and so takes only pods that ask for a topology"
 	case NoTopology:
 		why = "the pod asks for a topology, and the flavor has no topologyName"
+	case NoRequests:
+		why = "its Topology " + m.Flavor.Topology + " takes no pod that requests nothing"
 	case NoLevel:
 		why = fmt.Sprintf("its Topology %s has no level %s, only %s",
 			m.Flavor.Topology, t.topology.missingLevel(m.levels), text.Names(m.levels))
@@ -109,7 +117,8 @@ func (c *cell) borrowingText() string {
 	if c.most <= c.nominal {
 		return ""
 	}
-	return fmt.Sprintf(" (%s of its own, and the rest from cohort %s)", quantityOf(c.resource, c.nominal), c.parent.node.name)
+	own := quantityOf(c.resource, c.nominal)
+	return fmt.Sprintf(" (%s of its own, and the rest from cohort %s)", own, c.parent.node.name)
 }
 
 func (l *Ledger) describeUse(q *queue, c *cell, wanted int64) string {
@@ -136,14 +145,18 @@ func (l *Ledger) holdersOf(q *queue, c *cell) []string {
 	}
 	own = append(own, holder{"workloads of this queue that were not supplied", rest})
 	isCohortFull := l.free(c) < c.most-l.used.At(c.id)
-	for _, other := range l.queues {
+	for _, other := range l.ordered {
 		if theirs := other.cells[c.slot]; isCohortFull && other != q && theirs != nil && other.root() == q.root() {
 			others = append(others, holder{other.ref().String(), l.used.At(theirs.id) - theirs.kept})
 		}
 	}
 	all := slices.DeleteFunc(slices.Concat(own, others), func(h holder) bool { return h.value <= 0 })
-	slices.SortFunc(all, func(a, b holder) int { return cmp.Or(cmp.Compare(b.value, a.value), cmp.Compare(a.name, b.name)) })
-	return text.Each(all, func(h holder) string { return fmt.Sprintf("%s (%s)", h.name, quantityOf(c.resource, h.value)) })
+	slices.SortFunc(all, func(a, b holder) int {
+		return cmp.Or(cmp.Compare(b.value, a.value), cmp.Compare(a.name, b.name))
+	})
+	return text.Each(all, func(h holder) string {
+		return fmt.Sprintf("%s (%s)", h.name, quantityOf(c.resource, h.value))
+	})
 }
 
 // unlabelled returns a level of the topology that some nodes of the flavor have no label for, and those nodes.
@@ -200,7 +213,8 @@ func (s *search) shortResource() string {
 		}
 		if len(lowest) > 0 && most < a.value {
 			const format = "a pod wants %s %s, and no %s has more than %s for it"
-			return fmt.Sprintf(format, quantityOf(a.name, a.value), a.name, s.levels[len(s.levels)-1], quantityOf(a.name, most))
+			level := s.levels[len(s.levels)-1]
+			return fmt.Sprintf(format, quantityOf(a.name, a.value), a.name, level, quantityOf(a.name, most))
 		}
 	}
 	return ""
@@ -222,16 +236,20 @@ func (d *Decision) Limit() string {
 	return d.queue.ref().String()
 }
 
+func (d *Decision) has(cause Cause) bool {
+	return slices.ContainsFunc(d.Misfits, func(m Misfit) bool { return m.Cause == cause })
+}
+
+// LacksNodes reports whether a topology has no room for the pods.
+func (d *Decision) LacksNodes() bool { return d.has(NoDomain) }
+
 // Notes are what else there is to know about the misfits of a decision.
 func (d *Decision) Notes() (notes []string) {
-	has := func(cause Cause) bool {
-		return slices.ContainsFunc(d.Misfits, func(m Misfit) bool { return m.Cause == cause })
-	}
-	if has(Uncovered) && d.ledger.config == nil {
+	if d.has(Uncovered) && d.ledger.config == nil {
 		notes = append(notes, "Kueue's configuration, which can exempt resources from quota, was not supplied")
 	}
-	if has(InUse) && d.queue.mayPreempt() && len(d.queue.unlisted) > 0 {
-		notes = append(notes, "the queue may preempt, which takes its Workloads to tell: kubectl get workloads -A -o yaml")
+	if d.has(InUse) && d.queue.mayPreempt() && len(d.ledger.unlisted.At(d.queue.id)) > 0 {
+		notes = append(notes, "the queue may preempt, and the Workloads that would tell were not supplied")
 	}
 	return notes
 }

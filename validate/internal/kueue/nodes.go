@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
@@ -39,13 +40,12 @@ func (r reservations) add(key domainKey, each amounts, pods int) {
 }
 
 // eachReservation calls a function for each domain that a workload has pods in.
-func (l *Ledger) eachReservation(do func(w *Workload, key domainKey, each amounts, pods int)) {
+func (l *Ledger) eachReservation(do func(*Workload, *heldPods, Domain)) {
 	for id := range int32(len(l.queues)) {
 		for _, w := range l.holders.At(id) {
 			for i := range w.pods {
-				pods := &w.pods[i]
-				for _, d := range pods.domains {
-					do(w, d.key(l.placerAmong(pods.flavors)), pods.each, d.Pods)
+				for _, d := range w.pods[i].domains {
+					do(w, &w.pods[i], d)
 				}
 			}
 		}
@@ -62,11 +62,15 @@ func (q *Queues) placerAmong(flavors []string) string {
 	return ""
 }
 
-func (l *Ledger) reservations(leaving []candidate) reservations {
+// reservations returns those that Kueue sees from one flavor. Of the workloads
+// that leave, it still sees what they hold through other flavors, or through one that their queue has lost.
+func (l *Ledger) reservations(flavor string, leaving []candidate) reservations {
 	all := reservations{}
-	l.eachReservation(func(w *Workload, key domainKey, each amounts, pods int) {
-		if !slices.ContainsFunc(leaving, func(c candidate) bool { return c.Workload == w }) {
-			all.add(key, each, pods)
+	l.eachReservation(func(w *Workload, pods *heldPods, d Domain) {
+		placer := l.placerAmong(pods.flavors)
+		isFreed := func(c candidate) bool { return c.Workload == w && c.queue.hasFlavor(flavor) }
+		if placer != flavor || !slices.ContainsFunc(leaving, isFreed) {
+			all.add(d.key(placer), pods.each, d.Pods)
 		}
 	})
 	return all
@@ -82,9 +86,14 @@ type Nodes struct {
 	InService bool
 
 	trees map[string]*domain // by flavor
-	held  map[domainKey][]reserved
+
+	// For [Nodes.placedOn]:
+	levels   [][]string             // that reservations go by
+	reserved map[string][]*reserved // by levels and values
+	placed   map[*fleet.Node][]placement.Pod
 }
 
+// reserved are the pods of a workload in one domain that have not been found yet.
 type reserved struct {
 	by   *Workload
 	pods int
@@ -98,8 +107,7 @@ type domain struct {
 	// Of a lowest domain:
 	nodes []*fleet.Node
 	key   domainKey
-	room  amounts         // beside the pods that no topology has placed, for the resources asked about so far
-	pods  []placement.Pod // see reservedPods
+	room  amounts // beside the pods that no topology has placed, for the resources asked about so far
 	from  *Nodes
 
 	capacity // for the search in progress
@@ -169,45 +177,56 @@ func (d *domain) roomFor(name corev1.ResourceName) int64 {
 	var room int64
 	for _, node := range d.nodes {
 		room = add(room, fromMilli(name, node.Offers[name])-valueOf(name, d.from.Cluster.Requested(node.Name, name)))
-	}
-	for _, pod := range d.reservedPods() {
-		if name == corev1.ResourcePods {
-			room++
+		for _, pod := range d.from.placedOn(node) {
+			if name == corev1.ResourcePods {
+				room++
+			}
+			room = add(room, valueOf(name, pod.Requests[name]))
 		}
-		room = add(room, valueOf(name, pod.Requests[name]))
 	}
 	d.room = append(d.room, amount{name, room})
 	return room
 }
 
-// reservedPods returns the pods of a lowest domain that a reservation stands for.
-func (d *domain) reservedPods() []placement.Pod {
-	held := d.from.heldIn(d.key)
-	if len(held) == 0 || d.pods != nil {
-		return d.pods
+// placedOn returns the pods of a node that a topology has placed, on whichever flavor.
+// Kueue counts the reservations of those in their stead.
+func (n *Nodes) placedOn(node *fleet.Node) []placement.Pod {
+	if n.placed == nil {
+		n.findReserved()
 	}
-	d.pods = []placement.Pod{}
-	held = slices.Clone(held)
-	for _, node := range d.nodes {
-		described, _ := d.from.Cluster.Node(node.Name)
+	pods, isKnown := n.placed[node]
+	if isKnown {
+		return pods
+	}
+	var held []*reserved
+	for _, levels := range n.levels {
+		values := text.Each(levels, func(level string) string { return node.Labels[level] })
+		held = append(held, n.reserved[placeOf(levels, values)]...)
+	}
+	if len(held) > 0 {
+		described, _ := n.Cluster.Node(node.Name)
 		for _, pod := range described.Pods {
-			if i := slices.IndexFunc(held, func(r reserved) bool { return r.pods > 0 && r.by.owns(&pod) }); i >= 0 {
+			if i := slices.IndexFunc(held, func(r *reserved) bool { return r.pods > 0 && r.by.owns(&pod) }); i >= 0 {
 				held[i].pods--
-				d.pods = append(d.pods, pod)
+				pods = append(pods, pod)
 			}
 		}
 	}
-	return d.pods
+	n.placed[node] = pods
+	return pods
 }
 
-func (n *Nodes) heldIn(key domainKey) []reserved {
-	if n.held == nil {
-		n.held = map[domainKey][]reserved{}
-		n.Ledger.eachReservation(func(w *Workload, key domainKey, _ amounts, pods int) {
-			n.held[key] = append(n.held[key], reserved{w, pods})
-		})
-	}
-	return n.held[key]
+func placeOf(levels, values []string) string { return strings.Join(slices.Concat(levels, values), ",") }
+
+func (n *Nodes) findReserved() {
+	n.placed, n.reserved = map[*fleet.Node][]placement.Pod{}, map[string][]*reserved{}
+	n.Ledger.eachReservation(func(w *Workload, _ *heldPods, d Domain) {
+		if !slices.ContainsFunc(n.levels, func(levels []string) bool { return slices.Equal(levels, d.Levels) }) {
+			n.levels = append(n.levels, d.Levels)
+		}
+		place := placeOf(d.Levels, d.Values)
+		n.reserved[place] = append(n.reserved[place], &reserved{w, d.Pods})
+	})
 }
 
 // untolerated returns the taints of a host that keep out a pod on a flavor.

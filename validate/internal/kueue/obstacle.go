@@ -20,11 +20,12 @@ type Obstacle struct {
 	// Missing is an object that was not found. It is an obstacle only if all of its kind were supplied.
 	Missing Ref
 
-	Field   string   // of the pod, if the fault is there
-	Label   string   // of the object, if the fault may be there
-	Choices []string // other values for that label
-	Edits   []Edit
-	Advice  string // what cannot be tried
+	Field      string   // of the pod, if the fault is there
+	Label      string   // of the object, if the fault may be there
+	Annotation string   // likewise
+	Choices    []string // other values for that label
+	Edits      []Edit
+	Advice     string // what cannot be tried
 }
 
 // missing takes who names the object, unless that is the workload.
@@ -66,7 +67,8 @@ func (t *tree) obstaclesTo(r *Request, q *queue) []Obstacle {
 func isStopped(policy string) bool { return policy == hold || policy == holdAndDrain }
 
 func stopped(ref Ref, policy string) Obstacle {
-	return Obstacle{Message: fmt.Sprintf("%s is stopped: its stopPolicy is %s", ref, policy), Edits: []Edit{resume(ref)}}
+	message := fmt.Sprintf("%s is stopped: its stopPolicy is %s", ref, policy)
+	return Obstacle{Message: message, Edits: []Edit{resume(ref)}}
 }
 
 func (t *tree) malformed(ref Ref) Obstacle {
@@ -98,7 +100,8 @@ func (t *tree) noLocalQueue(ref Ref) Obstacle {
 	}
 	for _, name := range text.Distinct(append(targets, t.someQueues()...)) {
 		if t.queues[name] != nil {
-			obstacle.Edits = append(obstacle.Edits, pointTo(ref, name, "create "+ref.String()+" for ClusterQueue "+name))
+			sentence := fmt.Sprintf("create %s for ClusterQueue %s", ref, name)
+			obstacle.Edits = append(obstacle.Edits, pointTo(ref, name, sentence))
 		}
 	}
 	return obstacle

@@ -108,7 +108,8 @@ func withDefaults(pod *corev1.Pod, ranges []*corev1.LimitRange) (*corev1.PodSpec
 		own.Limits, own.Requests = orElse(own.Limits, defaults.Limits), orElse(own.Requests, defaults.Requests)
 		for _, name := range slices.Sorted(maps.Keys(own.Limits)) {
 			if limit, request := own.Limits[name], own.Requests[name]; podspec.Milli(request) > podspec.Milli(limit) {
-				const format = "Kueue gives the container %s a LimitRange's default request of %s %s, which is above its limit of %s"
+				const format = "Kueue gives the container %s a LimitRange's default request of %s %s, " +
+					"which is above its limit of %s"
 				return nil, &Obstacle{
 					Message: fmt.Sprintf(format, c.Name, &request, name, &limit),
 					Field:   c.AmountPath("limits", name), Advice: "write the request for " + string(name) + " too",

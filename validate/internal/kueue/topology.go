@@ -2,7 +2,6 @@ package kueue
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -48,8 +47,9 @@ func readTopologyRequest(annotations map[string]string) (r topologyRequest, _ *O
 			return r, refused(key, "may not be set together with "+r.annotation)
 		case key != UnconstrainedTopology:
 			r.level = value
-		case value != "true":
-			return r, refused(key, `must be "true"`)
+		case !isTrue(value):
+			message := "no flavor takes pods whose annotation " + key + ` is not "true"`
+			return r, &Obstacle{Message: message, Field: annotationPath(key)}
 		}
 		r.annotation = key
 	}
@@ -60,6 +60,13 @@ func readTopologyRequest(annotations map[string]string) (r topologyRequest, _ *O
 	}
 	return r, obstacle
 }
+
+func isTrue(value string) bool {
+	is, _ := strconv.ParseBool(value)
+	return is
+}
+
+func annotationPath(key string) string { return "metadata.annotations[" + key + "]" }
 
 func (r *topologyRequest) readLayers(annotations map[string]string) *Obstacle {
 	level, size, list := annotations[sliceTopology], annotations[sliceSize], annotations[sliceLayers]
@@ -81,13 +88,6 @@ func (r *topologyRequest) readLayers(annotations map[string]string) *Obstacle {
 		r.annotation = cmp.Or(r.annotation, sliceTopology)
 	}
 	return nil
-}
-
-func refused(annotation, why string) *Obstacle {
-	return &Obstacle{
-		Message: fmt.Sprintf("Kueue's webhook refuses the annotation %s, which %s", annotation, why),
-		Field:   "metadata.annotations[" + annotation + "]",
-	}
 }
 
 // missingLevel returns a level that the request names and a topology lacks, or "".
@@ -152,8 +152,13 @@ func (a *attempt) findPlacers() bool {
 			a.misfits = append(a.misfits, Misfit{Set: i, Cause: NotOneTopology})
 			return false
 		}
-		if !a.ledger.putsOffTopology(a.queue, placers[0].Name) {
-			s.placer = placers[0]
+		if a.ledger.putsOffTopology(a.queue, placers[0].Name) {
+			continue
+		}
+		s.placer = placers[0]
+		if len(a.request.Sets[i].each) == 0 {
+			a.misfits = append(a.misfits, Misfit{Set: i, Flavor: s.placer.Flavor, Cause: NoRequests})
+			return false
 		}
 	}
 	return true
@@ -164,22 +169,34 @@ func (a *attempt) placeAll(l *Ledger, leaving []candidate) bool {
 	if a.nodes == nil {
 		return true
 	}
-	var groups [][]int
-	for first := range a.sets {
-		if a.sets[first].placer != nil {
-			isUnplaced := func(set int) bool { return a.sets[set].placer == nil }
-			groups = append(groups, slices.DeleteFunc(a.request.groupLedBy(first), isUnplaced))
+	var groups [][]int // each is placed by one flavor
+	for set := range a.sets {
+		placer, name := a.sets[set].placer, a.request.Sets[set].topology.group
+		i := slices.IndexFunc(groups, func(members []int) bool {
+			first := members[0]
+			return name != "" && a.request.Sets[first].topology.group == name && a.sets[first].placer == placer
+		})
+		if i >= 0 {
+			groups[i] = append(groups[i], set)
+		} else if placer != nil {
+			groups = append(groups, []int{set})
 		}
-	}
-	groups = slices.DeleteFunc(groups, func(members []int) bool { return len(members) == 0 })
-	if len(groups) == 0 {
-		return true
 	}
 	slices.SortStableFunc(groups, func(x, y []int) int {
 		return cmp.Compare(a.sets[x[0]].placer.Name, a.sets[y[0]].placer.Name)
 	})
-	taken := l.reservations(leaving)
-	return !slices.ContainsFunc(groups, func(members []int) bool { return !a.placeGroup(members, taken) })
+	for i, members := range groups {
+		taken := l.reservations(a.sets[members[0]].placer.Name, leaving)
+		for _, set := range slices.Concat(groups[:i]...) {
+			for _, d := range a.sets[set].Domains {
+				taken.add(d.key(a.sets[set].placer.Name), a.request.Sets[set].each, d.Pods)
+			}
+		}
+		if !a.placeGroup(members, taken) {
+			return false
+		}
+	}
+	return true
 }
 
 // placeGroup places one pod set, or a leader with its workers.
@@ -198,16 +215,15 @@ func (a *attempt) placeGroup(members []int, taken reservations) bool {
 	}
 	portions, ok := s.run(a.nodes.treeOf(o), taken)
 	if !ok {
-		a.misfits = append(a.misfits, Misfit{Set: workers, Flavor: o.Flavor, Cause: NoDomain, levels: o.levels, search: s})
+		m := Misfit{Set: workers, Flavor: o.Flavor, Cause: NoDomain, levels: o.levels, search: s}
+		a.misfits = append(a.misfits, m)
 		return false
 	}
 	for _, set := range members {
 		a.sets[set].Domains = nil
 	}
 	take := func(set int, d *domain, pods int) {
-		chosen := d.assigned(o.levels, pods)
-		a.sets[set].Domains = append(a.sets[set].Domains, chosen)
-		taken.add(chosen.key(o.Name), a.request.Sets[set].each, pods)
+		a.sets[set].Domains = append(a.sets[set].Domains, d.assigned(o.levels, pods))
 	}
 	for _, p := range portions {
 		if p.pods > 0 {

@@ -13,6 +13,7 @@ import (
 type tree struct {
 	*Queues
 	queues  map[string]*queue
+	ordered []*queue // by id
 	cohorts map[string]*node
 	cells   int32
 }
@@ -36,6 +37,9 @@ type cell struct {
 	node   *node
 	parent *cell
 
+	// isListed says that the node or one below it has the slot in its spec, and not only in use.
+	isListed bool
+
 	nominal, borrowingLimit, lendingLimit int64
 
 	subtree int64 // its own quota, and what its children lend
@@ -46,14 +50,12 @@ type cell struct {
 // A queue is a ClusterQueue.
 type queue struct {
 	node
-	*clusterQueue
-	id        int32
-	groups    []group
-	obstacles []Obstacle // why it is inactive
+	*clusterQueue // whose usage may be out of date
+	id            int32
+	groups        []group
+	obstacles     []Obstacle // why it is inactive
 	// allTopologies says that every flavor has a topology, so that every workload is placed by one.
 	allTopologies bool
-	// unlisted is the usage that its status has beyond that of the Workloads which were supplied.
-	unlisted usage
 }
 
 // A group is some resources that come from one flavor.
@@ -165,7 +167,7 @@ func (t *tree) addQuotas(n *node, groups []resourceGroup) {
 			for _, r := range f.Resources {
 				c := t.cell(n, slot{f.Name, r.Name})
 				c.nominal = valueOf(r.Name, r.Nominal)
-				c.subtree = c.nominal
+				c.subtree, c.isListed = c.nominal, true
 				c.borrowingLimit, c.lendingLimit = limit(r.Name, r.BorrowingLimit), limit(r.Name, r.LendingLimit)
 			}
 		}
@@ -175,8 +177,11 @@ func (t *tree) addQuotas(n *node, groups []resourceGroup) {
 func (t *tree) addQueue(name string, object *clusterQueue) {
 	q := &queue{clusterQueue: object, id: int32(len(t.queues)), allTopologies: true}
 	q.node = node{name: name, parent: t.cohort(object.Spec.CohortName), weight: object.Spec.FairSharing.weight()}
-	t.queues[name] = q
+	t.queues[name], t.ordered = q, append(t.ordered, q)
 	t.addQuotas(&q.node, object.Spec.ResourceGroups)
+	for _, s := range t.slotsInUse(name) {
+		t.cell(&q.node, s)
+	}
 	for _, written := range object.Spec.ResourceGroups {
 		isTaken := func(name corev1.ResourceName) bool { return q.covers(name) }
 		g := group{covered: slices.DeleteFunc(slices.Clone(written.Covered), isTaken)}
@@ -230,6 +235,15 @@ func (q *queue) offers(yield func(*offer) bool) {
 	}
 }
 
+func (q *queue) hasFlavor(name string) bool {
+	for o := range q.offers {
+		if o.Name == name {
+			return true
+		}
+	}
+	return false
+}
+
 // addUp works out what is lent from the leaves up, and then what can be borrowed from the roots down.
 func (t *tree) addUp() {
 	var nodes []*node // parents first
@@ -241,7 +255,7 @@ func (t *tree) addUp() {
 	for i := 0; i < len(nodes); i++ {
 		nodes = append(nodes, nodes[i].cohorts...)
 	}
-	for _, q := range t.queues {
+	for _, q := range t.ordered {
 		nodes = append(nodes, &q.node)
 	}
 	for _, n := range slices.Backward(nodes) {
@@ -267,6 +281,7 @@ func (n *node) lend() {
 		c.kept = max(c.subtree-c.lendingLimit, 0)
 		if c.parent != nil {
 			c.parent.subtree = add(c.parent.subtree, c.subtree-c.kept)
+			c.parent.isListed = c.parent.isListed || c.isListed
 		}
 	}
 }

@@ -31,8 +31,11 @@ func checkQueueVictims(c *Context) {
 	if q == nil || len(q.Victims) == 0 {
 		return
 	}
-	victims := text.Each(q.Victims, func(w *kueue.Workload) string { return fmt.Sprintf("%s (priority %d)", w, w.Priority) })
-	headline := fmt.Sprintf("ClusterQueue %s admits the workload by evicting %s", q.ClusterQueue, text.Count(len(victims), "other"))
+	victims := text.Each(q.Victims, func(w *kueue.Workload) string {
+		return fmt.Sprintf("%s (priority %d)", w, w.Priority)
+	})
+	others := text.Count(len(victims), "other")
+	headline := fmt.Sprintf("ClusterQueue %s admits the workload by evicting %s", q.ClusterQueue, others)
 	c.report(c.Object.Queue.LabelPath(kueue.QueueLabel), text.Lines(headline, text.Few(victims, 5)), "")
 }
 
@@ -72,7 +75,8 @@ func checkQueueIgnored(c *Context) {
 	}
 	if ref, ok := c.queueObject(); ok && c.View.Queues.IsClosed(ref) {
 		const message = "the queue has no namespaceSelector, and so takes workloads from no namespace"
-		c.report("spec", message, text.Lines("unless it is only there to lend, select all namespaces", "namespaceSelector: {}"))
+		advice := text.Lines("unless it is only there to lend, select all namespaces", "namespaceSelector: {}")
+		c.report("spec", message, advice)
 	}
 }
 
@@ -89,8 +93,8 @@ func eachFlavor(check func(*Context, *kueue.Flavor) (Report, bool)) func(*Contex
 		}
 		for _, f := range c.flavorsToReport() {
 			if report, found := check(c, f); found {
-				describe := func() Report { return report }
-				c.ClusterReports = append(c.ClusterReports, ClusterReport{Object: "ResourceFlavor/" + f.Name, Report: describe})
+				about := ClusterReport{Object: "ResourceFlavor/" + f.Name, Report: func() Report { return report }}
+				c.ClusterReports = append(c.ClusterReports, about)
 			}
 		}
 	}
@@ -117,7 +121,8 @@ func checkFlavorNodes(c *Context, f *kueue.Flavor) (Report, bool) {
 	if f == nil || len(kueue.NodesOf(f, all)) > 0 || c.View.Pools().MayHaveLabels(f.NodeLabels) {
 		return Report{}, false
 	}
-	lines := []string{fmt.Sprintf("no node has the labels of the flavor %s, %s", f.Name, labels.FormatLabels(f.NodeLabels))}
+	const format = "no node has the labels of the flavor %s, %s"
+	lines := []string{fmt.Sprintf(format, f.Name, labels.FormatLabels(f.NodeLabels))}
 	for _, key := range slices.Sorted(maps.Keys(f.NodeLabels)) {
 		if values := all.Values(key); len(values) > 0 && len(values[f.NodeLabels[key]]) == 0 {
 			lines = append(lines, "the nodes have "+key+"="+text.Few(slices.Sorted(maps.Keys(values)), 4))

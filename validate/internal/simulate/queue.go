@@ -47,16 +47,19 @@ type Queueing struct {
 	// IsLater says that they wait, and were placed as they will be on nodes that others have left.
 	Shown   []kueue.Assignment
 	IsLater bool
+	// StartsNoNode says that an admission check lets those pods go only if today's nodes have room.
+	StartsNoNode bool
 
-	start  World    // as the object found it
-	rest   World    // after the queue, before any pod
-	trials []*Trial // of the batches that are admitted
+	// Batches are the trials of the pods that are admitted.
+	Batches []*Trial
+
+	start World // as the object found it
+	rest  World // after the queue, before any pod
 }
 
 // A QueuedSet is what becomes of one pod set in all batches.
 type QueuedSet struct {
 	Admitted int
-	Nodes    []string       // of the pods that run
 	Flavors  map[string]int // the pods that each gives quota to, or will
 	IsShort  bool           // another batch than the trial's is not all placed
 }
@@ -114,6 +117,9 @@ func (t *Trial) enter() {
 func (t *Trial) play(q *Queueing) *Trial {
 	own := OwnPods(t.View, t.Object, t.start)
 	units := t.unitsOf(q)
+	if q.Obstacle == nil {
+		t.noteRefusal(q, units)
+	}
 	if q.Obstacle != nil {
 		return t.obstruct(q)
 	}
@@ -146,7 +152,7 @@ func (t *Trial) obstruct(q *Queueing) *Trial {
 	}
 	*q = Queueing{Object: q.Object, Sets: q.Sets, Obstacle: q.Obstacle, ObstacleSet: q.ObstacleSet, start: q.start}
 	plain := t.tryBatch(t.Object, t.start)
-	q.add(plain)
+	q.Batches = []*Trial{plain}
 	return plain
 }
 
@@ -189,7 +195,7 @@ func (t *Trial) admitLater(q *Queueing, units []unit) []*batch {
 		return alone.batches
 	}
 	q.refuse(Refused, alone)
-	if alone.nodes == nil || !slices.ContainsFunc(alone.refusal.Misfits, isAboutNodes) {
+	if alone.nodes == nil || !alone.refusal.LacksNodes() {
 		return nil
 	}
 	nodes := &kueue.Nodes{Fleet: t.View.Fleet, Cluster: t.start.Cluster.Bare(), Ledger: ledger.Empty(), InService: true}
@@ -200,8 +206,6 @@ func (t *Trial) admitLater(q *Queueing, units []unit) []*batch {
 	}
 	return nil
 }
-
-func isAboutNodes(m kueue.Misfit) bool { return m.Cause == kueue.NoDomain }
 
 // holdsUpSurge reports whether a rollout that stops no pod until a new one runs gets no quota for that one.
 func (t *Trial) holdsUpSurge(q *Queueing, units []unit, own []placement.Pod, held *kueue.Held) bool {
@@ -257,12 +261,12 @@ func (t *Trial) placeBatches(q *Queueing, now *line, later []*batch, own []place
 	q.rest = q.rest.withoutVictims(q.Victims)
 	runsAlready := len(now.batches) > 1 && !now.hasNew && len(own) > 0 && countPending(own) == 0
 	if q.State == Admitted && (runsAlready || len(now.batches) == 0) {
-		q.add(t.tryBatch(t.Object, q.rest)) // it makes no pod
-		return q.trials[0]
+		q.Batches = []*Trial{t.tryBatch(t.Object, q.rest)} // it makes no pod
+		return q.Batches[0]
 	}
 	show := func(tried *Trial, b *batch, isLater bool) {
 		if shown == nil || tried.trouble() > shown.trouble() {
-			shown, q.Shown, q.IsLater = tried, b.sets, isLater
+			shown, q.Shown, q.IsLater, q.StartsNoNode = tried, b.sets, isLater, b.startsNoNode()
 		}
 	}
 	if len(now.batches) > 1 {
@@ -270,7 +274,7 @@ func (t *Trial) placeBatches(q *Queueing, now *line, later []*batch, own []place
 	}
 	for _, b := range now.batches {
 		tried := t.tryAssigned(b, q.after())
-		q.add(tried)
+		q.Batches = append(q.Batches, tried)
 		show(tried, b, false)
 	}
 	if len(later) > 0 {
@@ -279,7 +283,7 @@ func (t *Trial) placeBatches(q *Queueing, now *line, later []*batch, own []place
 			tried := t.tryAssigned(b, vacant)
 			tried.forgiveQuota()
 			show(tried, b, true)
-			vacant = tried.After()
+			vacant = tried.afterBatch(vacant)
 		}
 	}
 	q.markShort(shown)
@@ -287,9 +291,11 @@ func (t *Trial) placeBatches(q *Queueing, now *line, later []*batch, own []place
 }
 
 func (q *Queueing) markShort(shown *Trial) {
-	for _, tried := range q.trials {
+	for _, tried := range q.Batches {
 		for i, s := range tried.Object.Sets {
-			q.Sets[i].IsShort = q.Sets[i].IsShort || tried != shown && len(tried.Placed(s)) < s.Count && tried.trouble() > 0
+			if tried != shown && len(tried.Placed(s)) < s.Count && tried.trouble() > 0 {
+				q.Sets[i].IsShort = true
+			}
 		}
 	}
 }
@@ -309,8 +315,9 @@ func (t *Trial) trouble() int {
 
 // forgiveQuota leaves out the ResourceQuotas that will have room once other pods have left.
 func (t *Trial) forgiveQuota() {
+	passes := func(s admission.Shortfall) bool { return !s.Never }
 	for i := range t.Quota {
-		t.Quota[i].Shortfalls = slices.DeleteFunc(t.Quota[i].Shortfalls, func(s admission.Shortfall) bool { return !s.Never })
+		t.Quota[i].Shortfalls = slices.DeleteFunc(t.Quota[i].Shortfalls, passes)
 	}
 }
 
@@ -320,24 +327,18 @@ func (t *Trial) tryBatch(o *prepare.Object, world World) *Trial {
 	return tried
 }
 
-func (q *Queueing) add(tried *Trial) {
-	q.trials = append(q.trials, tried)
-	for i, s := range tried.Object.Sets {
-		q.Sets[i].Nodes = append(q.Sets[i].Nodes, tried.Updated(s)...)
-	}
-}
-
 // after returns the world with the batches so far.
 func (q *Queueing) after() World {
-	if len(q.trials) == 0 {
-		return q.rest
+	w := q.rest
+	for _, tried := range q.Batches {
+		w = tried.afterBatch(w)
 	}
-	return q.trials[len(q.trials)-1].After()
+	return w
 }
 
 // againInQueue is [Trial.Again] for an object in a queue, which decides anew.
 func (t *Trial) againInQueue(world World) *Trial {
-	for _, tried := range t.Queue.trials {
+	for _, tried := range t.Queue.Batches {
 		world = tried.withdraw(world)
 	}
 	again := &Trial{View: t.View, Object: t.Queue.Object, MayRefuse: t.MayRefuse, start: world, isRetry: true}

@@ -10,6 +10,7 @@ import (
 	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
+	"github.com/hwfit/hwfit/validate/internal/autoscale"
 	"github.com/hwfit/hwfit/validate/internal/kueue"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
@@ -36,9 +37,25 @@ func (t *Trial) tryAssigned(b *batch, world World) *Trial {
 		s.Count = b.sets[s.Index].Count
 		s.Assign = func(pod *corev1.Pod) admission.Result { return written.assign(b, s.Index, pod) }
 	})
+	if b.startsNoNode() {
+		world.Pools = autoscale.Pools{}
+	}
 	tried := t.tryBatch(o, world)
 	tried.keepToDomains(b.sets)
 	return tried
+}
+
+func (b *batch) startsNoNode() bool {
+	return slices.ContainsFunc(b.origins, func(o origin) bool { return o.decision != nil && o.decision.StartsNoNode() })
+}
+
+// afterBatch is [Trial.After] with the pools of the world before, if the batch was kept from them.
+func (t *Trial) afterBatch(before World) World {
+	w := t.After()
+	if w.Pools.IsEmpty() {
+		w.Pools = before.Pools
+	}
+	return w
 }
 
 // assign gives a pod its flavors. For one that a fix has edited, the queue decides anew.

@@ -77,7 +77,7 @@ func (t *Trial) capacityAsAdmitted(set int) (pods int, limitedBy string) {
 			limitedBy = cmp.Or(limitedBy, limit)
 		}
 		pods += min(room, s.Count)
-		world = tried.After()
+		world = tried.afterBatch(world)
 	}
 	if d := cmp.Or(l.refusal, l.partial); d != nil {
 		limitedBy = cmp.Or(limitedBy, d.Limit())

@@ -36,7 +36,7 @@ func (t *Trial) unitsOf(q *Queueing) (units []unit) {
 			u.request.Sets = append(u.request.Sets, kueue.PodSet{Template: templates[m.Set], Count: m.Count})
 		}
 		if o.Queue.Unit == kueue.Whole && t.isJob() {
-			u.request.Sets[0].MinCount, _ = strconv.Atoi(o.Queue.Meta.Annotations[kueue.MinParallelism])
+			u.request.Sets[0].MinCount = kueue.MinCount(o.Queue.Meta.Annotations)
 		}
 		if request.Owner.Kind == kueue.PodGroup {
 			size, _ := strconv.ParseInt(o.Meta.Annotations[kueue.PodGroupSize], 10, 32)
@@ -45,6 +45,23 @@ func (t *Trial) unitsOf(q *Queueing) (units []unit) {
 		units = append(units, u)
 	}
 	return units
+}
+
+// noteRefusal notes in q if Kueue's webhook refuses the object for the counts of its pods.
+func (t *Trial) noteRefusal(q *Queueing, units []unit) {
+	o := t.Object
+	if o.Queue.Unit == kueue.EachPod {
+		return
+	}
+	for _, u := range units {
+		if set, obstacle := u.request.RefusesTopology(); obstacle != nil {
+			q.Obstacle, q.ObstacleSet = obstacle, u.sets[set]
+			return
+		}
+	}
+	if t.isJob() && !o.Exists { // Kueue lowers the parallelism of one that it admits in part
+		q.Obstacle = kueue.RefusesMinCount(o.Queue.Meta.Annotations, o.Sets[0].Count)
+	}
 }
 
 // owner returns what the object's workloads belong to.

@@ -10,7 +10,7 @@ import (
 func (v *View) addToQueues(id ID, obj runtime.Object) error {
 	v.origins[id.Ref().String()] = Origin{}
 	store := v.Queues.Edit()
-	err := store.Set(obj)
+	err := store.Apply(obj)
 	v.Queues = store.Queues()
 	return err
 }

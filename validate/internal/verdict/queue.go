@@ -12,10 +12,8 @@ import (
 func queueUnknowns(t *simulate.Trial) (unknowns []NotEvaluated) {
 	o, q := t.Object, t.Queue
 	path := o.Queue.LabelPath(kueue.QueueLabel)
-	unasked := NotEvaluated{
-		What: "the Kueue queue " + o.Workload.Queue + ", which decides when the pods start and may add selectors and tolerations",
-		Path: path, leeway: ofQueue,
-	}
+	const role = ", which decides when the pods start and may add selectors and tolerations"
+	unasked := NotEvaluated{What: "the Kueue queue " + o.Workload.Queue + role, Path: path, leeway: ofQueue}
 	switch {
 	case q == nil && o.Workload.Queue == "":
 		return nil
@@ -50,6 +48,28 @@ func queueState(t *simulate.Trial, s *prepare.Set) simulate.QueueState {
 	return t.Queue.StateOf(s)
 }
 
+// startedFor returns the nodes that are started for the pods of a set, in all its batches.
+func startedFor(t *simulate.Trial, s *prepare.Set) (all []NewNodes) {
+	if t.Queue == nil {
+		return newNodes(t, t.NewNodes(s))
+	}
+	for _, batch := range t.Queue.Batches {
+		all = append(all, startedFor(batch, batch.Object.Sets[s.Index])...)
+	}
+	return all
+}
+
+// sum may change its first argument.
+func sum(counts, more map[string]int) map[string]int {
+	if counts == nil {
+		return more
+	}
+	for name, n := range more {
+		counts[name] += n
+	}
+	return counts
+}
+
 // countBatches takes in the pods of a set that are in other batches than the trial's, or in none.
 func (s *Set) countBatches(t *simulate.Trial, set *prepare.Set) {
 	q := t.Queue
@@ -59,7 +79,12 @@ func (s *Set) countBatches(t *simulate.Trial, set *prepare.Set) {
 	if !t.Ran() || q.Shown != nil {
 		s.Wanted = max(s.Wanted, q.Object.Sets[set.Index].Count)
 	}
-	s.Nodes, s.Zones = nil, nil
-	s.count(t, q.Sets[set.Index].Nodes)
+	s.Placed, s.Nodes, s.Zones = 0, nil, nil
+	for _, batch := range q.Batches {
+		var part Set
+		part.count(batch, batch.Updated(batch.Object.Sets[set.Index]))
+		s.Placed += part.Placed
+		s.Nodes, s.Zones = sum(s.Nodes, part.Nodes), sum(s.Zones, part.Zones)
+	}
 	s.ClusterQueue, s.Flavors = q.ClusterQueue, q.Sets[set.Index].Flavors
 }
