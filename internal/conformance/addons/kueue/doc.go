@@ -1,2 +1,2 @@
-// Package kueue compares hwfit's answers for queued workloads with those of Kueue's own cache and flavor assigner.
+// Package kueue compares hwfit's answers for queued workloads with those of Kueue's own scheduler.
 package kueue
