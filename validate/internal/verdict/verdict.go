@@ -92,7 +92,7 @@ func Judge(t *simulate.Trial, why *explain.Explainer) *Outcome {
 	o := &Outcome{Failures: make([]Verdict, len(t.Failures))}
 	for _, s := range slices.Concat(t.Object.Sets, t.Object.Invalid) {
 		f := factsOf(t, why, s)
-		added := newNodes(t, t.NewNodes(s))
+		added := startedFor(t, s)
 		f.grows = len(added) > 0
 		f.queue = queueState(t, s)
 		out := Set{Name: s.Source.Name, Verdict: decide(f), Wanted: t.Wanted(s), Unknowns: f.unknowns}
