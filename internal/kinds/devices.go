@@ -93,7 +93,7 @@ func (k *Kind) upgraded(obj runtime.Object) (runtime.Object, *field.Error) {
 		return nil, field.InternalError(nil, err)
 	}
 	switch {
-	case k.fromBeta1 == nil, version == "v1", version == "v1beta2":
+	case k.fromBeta1 == nil, version == "v1", version == "v1beta2", version == "": // the last was cut from a typed one
 		return &unstructured.Unstructured{Object: content}, nil
 	case version != "v1beta1":
 		const detail = "must be resource.k8s.io/v1, v1beta2 or v1beta1, as Kubernetes has had no other since 1.34"
