@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -48,6 +49,8 @@ type Set struct {
 	byName   map[string]map[string]versions // then by namespace
 	claims   claimSources
 	dialects []string // of the cluster; replaced, never changed
+
+	listing atomic.Pointer[listing] // nil until it is asked for, and after a change
 }
 
 // versions are the documents of one namespace and name. An informer reports
@@ -157,6 +160,7 @@ func (s *Set) Delete(obj runtime.Object) error {
 
 // put stores e, or removes what is stored if e is zero.
 func (s *Set) put(src *source, e entry) {
+	s.listing.Store(nil)
 	if s.byName == nil {
 		s.byName = map[string]map[string]versions{}
 	}
@@ -212,19 +216,7 @@ func (s *Set) All() []*Profile {
 func (s *Set) List(namespace string) []*Profile {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.selectable(reference{own: namespace})
-}
-
-// selectable returns the enabled profiles that ref finds under any name, sorted. It needs the lock held.
-func (s *Set) selectable(ref reference) []*Profile {
-	var list []*Profile
-	for name := range s.byName {
-		ref.name = name
-		if p := s.find(ref).profile; p != nil && p.Enabled() {
-			list = append(list, p)
-		}
-	}
-	return sorted(list)
+	return slices.Clone(s.selectable(reference{own: namespace}))
 }
 
 func sorted(list []*Profile) []*Profile {

@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -89,13 +88,17 @@ func (s *Set) find(ref reference) entry {
 			return v.current()
 		}
 	}
-	anywhere := ref.typed || cmp.Or(ref.named, ref.own, s.options.Namespace) == ""
-	if anywhere && len(byNamespace) == 1 {
+	if s.looksAnywhere(ref) && len(byNamespace) == 1 {
 		for _, v := range byNamespace {
 			return v.current()
 		}
 	}
 	return entry{}
+}
+
+// looksAnywhere reports whether ref also finds the only profile of its name, in whichever namespace.
+func (s *Set) looksAnywhere(ref reference) bool {
+	return ref.typed || cmp.Or(ref.named, ref.own, s.options.Namespace) == ""
 }
 
 // notFound says where ref was looked for, and what there is instead. It needs the lock held.
@@ -107,7 +110,7 @@ func (s *Set) notFound(ref reference) error {
 		}
 	}
 	err := fmt.Errorf("hardware profile %q %w in namespaces %s", ref.name, ErrNotFound, strings.Join(tried, ", "))
-	if elsewhere := slices.Sorted(maps.Keys(s.byName[ref.name])); len(elsewhere) > 0 {
+	if elsewhere := s.listed().namespaces[ref.name]; len(elsewhere) > 0 {
 		advice := "name one in the annotation " + NamespaceAnnotation
 		if ref.typed {
 			advice = "choose one, as in " + qualified(elsewhere[0], ref.name)
@@ -115,7 +118,7 @@ func (s *Set) notFound(ref reference) error {
 		return fmt.Errorf("%w; it exists in %s: %s", err, text.Choices(elsewhere), advice)
 	}
 	if available := s.selectable(ref); len(available) > 0 {
-		return fmt.Errorf("%w; available: %s", err, text.Choices(each(available, (*Profile).Name)))
+		return fmt.Errorf("%w; available: %s", err, text.ChoicesOf(available, (*Profile).Name))
 	}
 	return err
 }

@@ -153,3 +153,31 @@ func TestConcurrentUse(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestListFollowsChanges(t *testing.T) {
+	set := new(profile.Set)
+	named := func(namespace, name string) *profile.HardwareProfile {
+		p := new(profile.HardwareProfile)
+		p.Namespace, p.Name = namespace, name
+		return p
+	}
+	list := func(namespace string) (names []string) {
+		for _, p := range set.List(namespace) {
+			names = append(names, p.String())
+		}
+		return names
+	}
+	for _, p := range []*profile.HardwareProfile{named("ml", "b"), named("kube-public", "b"), named("kube-public", "a")} {
+		list("ml")
+		if err := set.Set(p); err != nil {
+			t.Fatal(err)
+		}
+	}
+	clear(set.List("ml"))
+	wantSame(t, "ml", []string{"kube-public/a", "ml/b"}, list("ml"))
+	wantSame(t, "another", []string{"kube-public/a", "kube-public/b"}, list("another"))
+	if err := set.Delete(named("ml", "b")); err != nil {
+		t.Fatal(err)
+	}
+	wantSame(t, "after a deletion", list("another"), list("ml"))
+}

@@ -43,11 +43,16 @@ func AtMost(first []string, n, most int) string {
 
 // Choices writes the names that a reader may choose from: the first ten, "and 2 more".
 func Choices(names []string) string {
+	return ChoicesOf(names, func(name string) string { return name })
+}
+
+// ChoicesOf is [Choices] for items that have names.
+func ChoicesOf[T any](items []T, name func(T) string) string {
 	const shown = 10
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
+	if len(items) <= shown {
+		return strings.Join(Each(items, name), ", ")
 	}
-	return strings.Join(names[:shown], ", ") + " and " + strconv.Itoa(len(names)-shown) + " more"
+	return strings.Join(Each(items[:shown], name), ", ") + " and " + strconv.Itoa(len(items)-shown) + " more"
 }
 
 // FewNames is how many names a message shows of a long list.

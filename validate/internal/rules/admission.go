@@ -18,7 +18,6 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
 	"github.com/hwfit/hwfit/validate/internal/simulate"
-	"github.com/hwfit/hwfit/validate/internal/spelling"
 	"github.com/hwfit/hwfit/validate/internal/state"
 )
 
@@ -31,17 +30,6 @@ func checkProfileAvailable(c *Context) {
 			}
 		}
 	}
-}
-
-func (c *Context) profileFix() string {
-	enabled := text.Each(c.View.Profiles.List(c.Object.Meta.Namespace), (*profile.Profile).Name)
-	if near := spelling.Respell(c.Object.Meta.Annotations[profile.NameAnnotation], enabled); near != "" {
-		return "name the profile " + near
-	}
-	if len(enabled) == 0 {
-		return ""
-	}
-	return "name a profile that is enabled: " + text.Few(enabled, 8)
 }
 
 func checkProfileBounds(c *Context) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,11 +15,29 @@ import (
 	"github.com/hwfit/hwfit/validate/internal/explain"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
-	"github.com/hwfit/hwfit/validate/internal/verdict"
+	"github.com/hwfit/hwfit/validate/internal/spelling"
 )
 
 // maxOtherProfiles bounds those that are tried for one object.
 const maxOtherProfiles = 64
+
+// profileFix is for a profile that cannot be had. Of many others, it looks for the one
+// that was meant among those that stand near it in the alphabet.
+func (c *Context) profileFix() string {
+	const shown = 8
+	written, enabled := c.Object.Meta.Annotations[profile.NameAnnotation], c.View.Profiles.List(c.Object.Meta.Namespace)
+	names := func(from, to int) []string {
+		return text.Each(enabled[max(from, 0):min(to, len(enabled))], (*profile.Profile).Name)
+	}
+	at := sort.Search(len(enabled), func(i int) bool { return enabled[i].Name() >= written })
+	if near := spelling.Respell(written, names(at-maxOtherProfiles, at+maxOtherProfiles)); near != "" {
+		return "name the profile " + near
+	}
+	if len(enabled) == 0 {
+		return ""
+	}
+	return "name a profile that is enabled: " + text.Abridge(names(0, shown+1), len(enabled), shown)
+}
 
 // An otherProfile is one with which every pod of an object fits.
 type otherProfile struct {
@@ -26,6 +45,7 @@ type otherProfile struct {
 	losses   []string          // what its pods get less of
 	models   []string          // of the accelerators that they get
 	devices  int64             // in one pod of each set
+	grows    int               // the kinds of node that must be started for them
 	named    map[string]string // the annotations that choose it
 }
 
@@ -62,7 +82,7 @@ func (c *Context) otherProfileFix() string {
 		return ""
 	}
 	return slices.MinFunc(fitting, func(a, b otherProfile) int {
-		return cmp.Or(len(a.losses)-len(b.losses), cmp.Compare(a.devices, b.devices))
+		return cmp.Or(len(a.losses)-len(b.losses), a.grows-b.grows, cmp.Compare(a.devices, b.devices))
 	}).text()
 }
 
@@ -70,7 +90,7 @@ func (c *Context) otherProfileFix() string {
 func (c *Context) profilesBeside(own *profile.Profile) []*profile.Profile {
 	all := c.View.Profiles.List(c.Object.Meta.Namespace)
 	for _, p := range c.View.Profiles.List(own.Namespace()) {
-		if p.Namespace() == own.Namespace() && !slices.Contains(all, p) {
+		if len(all) <= maxOtherProfiles && p.Namespace() == own.Namespace() && !slices.Contains(all, p) {
 			all = append(all, p)
 		}
 	}
@@ -90,9 +110,10 @@ func (c *Context) tryProfile(p *profile.Profile) (other otherProfile, ok bool) {
 	}
 	other = otherProfile{Context: c.Conclude(c.Trial.Instead(o)), named: named}
 	for i, s := range o.Sets {
-		if other.Outcome.Sets[i].Verdict != verdict.Fits {
+		if !other.Outcome.Sets[i].Verdict.Runs() {
 			return other, false
 		}
+		other.grows += len(other.Outcome.Sets[i].NewNodes)
 		other.devices += s.Request.Count
 		other.losses = append(other.losses, c.lossesOf(c.Object.Sets[i], s)...)
 		other.models = append(other.models, other.modelsOf(s)...)
@@ -130,7 +151,7 @@ func (c *Context) lossesOf(before, after *prepare.Set) (losses []string) {
 
 func (o otherProfile) modelsOf(s *prepare.Set) (models []string) {
 	for name := range o.outcome(s).Nodes {
-		if node := o.View.Fleet.Node(name); node != nil && s.Request.Any && node.Model() != "" {
+		if node := o.Trial.Node(name); node != nil && s.Request.Any && node.Model() != "" {
 			models = append(models, node.Model())
 		}
 	}
@@ -149,7 +170,11 @@ func (o otherProfile) text() string {
 	if len(notes) > 0 {
 		sentence += " (" + strings.Join(notes, "; ") + ")"
 	}
-	lines := []string{sentence + ", and every pod fits", "under metadata.annotations:"}
+	sentence += ", and every pod fits"
+	if o.grows > 0 {
+		sentence += " once nodes have been started"
+	}
+	lines := []string{sentence, "under metadata.annotations:"}
 	for _, key := range slices.Sorted(maps.Keys(o.named)) {
 		lines = append(lines, podspec.EntryYAML(key, o.named[key]))
 	}
