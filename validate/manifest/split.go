@@ -47,12 +47,15 @@ type splitter struct {
 }
 
 func newSplitter(file string, r io.Reader, inFolder bool, yield func(*piece) bool) *splitter {
-	text := transform.NewReader(bufio.NewReaderSize(r, 32<<10), unicode.BOMOverride(transform.Nop))
+	text := transform.NewReader(newBuffer(r), unicode.BOMOverride(transform.Nop))
 	return &splitter{
 		file: file, inFolder: inFolder, yield: yield, r: text, at: position{1, 1}, listCut: longList,
 		spare: make(chan *chunk, maxSpare),
 	}
 }
+
+// newBuffer returns r itself if that is one already.
+func newBuffer(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, 32<<10) }
 
 // run yields the pieces of the file, and reports whether yield wants more.
 func (s *splitter) run() bool {
