@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -26,6 +27,7 @@ const loopback = "127.0.0.1"
 type controlPlane struct {
 	client.Client
 	bin, home, kubeconfig string
+	stopWebhook           func()
 }
 
 func startControlPlane(t *testing.T) *controlPlane {
@@ -84,10 +86,11 @@ func startControlPlane(t *testing.T) *controlPlane {
 			namespaces: []string{"hwfit"},
 		})
 	}()
-	t.Cleanup(func() {
+	c.stopWebhook = sync.OnceFunc(func() {
 		stop()
 		must(t, <-stopped)
 	})
+	t.Cleanup(c.stopWebhook)
 	eventually(t, "the webhook answers", func() error {
 		return c.refuses(pod("probe", "no-such-profile"), "not found")
 	})

@@ -59,6 +59,11 @@ func run(ctx context.Context, config *rest.Config, o options) error {
 			return err
 		}
 	}
+	for _, name := range h.checker.ConfigMaps() {
+		if err := h.watchConfigMap(ctx, manager, name); err != nil {
+			return err
+		}
+	}
 	server := manager.GetWebhookServer()
 	server.Register("/workloads", &webhook.Admission{Handler: admission.HandlerFunc(h.admitWorkload)})
 	server.Register("/profiles", &webhook.Admission{Handler: admission.HandlerFunc(h.admitProfile)})

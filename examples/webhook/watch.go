@@ -3,12 +3,16 @@ package main
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -20,7 +24,27 @@ func (h *handler) watch(ctx context.Context, manager ctrl.Manager, kind schema.G
 	} else if err != nil {
 		return err
 	}
-	informer, err := manager.GetCache().GetInformer(ctx, empty(manager.GetScheme(), mapping.GroupVersionKind))
+	return h.follow(ctx, manager.GetCache(), empty(manager.GetScheme(), mapping.GroupVersionKind))
+}
+
+// watchConfigMap feeds the checker one ConfigMap, through a cache that asks for no other.
+func (h *handler) watchConfigMap(ctx context.Context, manager ctrl.Manager, name types.NamespacedName) error {
+	one, err := cache.New(manager.GetConfig(), cache.Options{
+		HTTPClient: manager.GetHTTPClient(), Mapper: manager.GetRESTMapper(), DefaultTransform: h.checker.Transform,
+		DefaultNamespaces:    map[string]cache.Config{name.Namespace: {}},
+		DefaultFieldSelector: fields.OneTermEqualSelector("metadata.name", name.Name),
+	})
+	if err != nil {
+		return err
+	}
+	if err := h.follow(ctx, one, &corev1.ConfigMap{}); err != nil {
+		return err
+	}
+	return manager.Add(one)
+}
+
+func (h *handler) follow(ctx context.Context, source cache.Cache, like client.Object) error {
+	informer, err := source.GetInformer(ctx, like)
 	if err != nil {
 		return err
 	}

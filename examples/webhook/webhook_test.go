@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -136,6 +137,14 @@ func TestOnARealControlPlane(t *testing.T) {
 		same(t, "node", best, pod.Spec.NodeName)
 	})
 
+	step("a need adds under 3 kB, in the dialect of the nodes", func(t *testing.T) {
+		injected, err := json.Marshal(deployed)
+		must(t, err)
+		if len(injected) >= 3000 || !strings.Contains(deployed.Record, `"dialects":["gfd"]`) {
+			t.Errorf("the pod and the record have %d bytes: %s", len(injected), injected)
+		}
+	})
+
 	step("the maximum and a bad profile are refused", func(t *testing.T) {
 		must(t, c.refuses(withGPUs(llm, 8),
 			"spec.template.spec.containers[0].resources.limits[nvidia.com/gpu]", `"8"`, "1 to 4"))
@@ -249,6 +258,9 @@ func TestOnARealControlPlane(t *testing.T) {
 				`nvidia.com/gpu: "2"`, "future: kept")
 		})
 	})
+
+	step("claimed devices count against the maximum", func(t *testing.T) { c.claimTooMany(t) })
+	step("an outage blocks no pod of a running service", func(t *testing.T) { c.outage(t) })
 }
 
 // untouched does to the sample all that must leave it as it was deployed.

@@ -40,8 +40,26 @@ rules:
 - apiGroups: [resource.k8s.io]
   resources: [deviceclasses, resourceslices, devicetaintrules, resourceclaimtemplates, resourceclaims]
   verbs: [list, watch]
-- apiGroups: [node.k8s.io, scheduling.k8s.io, karpenter.sh]
-  resources: [runtimeclasses, priorityclasses, nodepools]
+- apiGroups: [node.k8s.io, scheduling.k8s.io, config.openshift.io, quota.openshift.io]
+  resources: [runtimeclasses, priorityclasses, schedulers, clusterresourcequotas]
+  verbs: [list, watch]
+# Queues.
+- apiGroups: [kueue.x-k8s.io]
+  resources: [localqueues, clusterqueues, resourceflavors, cohorts, topologies, admissionchecks,
+    workloadpriorityclasses, provisioningrequestconfigs, workloads]
+  verbs: [list, watch]
+# What adds nodes.
+- apiGroups: [karpenter.sh, karpenter.k8s.aws, karpenter.azure.com, eks.amazonaws.com, cloud.google.com]
+  resources: [nodepools, nodeoverlays, ec2nodeclasses, aksnodeclasses, nodeclasses, computeclasses]
+  verbs: [list, watch]
+- apiGroups: [machine.openshift.io, autoscaling.openshift.io, cluster.x-k8s.io, infrastructure.cluster.x-k8s.io]
+  resources: [machinesets, machinedeployments, machinepools, machineautoscalers, clusterautoscalers,
+    awsmachinetemplates, azuremachinetemplates, gcpmachinetemplates]
+  verbs: [list, watch]
+# Kueue's configuration and the cluster autoscaler's status, and no other ConfigMap.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-autoscaler-status, kueue-manager-config]
   verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
