@@ -23,7 +23,8 @@ var (
 // repository, with the manual's files added. Other tools' output is played from
 // its files.
 func TestExamples(t *testing.T) {
-	manual := readFile(t, "../../docs/command.md") + readFile(t, "../../docs/live.md")
+	manual := readFile(t, "../../docs/command.md") + readFile(t, "../../docs/live.md") +
+		readFile(t, "../../docs/profiles.md")
 	var examples []string
 	for _, block := range snippet.FindAllStringSubmatch(manual, -1) {
 		examples = append(examples, block[1])
