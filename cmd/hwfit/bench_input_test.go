@@ -64,6 +64,17 @@ func deployments(tb testing.TB, n int) string {
 	})
 }
 
+// deploymentFiles writes them to a folder, one in each file.
+func deploymentFiles(tb testing.TB, n int) string {
+	folder := tb.TempDir()
+	for i, document := range strings.Split(readFile(tb, deployments(tb, n)), "---\n")[:n] {
+		if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("%06d.yaml", i)), []byte(document), 0o600); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return folder
+}
+
 // dump writes a cluster as kubectl get nodes,pods -A prints it, in "json" or "yaml".
 func dump(tb testing.TB, format string, nodes, pods int) string {
 	item := func(kind string) string {

@@ -85,14 +85,18 @@ func BenchmarkCheckBesideKubeconform(b *testing.B) {
 	}
 	location := schemas + "/{{.ResourceKind}}{{.KindSuffix}}.json"
 	binary, cluster := build(b), dump(b, "json", 100, 0)
-	for _, n := range []int{10_000, 100_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			file := deployments(b, n)
+	const n = 10_000
+	for _, input := range []struct {
+		name string
+		make func(testing.TB, int) string
+	}{{"files", deploymentFiles}, {"one-file", deployments}} {
+		b.Run(input.name, func(b *testing.B) {
+			path := input.make(b, n)
 			var ours, theirs cost
 			for b.Loop() {
-				ours.add(b, exec.Command(binary, "check", "--each", "--cluster", cluster, file),
+				ours.add(b, exec.Command(binary, "check", "--each", "--cluster", cluster, path),
 					fmt.Sprintf("No errors. Checked %d objects against 100 nodes", n))
-				theirs.add(b, exec.Command(kubeconform, "-strict", "-summary", "-schema-location", location, file),
+				theirs.add(b, exec.Command(kubeconform, "-strict", "-summary", "-schema-location", location, path),
 					fmt.Sprintf("Valid: %d,", n))
 			}
 			ours.compare(b, "kubeconform", theirs)

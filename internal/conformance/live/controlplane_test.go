@@ -27,7 +27,7 @@ type controlPlane struct {
 var users = []string{"admin", "reader", "nodes-only"}
 
 // startAPIServer starts one that runs until the test ends, and builds hwfit as a plugin of kubectl.
-func startAPIServer(t *testing.T) *controlPlane {
+func startAPIServer(t testing.TB) *controlPlane {
 	c := &controlPlane{bin: os.Getenv("KUBEBUILDER_ASSETS"), home: t.TempDir()}
 	if c.bin == "" {
 		t.Skip("KUBEBUILDER_ASSETS must name a folder with etcd, kubectl and the Kubernetes server binaries")
@@ -60,7 +60,7 @@ func startAPIServer(t *testing.T) *controlPlane {
 func (c *controlPlane) plugin() string { return filepath.Join(c.home, "kubectl-hwfit") }
 
 // addUsers writes the kubeconfig, and returns the file of tokens.
-func (c *controlPlane) addUsers(t *testing.T, address string) string {
+func (c *controlPlane) addUsers(t testing.TB, address string) string {
 	var tokens, contexts, credentials string
 	for i, user := range users {
 		token, group := rand.Text(), "users"
@@ -80,7 +80,7 @@ contexts:
 	return c.write(t, "tokens.csv", tokens)
 }
 
-func (c *controlPlane) startControllers(t *testing.T) {
+func (c *controlPlane) startControllers(t testing.TB) {
 	common := []string{"--secure-port=0", "--leader-elect=false", "--kubeconfig=" + c.kubeconfig}
 	c.start(t, "kube-scheduler", common...)
 	c.start(t, "kube-controller-manager",
@@ -94,7 +94,7 @@ func (c *controlPlane) command(ctx context.Context, program string, args ...stri
 	return cmd
 }
 
-func (c *controlPlane) start(t *testing.T, program string, args ...string) {
+func (c *controlPlane) start(t testing.TB, program string, args ...string) {
 	cmd := c.command(t.Context(), program, args...)
 	var log bytes.Buffer
 	cmd.Stderr = &log
@@ -113,7 +113,7 @@ type output struct {
 }
 
 // kubectl runs it, or hwfit as its plugin.
-func (c *controlPlane) kubectl(t *testing.T, stdin, line string) output {
+func (c *controlPlane) kubectl(t testing.TB, stdin, line string) output {
 	var stdout, stderr strings.Builder
 	cmd := c.command(t.Context(), "kubectl", strings.Fields(line)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
@@ -124,7 +124,7 @@ func (c *controlPlane) kubectl(t *testing.T, stdin, line string) output {
 }
 
 // expect is kubectl for a command that must exit with a status.
-func (c *controlPlane) expect(t *testing.T, status int, stdin, line string) output {
+func (c *controlPlane) expect(t testing.TB, status int, stdin, line string) output {
 	t.Helper()
 	out := c.kubectl(t, stdin, line)
 	if out.status != status {
@@ -133,33 +133,33 @@ func (c *controlPlane) expect(t *testing.T, status int, stdin, line string) outp
 	return out
 }
 
-func (c *controlPlane) write(t *testing.T, name, content string) (path string) {
+func (c *controlPlane) write(t testing.TB, name, content string) (path string) {
 	path = filepath.Join(c.home, name)
 	must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
-func read(t *testing.T, path string) string {
+func read(t testing.TB, path string) string {
 	data, err := os.ReadFile(path)
 	must(t, err)
 	return string(data)
 }
 
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	listener, err := net.Listen("tcp", loopback+":0")
 	must(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(time.Second) {
 		if time.Now().After(deadline) {

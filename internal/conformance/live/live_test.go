@@ -139,7 +139,7 @@ func (c *controlPlane) bearsOut(t *testing.T, before map[string]string) {
 	c.settlesAt(t, 8, drained.pending())
 }
 
-func contains(t *testing.T, text string, parts ...string) {
+func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

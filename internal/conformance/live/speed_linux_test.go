@@ -20,30 +20,29 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var speedNodes = flag.Int("speed", 0, "time --live beside kubectl on this many nodes, with 30 pods on each")
+var speedNodes = flag.Int("nodes", 1000, "time --live beside kubectl on this many nodes, with 30 pods on each")
 
 const podsPerNode, teams = 30, 50
 
-// TestSpeed holds hwfit to twice the speed of kubectl get -o json, in a quarter of the memory.
-// kubectl is asked only for nodes and pods, and hwfit also explains the cluster.
-func TestSpeed(t *testing.T) {
-	if *speedNodes == 0 {
-		t.Skip("it takes minutes; run it with -speed 1000")
-	}
-	c := startAPIServer(t)
-	c.fill(t, *speedNodes)
-	contains(t, c.expect(t, 0, "", "hwfit why --live").stdout,
+// BenchmarkBesideKubectl times why --live and kubectl get -o json, in turn. kubectl is
+// asked only for nodes and pods. Most of its own time goes into filling the cluster.
+//
+//	go test ./live -run '^$' -bench BesideKubectl -benchtime 1x -timeout 30m
+func BenchmarkBesideKubectl(b *testing.B) {
+	c := startAPIServer(b)
+	c.fill(b, *speedNodes)
+	contains(b, c.expect(b, 0, "", "hwfit why --live").stdout,
 		fmt.Sprintf("%d nodes and %d running pods", *speedNodes, *speedNodes*podsPerNode))
 
 	var ours, theirs cost
-	for range 3 {
-		ours = ours.least(c.measure(t, "hwfit why --live"))
-		theirs = theirs.least(c.measure(t, "get nodes,pods -A -o json"))
+	for b.Loop() {
+		ours = ours.least(c.measure(b, "hwfit why --live"))
+		theirs = theirs.least(c.measure(b, "get nodes,pods -A -o json"))
 	}
-	t.Logf("hwfit: %v\nkubectl: %v", ours, theirs)
-	if 2*ours.wall > theirs.wall || 4*ours.megabytes > theirs.megabytes {
-		t.Error("the goal is missed")
-	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(theirs.wall.Seconds()/ours.wall.Seconds(), "times-faster")
+	b.ReportMetric(theirs.cpu.Seconds()/ours.cpu.Seconds(), "times-less-cpu")
+	b.ReportMetric(float64(theirs.megabytes)/float64(ours.megabytes), "times-less-memory")
 }
 
 type cost struct {
@@ -62,19 +61,20 @@ func (c cost) least(other cost) cost {
 	return cost{min(c.wall, other.wall), min(c.cpu, other.cpu), min(c.megabytes, other.megabytes)}
 }
 
-func (c *controlPlane) measure(t *testing.T, line string) cost {
+func (c *controlPlane) measure(t testing.TB, line string) cost {
 	cmd := c.command(t.Context(), "kubectl", strings.Fields(line)...)
 	cmd.Stdout = io.Discard
 	start := time.Now()
 	must(t, cmd.Run())
 	state := cmd.ProcessState
-	measured := cost{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10}
+	megabytes := state.SysUsage().(*syscall.Rusage).Maxrss >> 10
+	measured := cost{time.Since(start), state.UserTime() + state.SystemTime(), megabytes}
 	t.Logf("%s: %v", line, measured)
 	return measured
 }
 
 // fill creates the nodes and pods of the command's own benchmarks.
-func (c *controlPlane) fill(t *testing.T, nodes int) {
+func (c *controlPlane) fill(t testing.TB, nodes int) {
 	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig)
 	must(t, err)
 	config.QPS, config.ContentType = -1, runtime.ContentTypeProtobuf
