@@ -217,7 +217,8 @@ func TestClusterRole(t *testing.T) {
 	for _, kind := range kinds.All {
 		if kind.Role != kinds.Record {
 			plural, _ := meta.UnsafeGuessKindToResource(kind.GroupKind().WithVersion(""))
-			resources[kind.Group] = append(resources[kind.Group], plural.Resource)
+			name := strings.Replace(plural.Resource, "aies", "ays", 1) // the guess is wrong for an overlay
+			resources[kind.Group] = append(resources[kind.Group], name)
 		}
 	}
 	var names []string

@@ -25,7 +25,8 @@ func readDocument[T any](t *testing.T, file string, index int) (into T) {
 
 func covers(groups, resources []string, kind schema.GroupKind) bool {
 	plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
-	return slices.Contains(groups, kind.Group) && slices.Contains(resources, plural.Resource)
+	name := strings.Replace(plural.Resource, "aies", "ays", 1) // the guess is wrong for an overlay
+	return slices.Contains(groups, kind.Group) && slices.Contains(resources, name)
 }
 
 func TestManifestsCoverEveryKind(t *testing.T) {
