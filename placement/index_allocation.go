@@ -265,6 +265,9 @@ func (s *state) allocateFor(q *Query, p *pod) {
 // usersOf returns the pods that use an allocation, sorted.
 func (s *state) usersOf(a *allocation) []*pod {
 	if a.pod != nil {
+		if s.devicesOf.At(a.pod) == nil {
+			return nil // a bare cluster keeps its devices, and does not list it
+		}
 		return []*pod{a.pod}
 	}
 	pods := slices.Collect(s.podsOfClaim.At(a.claim).Keys())

@@ -80,6 +80,9 @@ func (d *diagnosis) missingEvidence(claim placement.DeviceClaim) string {
 	if name == "" {
 		kind, name, others = "ResourceClaimTemplate", claim.Template, policies.ClaimTemplateNames(namespace)
 	}
+	if slices.Contains(others, name) {
+		return fmt.Sprintf("a quota keeps the %s %s from being created", kind, name)
+	}
 	line := fmt.Sprintf("the namespace %s has no %s %s", namespace, kind, name)
 	if len(others) > 0 {
 		line += ", only " + text.Few(others, 5)

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 
@@ -20,6 +21,10 @@ type setting struct {
 func settingsOf(pod *corev1.Pod, yield func(setting)) {
 	for key, value := range pod.Spec.NodeSelector {
 		yield(setting{path: "spec.nodeSelector", key: key, text: value})
+	}
+	for _, claim := range pod.Spec.ResourceClaims {
+		source := cmp.Or(claim.ResourceClaimName, claim.ResourceClaimTemplateName, new(""))
+		yield(setting{path: "spec.resourceClaims", key: "the claim " + claim.Name, text: *source})
 	}
 	for c := range podspec.Containers(pod) {
 		for name := range c.ResourceNames {

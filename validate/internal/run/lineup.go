@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
@@ -38,6 +39,7 @@ func (r *Run) lineUp() *lineup {
 		if o.IsPlaceable() && len(o.Sets) > 0 {
 			l.turns[i] = l.turnOf(o)
 		}
+		l.turns[i].isClaim = r.Inputs[i].ID.Row == kinds.ResourceClaim
 	})
 	return l
 }
@@ -46,6 +48,7 @@ func (r *Run) lineUp() *lineup {
 type turn struct {
 	priority int32
 	inQueue  int32 // its priority there
+	isClaim  bool
 	isDaemon bool
 	isUpdate bool
 
@@ -75,8 +78,10 @@ func (l *lineup) turnOf(o *prepare.Object) turn {
 
 // compareRank lets a workload come before those that it could evict, and a
 // DaemonSet before its equals, as it has no other node to go to.
+// ResourceClaims come first, as one that a quota refuses is not there for its pods.
 func (t turn) compareRank(other turn) int {
 	return cmp.Or(
+		falseFirst(other.isClaim, t.isClaim),
 		cmp.Compare(other.priority, t.priority),
 		falseFirst(other.isDaemon, t.isDaemon),
 		cmp.Compare(other.inQueue, t.inQueue),

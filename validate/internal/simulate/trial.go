@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hwfit/hwfit/internal/admission"
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/autoscale"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
@@ -58,6 +59,9 @@ func Try(view *state.View, o *prepare.Object, world World) *Trial {
 	t := &Trial{View: view, Object: o}
 	world.Quota = t.chargeObject(world.Quota)
 	t.start = world
+	if id := o.Input.ID; id.Row == kinds.ResourceClaim && len(t.Refusals) > 0 {
+		t.start = world.withoutResourceClaim(id.Namespace, id.Name)
+	}
 	if o.IsPlaceable() && len(t.Refusals) == 0 {
 		t.start.Cluster = t.withClaims(world.Cluster)
 		t.enter()

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 
 	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/placement"
@@ -100,6 +101,15 @@ func (w World) without(pods []placement.Pod) World {
 		w = w.fork()
 		w.remove(pods)
 	}
+	return w
+}
+
+// withoutResourceClaim is for one among the checked objects that is not created.
+func (w World) withoutResourceClaim(namespace, name string) World {
+	claim := new(resourcev1.ResourceClaim)
+	claim.Namespace, claim.Name = namespace, name
+	w = w.fork()
+	_ = w.Cluster.Delete(claim) // it is always accepted
 	return w
 }
 
