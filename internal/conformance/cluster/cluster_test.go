@@ -24,6 +24,7 @@ import (
 
 var (
 	scenarios = flag.Uint64("scenarios", 60, "the number of scenarios to draw")
+	devices   = flag.Uint64("device-scenarios", 30, "the number of further scenarios, in which pods claim devices")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first scenario")
 	atOnce    = flag.Int("at-once", 40, "the number of scenarios that run at the same time")
 	binary    = flag.String("hwfit", "", "the absolute path of an hwfit binary to ask in place of the library")
@@ -55,11 +56,15 @@ func TestVerdictsMatchCluster(t *testing.T) {
 		counts  = map[string]int{}
 	)
 	slots := make(chan struct{}, *atOnce)
-	for seed := *firstSeed; seed < *firstSeed+*scenarios && ctx.Err() == nil; seed++ {
+	for i := uint64(0); i < *scenarios+*devices && ctx.Err() == nil; i++ {
+		seed, withDevices := *firstSeed+i, i >= *scenarios
+		if withDevices {
+			seed -= *scenarios
+		}
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			outcome := c.try(ctx, t, seed)
+			outcome := c.try(ctx, t, seed, draw(seed, withDevices))
 			mu.Lock()
 			defer mu.Unlock()
 			counts[outcome]++
@@ -70,18 +75,17 @@ func TestVerdictsMatchCluster(t *testing.T) {
 	for _, outcome := range slices.Sorted(maps.Keys(counts)) {
 		t.Logf("%5d %s", counts[outcome], outcome)
 	}
-	if counts[unknown] > max(1, int(*scenarios)/50) {
+	if counts[unknown] > max(1, int(*scenarios+*devices)/50) {
 		t.Errorf("%d scenarios are unknown, though the dumps hold all that decides", counts[unknown])
 	}
 }
 
 // try plays one scenario, reports a difference, and returns how the two compared.
-func (c *controlPlane) try(ctx context.Context, t *testing.T, seed uint64) (outcome string) {
-	drawn := draw(seed)
+func (c *controlPlane) try(ctx context.Context, t *testing.T, seed uint64, drawn *scenario) (outcome string) {
 	p := &play{scenario: drawn, sandbox: &sandbox{controlPlane: c, name: drawn.name}, refusals: map[string]error{}}
 	outcome, report, err := p.run(ctx, seed, t.TempDir())
 	if err := errors.Join(err, p.sandbox.clear(ctx)); err != nil {
-		t.Errorf("seed %d (%s): %v", seed, p.story, err)
+		t.Errorf("%s (%s): %v", p.name, p.story, err)
 		return "not played"
 	}
 	if outcome == bothRun || outcome == bothFail {
@@ -89,7 +93,7 @@ func (c *controlPlane) try(ctx context.Context, t *testing.T, seed uint64) (outc
 	}
 
 	dir := filepath.Join(*replays, drawn.name)
-	report = fmt.Sprintf("seed %d (%s): %s\n%s", seed, p.story, outcome, report)
+	report = fmt.Sprintf("%s (%s): %s\n%s", p.name, p.story, outcome, report)
 	if err := errors.Join(p.question.write(dir), os.WriteFile(dir+"/report.txt", []byte(report), 0o644)); err != nil {
 		t.Error(err)
 	}

@@ -58,7 +58,7 @@ podMaxBackoffSeconds: 1
 
 var controllers = []string{
 	"deployment", "replicaset", "statefulset", "daemonset", "job",
-	"resourcequota", "horizontalpodautoscaling", "persistentvolume-binder",
+	"resourcequota", "horizontalpodautoscaling", "persistentvolume-binder", "resource-claim-controller",
 }
 
 // startControlPlane starts one that runs until the test ends.
@@ -136,7 +136,7 @@ func (c *controlPlane) authorizeComponents(ctx context.Context, t *testing.T) {
 	name := metav1.ObjectMeta{Name: "components"}
 	role := &rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
 		{Verbs: []string{"get", "list", "watch"}, APIGroups: all, Resources: all},
-		{Verbs: all, APIGroups: []string{"apps", "batch", "autoscaling"}, Resources: all},
+		{Verbs: all, APIGroups: []string{"apps", "batch", "autoscaling", "resource.k8s.io"}, Resources: all},
 		{Verbs: all, APIGroups: []string{""}, Resources: []string{
 			"pods", "pods/binding", "persistentvolumes", "persistentvolumeclaims", "*/status",
 		}},

@@ -38,14 +38,20 @@ type drawing struct {
 // oversize is more than any node has.
 const oversize = 9
 
-func draw(seed uint64) *scenario {
+func draw(seed uint64, withDevices bool) *scenario {
 	d := &drawing{Rand: rand.New(rand.NewPCG(seed, 0))}
 	d.name = fmt.Sprint("seed-", seed)
 	d.podsOnly = d.chance(25)
 	d.resource = pick[corev1.ResourceName](d, gpu, gpu, gpu, corev1.ResourceCPU)
+	choices := stories
+	if withDevices {
+		d.name += "-devices"
+		d.resource = claimed
+		choices = deviceStories
+	}
 	d.drawNodes()
 
-	story := pick(d, stories...)
+	story := pick(d, choices...)
 	d.story = story.name
 	story.draw(d)
 	d.changes = slices.Insert(d.changes, 0, d.policies)
@@ -87,6 +93,9 @@ func (d *drawing) drawNodes() {
 		d.nodes = append(d.nodes, n)
 		d.free += capacity - capacity%d.unit
 		d.setUpWith(n)
+	}
+	if d.resource == claimed {
+		d.setUpDevices(capacities)
 	}
 	if d.chance(10) { // then the running pods differ from their templates
 		memory := corev1.ResourceList{"memory": resource.MustParse("1Gi")}
@@ -238,7 +247,7 @@ func (d *drawing) restrict(mayCloseNode bool) {
 	if d.chance(28) {
 		policies = append(policies, d.quota())
 	}
-	if d.chance(10) {
+	if d.chance(10) && d.resource != claimed {
 		policies = append(policies, d.limitRange())
 	}
 	if d.chance(12) {
@@ -273,6 +282,8 @@ func (d *drawing) quota() object {
 	}
 	spare := pick(d, -1, 0, 0, 1, 1, 2, 3, 4)
 	switch roll := d.IntN(100); {
+	case roll < 80 && d.resource == claimed:
+		return d.claimQuota(pods, used, spare)
 	case roll < 60:
 		return quota(d.name, "requests."+d.resource, amount(max(0, used+spare*d.unit)))
 	case roll < 85:

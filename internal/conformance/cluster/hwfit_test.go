@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 
 	"sigs.k8s.io/yaml"
 
@@ -47,7 +48,12 @@ func (q question) write(dir string) error {
 	)
 }
 
-func (q question) askLibrary() (validate.Result, error) {
+func (q question) askLibrary() (_ validate.Result, err error) {
+	defer func() { // a panic that ends the test would leave the control plane running
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("hwfit panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
 	checker, err := validate.New(validate.Options{})
 	if err != nil {
 		return validate.Result{}, err

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -47,6 +48,7 @@ func started(pod *corev1.Pod) *corev1.Pod {
 
 func unschedulable(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
+		turnedDown := c.Reason == corev1.PodReasonUnschedulable || strings.Contains(c.Message, "CEL runtime error")
+		return c.Type == corev1.PodScheduled && turnedDown
 	})
 }

@@ -39,6 +39,9 @@ type workload struct {
 
 	claim         *corev1.PersistentVolumeClaim // mounted by its pods
 	claimTemplate bool                          // a StatefulSet makes one like it for each pod
+
+	// With the resource claimed, a pod has the template of its size unless one of these is set.
+	deviceTemplate, sharedClaim string
 }
 
 func (w workload) object() object {
@@ -98,6 +101,9 @@ func (w workload) template() corev1.PodTemplateSpec {
 			Resources:       corev1.ResourceRequirements{Limits: corev1.ResourceList{w.resource: amount(w.size)}},
 			SecurityContext: securityContext(w.security),
 		}},
+	}
+	if w.resource == claimed {
+		w.claimDevices(&spec)
 	}
 	if w.claim != nil {
 		spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: w.claim.Name, MountPath: "/models"}}
@@ -197,7 +203,9 @@ func namespace(name, securityLevel string) *corev1.Namespace {
 
 func node(scenario string, i int, name corev1.ResourceName, capacity int) *corev1.Node {
 	resources := corev1.ResourceList{"cpu": amount(64), "memory": resource.MustParse("64Gi"), "pods": amount(110)}
-	resources[name] = amount(capacity)
+	if name != claimed {
+		resources[name] = amount(capacity)
+	}
 	n := &corev1.Node{
 		ObjectMeta: clusterScoped(scenario, fmt.Sprint("node-", i)),
 		Status: corev1.NodeStatus{

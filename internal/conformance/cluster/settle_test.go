@@ -11,6 +11,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -80,17 +81,19 @@ func (s *sandbox) playNodes(ctx context.Context) error {
 			return nil
 		}
 	}
-	return errors.Join(s.playKubelet(ctx), s.playProvisioner(ctx))
+	return errors.Join(s.playKubelet(ctx), s.playProvisioner(ctx), s.playGarbageCollector(ctx))
 }
 
-// retryCreations wakes the controllers that lack pods. One that a quota has
-// refused backs off for ever longer, and is not told when the quota has room.
+// retryCreations wakes the controllers that lack pods, and the one that makes their claims.
+// One that a quota has refused backs off for ever longer, and is not told when the quota has room.
 func (s *sandbox) retryCreations(ctx context.Context) error {
 	if len(s.list("ResourceQuota")) == 0 {
 		return nil
 	}
 	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"example.com/woken": "%d"}}}`, time.Now().UnixNano())
-	for _, obj := range slices.Concat(s.list("ReplicaSet"), s.list("StatefulSet"), s.list("DaemonSet"), s.list("Job")) {
+	unclaimed := slices.DeleteFunc(s.list("Pod"), func(pod object) bool { return !s.awaitsClaim(pod.(*corev1.Pod)) })
+	makers := slices.Concat(s.list("ReplicaSet"), s.list("StatefulSet"), s.list("DaemonSet"), s.list("Job"))
+	for _, obj := range slices.Concat(makers, unclaimed) {
 		if s.progressOf(obj).done {
 			continue
 		}
@@ -112,7 +115,9 @@ func (s *sandbox) progressOf(obj object) progress {
 	p := progress{done: true}
 	switch obj := obj.(type) {
 	case *corev1.Pod:
-		p = podProgress(obj)
+		p = s.podProgress(obj)
+	case *resourcev1.ResourceClaim:
+		p = s.claimProgress(obj)
 	case *appsv1.ReplicaSet:
 		status, want := obj.Status, *obj.Spec.Replicas
 		p.detail = fmt.Sprintf("wants %d, has %d, %d available", want, status.Replicas, status.AvailableReplicas)
@@ -147,11 +152,13 @@ func (s *sandbox) progressOf(obj object) progress {
 	return p
 }
 
-func podProgress(pod *corev1.Pod) progress {
+func (s *sandbox) podProgress(pod *corev1.Pod) progress {
 	p := progress{detail: fmt.Sprintf("%s on %q, uid %.8s", pod.Status.Phase, pod.Spec.NodeName, pod.UID)}
 	switch {
 	case pod.DeletionTimestamp != nil:
 		p.moving = true
+	case s.awaitsClaim(pod):
+		p.detail += ", without its claim"
 	case pod.Status.Phase == corev1.PodPending:
 		p.moving = pod.Spec.NodeName != "" || pod.Status.NominatedNodeName != "" || !unschedulable(pod)
 	default:
@@ -224,7 +231,7 @@ func (s *sandbox) belowMinimum(autoscaler *autoscalingv2.HorizontalPodAutoscaler
 	return false
 }
 
-// counted reports whether a quota's status agrees with the pods.
+// counted reports whether a quota's status agrees with the pods and claims.
 func (s *sandbox) counted(quota *corev1.ResourceQuota) bool {
 	var pods, gpus, cpus int64
 	for _, obj := range s.list("Pod") {
@@ -236,6 +243,7 @@ func (s *sandbox) counted(quota *corev1.ResourceQuota) bool {
 		}
 	}
 	actual := map[corev1.ResourceName]int64{"pods": pods, "requests." + gpu: gpus, "requests.cpu": cpus}
+	actual[claimCount], actual[deviceCount(s.name)] = s.claimUsage()
 	for name := range quota.Spec.Hard {
 		used, reported := quota.Status.Used[name]
 		if want, known := actual[name]; !reported || known && used.Value() != want {
