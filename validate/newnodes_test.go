@@ -39,7 +39,8 @@ func TestEveryCallStartsTheSameNode(t *testing.T) {
 		dump := readFile(t, filepath.Join("testdata", "clusters", file))
 		dump = strings.Replace(dump, "{name: serving}", "{name: default}", 1) // the pod selects no ComputeClass
 		var snapshot strings.Builder
-		must(t, manifest.WriteSnapshot(&snapshot, manifest.SnapshotOptions{}, manifest.Stream(file, strings.NewReader(dump))))
+		input := manifest.Stream(file, strings.NewReader(dump))
+		must(t, manifest.WriteSnapshot(&snapshot, manifest.SnapshotOptions{}, input))
 		t.Run(file, func(t *testing.T) { checkNewNode(t, dump, want) })
 		t.Run(file+" as a snapshot", func(t *testing.T) { checkNewNode(t, snapshot.String(), want) })
 	}

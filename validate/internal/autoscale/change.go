@@ -98,12 +98,12 @@ func (p *Pool) declare(r corev1.NodeSelectorRequirement) *Change {
 
 // enlarge allows the cheapest other instance type that takes the pod and has the same GPUs.
 func enlarge(r Refusal, pod *Pod) *Change {
-	sameButForSize := func(m *machine) bool {
-		return m.model == r.room.model && m.labels[corev1.LabelArchStable] == r.room.labels[corev1.LabelArchStable]
+	isUnlike := func(m *machine) bool {
+		return m.model != r.room.model || m.labels[corev1.LabelArchStable] != r.room.labels[corev1.LabelArchStable]
 	}
 	wider := *r.Pool
 	wider.rooms = new(atomic.Pointer[rooms])
-	wider.machines = slices.DeleteFunc(slices.Clone(wider.forbidden), func(m *machine) bool { return !sameButForSize(m) })
+	wider.machines = slices.DeleteFunc(slices.Clone(wider.forbidden), isUnlike)
 	for _, room := range wider.roomsBeside(pod.daemons) {
 		if pods, _ := room.holds(pod.requests); pods == 0 {
 			continue
@@ -157,7 +157,8 @@ func (p *Pool) ModelSelector(models []string) (key, value string, ok bool) {
 // HasOtherModels reports whether a node of the pool is known to have another model than these, or none.
 func (p *Pool) HasOtherModels(models []string) bool {
 	isKnown := p.provider != nil || p.modelKey != ""
-	return isKnown && slices.ContainsFunc(p.machines, func(m *machine) bool { return !slices.Contains(models, m.model) })
+	isOther := func(m *machine) bool { return !slices.Contains(models, m.model) }
+	return isKnown && slices.ContainsFunc(p.machines, isOther)
 }
 
 // Selector returns the label by which a pod selects a pool that serves no other.

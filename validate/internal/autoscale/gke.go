@@ -88,7 +88,8 @@ func (b *builder) gkePools() (pools []*Pool) {
 		for _, priority := range class.Spec.Priorities {
 			pools = append(pools, b.priorityPool(class, priority, isAutopilot))
 		}
-		if name := class.Metadata.Name; class.Spec.WhenUnsatisfiable == "ScaleUpAnyway" || len(class.Spec.Priorities) == 0 {
+		name := class.Metadata.Name
+		if class.Spec.WhenUnsatisfiable == "ScaleUpAnyway" || len(class.Spec.Priorities) == 0 {
 			what := "ComputeClass " + name + ", which falls back on any node that the cluster may create"
 			pools = append(pools, class.restrict(opaquePool("ComputeClass", name, what, "")))
 		} else {
@@ -153,7 +154,8 @@ func (b *builder) priorityPool(class *computeClass, pr priority, isAutopilot boo
 	p.setLabels(pr.NodeLabels)
 	p.taints = slices.Concat(spec.NodePoolConfig.Taints, pr.Taints)
 	if p.chosenBy != "" {
-		p.taints = append(p.taints, corev1.Taint{Key: computeClassKey, Value: name, Effect: corev1.TaintEffectNoSchedule})
+		own := corev1.Taint{Key: computeClassKey, Value: name, Effect: corev1.TaintEffectNoSchedule}
+		p.taints = append(p.taints, own)
 	}
 	for _, zones := range [][]string{spec.PriorityDefaults.Location.Zones, pr.Location.Zones} {
 		if len(zones) > 0 {
@@ -204,7 +206,9 @@ func (b *builder) gkeProvider() *provider {
 		machineKeys: setOf(gkePrefix, "machine-family gke-accelerator gke-accelerator-count gke-gpu"),
 		labelsOf:    gceLabels,
 		open: map[string]values{
-			corev1.LabelOSStable: oneOf("linux"), corev1.LabelTopologyZone: present, corev1.LabelTopologyRegion: present,
+			corev1.LabelOSStable:       oneOf("linux"),
+			corev1.LabelTopologyZone:   present,
+			corev1.LabelTopologyRegion: present,
 		},
 		isUnlisted: func(key string) bool {
 			return strings.HasPrefix(key, gkePrefix) || strings.HasSuffix(podspec.Domain(key), ".gke.io")

@@ -201,7 +201,8 @@ func (g *machineGroup) capacity(template *machineTemplate) amounts {
 	capacity := amountsOf(template.Status.Capacity)
 	capacity[corev1.ResourcePods] = cmp.Or(capacity[corev1.ResourcePods], defaultMaxPods*podspec.Unit)
 	read := func(name corev1.ResourceName, key, unit string) {
-		if q, err := quantity.Parse(g.Metadata.Annotations[key] + unit); err == nil && podspec.Milli(q) > 0 && name != "" {
+		q, err := quantity.Parse(g.Metadata.Annotations[key] + unit)
+		if err == nil && podspec.Milli(q) > 0 && name != "" {
 			capacity[name] = podspec.Milli(q)
 		}
 	}
@@ -245,7 +246,8 @@ func (g *machineGroup) nodeLabels() map[string]string {
 	for key, value := range template.Metadata.Labels {
 		domain := "." + podspec.Domain(key)
 		reachesNodes := domain == ".node-role.kubernetes.io" ||
-			strings.HasSuffix(domain, ".node-restriction.kubernetes.io") || strings.HasSuffix(domain, ".node.cluster.x-k8s.io")
+			strings.HasSuffix(domain, ".node-restriction.kubernetes.io") ||
+			strings.HasSuffix(domain, ".node.cluster.x-k8s.io")
 		if reachesNodes && !g.isOpenShift() {
 			labels[key] = value
 		}

@@ -163,9 +163,10 @@ func (b *builder) karpenterPool(np *nodePool) *Pool {
 	for name, value := range template.Metadata.Labels {
 		p.addRequirement(poolRequirement{Key: name, Operator: corev1.NodeSelectorOpIn, Values: []string{value}})
 	}
+	zones := len(class.zones().listed)
 	for _, r := range template.Spec.Requirements {
 		p.addRequirement(r)
-		if zones := len(class.zones().listed); r.Key == corev1.LabelTopologyZone && zones > 0 && int(r.MinValues) > zones {
+		if r.Key == corev1.LabelTopologyZone && zones > 0 && int(r.MinValues) > zones {
 			p.closed = fmt.Sprintf("has minValues: %d for %s, and its subnets are in %d", r.MinValues, r.Key, zones)
 		}
 	}
@@ -209,8 +210,10 @@ func (b *builder) karpenterProvider(group string) *provider {
 	default:
 		p = &provider{
 			machineKeys: setOf("", ""), open: map[string]values{},
-			nameParts:  func(name string) (string, string) { return name, "" },
-			isUnlisted: func(key string) bool { return podspec.Domain(key) == group || strings.HasPrefix(key, "karpenter.") },
+			nameParts: func(name string) (string, string) { return name, "" },
+			isUnlisted: func(key string) bool {
+				return podspec.Domain(key) == group || strings.HasPrefix(key, "karpenter.")
+			},
 		}
 	}
 	p.isKarpenter, p.types = true, b.catalog.InstanceTypes(p.cloud)

@@ -91,7 +91,7 @@ func (o *Offer) Misread() (Refusal, bool) {
 		}
 	}
 	if r.Cause == Misread && isAnyUsable {
-		r.Doubt = fmt.Sprintf("which instance type %s chooses, as the pod cannot use some that Karpenter allows", o.Pool)
+		r.Doubt = "which instance type " + o.Pool.String() + " chooses, as the pod cannot use them all"
 	}
 	return r, r.Cause == Misread
 }
@@ -129,12 +129,13 @@ func (p *provider) ignores(pod *Pod) string {
 		return "starts no node for a pod whose affinity has matchFields"
 	}
 	if pod.shunsKarpenter() {
-		return "starts no node for a pod whose selector, first term and heaviest preference leave no value of " + nodePoolKey
+		return "starts no node for a pod whose selector, first term and heaviest preference leave no value of " +
+			nodePoolKey
 	}
 	for _, t := range pod.terms {
 		if i := slices.IndexFunc(t, p.refuses); i >= 0 {
 			written := podspec.Requirement{NodeSelectorRequirement: t[i].written}
-			return fmt.Sprintf("starts no node for a pod that has %s in any term, as Karpenter does not accept that", written)
+			return fmt.Sprintf("starts no node for a pod that has %s in any term, which Karpenter refuses", written)
 		}
 	}
 	return ""

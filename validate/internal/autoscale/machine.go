@@ -150,7 +150,8 @@ func (p *Pool) roomsBeside(daemons []*live.Daemon) []*room {
 	var names []string
 	for _, daemon := range daemons {
 		isKeptOut := func(t corev1.Taint) bool {
-			return t.Effect != corev1.TaintEffectPreferNoSchedule && !placement.Tolerates(daemon.Pod.Spec.Tolerations, t)
+			isHard := t.Effect != corev1.TaintEffectPreferNoSchedule
+			return isHard && !placement.Tolerates(daemon.Pod.Spec.Tolerations, t)
 		}
 		if len(daemon.Pod.Spec.ResourceClaims) == 0 && !slices.ContainsFunc(p.taints, isKeptOut) {
 			pods = append(pods, NewPod(daemon.Pod, nil))

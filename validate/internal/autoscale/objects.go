@@ -171,7 +171,8 @@ func (o *Objects) Labels() (samples []map[string]string) {
 	}
 	for _, p := range o.nodePools {
 		if t := p.Spec.Template; t != nil {
-			samples = append(samples, t.Metadata.Labels, byProvider[providerGroup(t.Spec.NodeClassRef, t.Spec.Requirements)])
+			group := providerGroup(t.Spec.NodeClassRef, t.Spec.Requirements)
+			samples = append(samples, t.Metadata.Labels, byProvider[group])
 		} else {
 			samples = slices.AppendSeq(samples, maps.Values(byProvider))
 		}

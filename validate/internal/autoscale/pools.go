@@ -78,7 +78,8 @@ func (ps Pools) attempts(pod *Pod) iter.Seq2[*Pool, attempt] {
 			}
 		}
 		for _, p := range ps.all() {
-			if !p.isKarpenter() && slices.ContainsFunc(pod.terms, func(t term) bool { return !yield(p, attempt{term: t}) }) {
+			stops := func(t term) bool { return !yield(p, attempt{term: t}) }
+			if !p.isKarpenter() && slices.ContainsFunc(pod.terms, stops) {
 				return
 			}
 		}

@@ -162,7 +162,9 @@ func (ps Pools) refusalOf(p *Pool, pod *Pod, t term) Refusal {
 }
 
 // leastMachine is smaller than any that a cloud sells.
-var leastMachine = &machine{capacity: amounts{corev1.ResourceCPU: podspec.Unit, corev1.ResourceMemory: podspec.Mebibyte}}
+var leastMachine = &machine{
+	capacity: amounts{corev1.ResourceCPU: podspec.Unit, corev1.ResourceMemory: podspec.Mebibyte},
+}
 
 // doubt says what could give a pod a node of a pool, though none of the pool's known machines takes it.
 func (ps Pools) doubt(pod *Pod, labels narrowing, r *Refusal) (what, hint string) {

@@ -50,7 +50,8 @@ type poolSearch struct {
 func (s *poolSearch) run() (found []poolFix) {
 	const mostEdits = 3 // a pod that was written for another cluster has a selector and taints to mend
 	t := s.trial
-	start := poolFix{Fix: &fix.Fix{Draft: t.DraftOf(t.Before.Cluster, t.Plan, s.failure.Sets...)}, pools: t.Before.Pools}
+	draft := t.DraftOf(t.Before.Cluster, t.Plan, s.failure.Sets...)
+	start := poolFix{Fix: &fix.Fix{Draft: draft}, pools: t.Before.Pools}
 	s.push(start, t.Growth.Refusals)
 	for trials := 0; len(s.steps) > 0 && trials < maxTrials && len(found) < 2; trials++ {
 		step := s.steps[0]

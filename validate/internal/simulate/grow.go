@@ -238,7 +238,8 @@ func (t *Trial) growGroups(g *grower, s shortage, group workload.Group) {
 	var domains []string
 	if group.Topology != "" {
 		held := t.DomainHolders(g.cluster, group)
-		domains = slices.DeleteFunc(g.pools.Values(group.Topology), func(domain string) bool { return held[domain] != "" })
+		isHeld := func(domain string) bool { return held[domain] != "" }
+		domains = slices.DeleteFunc(g.pools.Values(group.Topology), isHeld)
 	}
 	for isServed := true; isServed && s.parts[members[0].Set].Count > 0; {
 		isServed = false
@@ -291,7 +292,8 @@ func (w *World) growForPending() {
 	g.cluster = w.Cluster
 	for rest := w.pending; len(rest) > 0; {
 		p, n := rest[0], 1
-		for n < len(rest) && p.Owner.Kind == "ReplicaSet" && rest[n].Owner == p.Owner && rest[n].Namespace == p.Namespace {
+		isSibling := func(other *live.Pending) bool { return other.Owner == p.Owner && other.Namespace == p.Namespace }
+		for n < len(rest) && p.Owner.Kind == "ReplicaSet" && isSibling(rest[n]) {
 			n++
 		}
 		if w.wantsRoom(p) && p.Owner.Kind != "DaemonSet" {

@@ -107,7 +107,8 @@ func (d drawer) requirement(keys ...[]string) corev1.NodeSelectorRequirement {
 		return corev1.NodeSelectorRequirement{Key: key, Operator: "Gt", Values: []string{strconv.Itoa(max(n-1, 0))}}
 	}
 	r := corev1.NodeSelectorRequirement{
-		Key: pick(d, pick(d, keys...)...), Operator: pick(d, in, in, in, in, in, notIn, notIn, exists, exists, doesNotExist),
+		Key:      pick(d, pick(d, keys...)...),
+		Operator: pick(d, in, in, in, in, in, notIn, notIn, exists, exists, doesNotExist),
 	}
 	if r.Operator == in || r.Operator == notIn {
 		r.Values = d.values(r.Key)
@@ -187,7 +188,8 @@ func (d drawer) poolRequirements() (all []v1.NodeSelectorRequirementWithMinValue
 	}
 	if d.oneIn(6) {
 		key := pick(d, instance+"family", corev1.LabelInstanceTypeStable, instance+"cpu", corev1.LabelTopologyZone)
-		all = append(all, v1.NodeSelectorRequirementWithMinValues{Key: key, Operator: exists, MinValues: new(1 + d.IntN(4))})
+		least := 1 + d.IntN(4)
+		all = append(all, v1.NodeSelectorRequirementWithMinValues{Key: key, Operator: exists, MinValues: &least})
 	}
 	return all
 }
@@ -333,7 +335,8 @@ func (d drawer) requests() corev1.ResourceList {
 		requests[nvidiaGPU] = count(pick(d, 1, 1, 1, 1, 2, 4, 8))
 	}
 	if d.oneIn(15) {
-		requests[pick[corev1.ResourceName](d, "amd.com/gpu", "vpc.amazonaws.com/efa", "nvidia.com/mig-1g.10gb")] = count(1)
+		name := pick[corev1.ResourceName](d, "amd.com/gpu", "vpc.amazonaws.com/efa", "nvidia.com/mig-1g.10gb")
+		requests[name] = count(1)
 	}
 	return requests
 }
