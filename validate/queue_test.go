@@ -103,6 +103,14 @@ func TestQueueCapacity(t *testing.T) {
 	}
 }
 
+func TestQueueCapacityOfWhatIsScaledToZero(t *testing.T) {
+	idle := strings.Replace(queuedJob, "spec:\n  template:", "spec:\n  parallelism: 0\n  template:", 1)
+	all, _ := newChecker(t, validate.Options{}, queueCluster(t)).CapacityEach(documents("app.yaml", idle)...)
+	if got := all[0]; got.Pods != 4 || got.Verdict != validate.Fits {
+		t.Errorf("got %+v, want the 4 pods of the flavor h100", got)
+	}
+}
+
 func TestQueueInLongCycleOfCohorts(t *testing.T) {
 	const cohorts = 5000
 	const format = "{apiVersion: kueue.x-k8s.io/v1beta2, kind: Cohort, metadata: {name: c%d}, spec: {parentName: c%d}}"

@@ -81,6 +81,7 @@ func (a *attempt) noteMisfits(members []int, g *group, o *offer, total amounts) 
 			continue
 		}
 		m := Misfit{Set: members[0], Flavor: o.Flavor, Cause: InUse, cell: c, wanted: amount{c.resource, value}}
+		m.isShared = a.usage.get(c.slot) > 0
 		if value > c.most {
 			m.Cause = TooLarge
 		}

@@ -38,11 +38,12 @@ type Misfit struct {
 	Flavor *Flavor // nil if the cause is about none
 	Cause  Cause
 
-	wanted amount // with what the sets before it take
-	stops  bool   // see [attempt.stopAfter]
-	cell   *cell
-	levels []string
-	search *search
+	wanted   amount // with what the sets before it take
+	isShared bool   // those take some
+	stops    bool   // see [attempt.stopAfter]
+	cell     *cell
+	levels   []string
+	search   *search
 }
 
 // Resource returns the one that is short, or "".
@@ -109,6 +110,9 @@ func (d *Decision) Describe(m *Misfit) string {
 			m.Flavor.Topology, t.topology.missingLevel(m.levels), text.Names(m.levels))
 	default:
 		why = d.describeSearch(m)
+	}
+	if m.isShared {
+		why = "with the pod sets before them, " + why
 	}
 	return "flavor " + m.Flavor.Name + ": " + why
 }

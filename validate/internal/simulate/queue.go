@@ -97,10 +97,9 @@ func (t *Trial) queues(w World) *kueue.Ledger {
 // enter takes the object through its queue, if it has one that can be asked, and places the pods.
 func (t *Trial) enter() {
 	o := t.Object
-	hasPods := slices.ContainsFunc(o.Sets, func(s *prepare.Set) bool { return s.Count > 0 })
 	isRefused := slices.ContainsFunc(o.Sets, func(s *prepare.Set) bool { return s.Query == nil })
 	isKnown := !o.ProfileUnknown && len(o.Workload.Missing) == 0
-	isIdle := !hasPods && !o.Exists || o.Workload.Suspended && o.Workload.Queue == ""
+	isIdle := o.Workload.Suspended && o.Workload.Queue == ""
 	if o.Queue.Unit == kueue.Unmanaged || isRefused || !isKnown || isIdle {
 		t.run()
 		return
