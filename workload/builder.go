@@ -166,6 +166,15 @@ func (b *builder) groupLast(replicas, size int, label string) {
 	}
 }
 
+// groupLastTwo says that the two sets last added are some groups, each of one leader and its workers.
+func (b *builder) groupLastTwo(replicas, workers int) {
+	last := len(b.sets) - 1
+	b.Groups = append(b.Groups, Group{Replicas: replicas, Members: []Member{{last - 1, 1}, {last, workers}}})
+}
+
+// servingHelpers are words in the names of the roles that stand before a model.
+var servingHelpers = []string{"router", "routing", "proxy", "gateway", "frontend", "planner", "scheduler"}
+
 // markHelpers makes some sets auxiliary, unless they ask for a device or there is no other set.
 func (b *builder) markHelpers(sets ...*PodSet) {
 	for _, s := range sets {

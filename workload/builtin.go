@@ -63,6 +63,9 @@ func readDeployment(b *builder, spec *appsv1.DeploymentSpec) {
 func readStatefulSet(b *builder, spec *appsv1.StatefulSetSpec) {
 	s := b.replicated(&spec.Template, spec.Selector, spec.Replicas)
 	b.asStatefulSet(s)
+	if s.Count > 0 {
+		b.checkNameWith(revisionSuffix)
+	}
 	b.Ordered = spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	if spec.Ordinals != nil {
 		s.FirstOrdinal = int(spec.Ordinals.Start)
@@ -86,6 +89,7 @@ func readDaemonSet(b *builder, spec *appsv1.DaemonSetSpec) {
 
 func readJob(b *builder, spec *batchv1.JobSpec) {
 	b.job(mainSet, spec, specAt, b.name)
+	b.checkCompletions(spec, specAt)
 	b.Finite, b.Immutable, b.Suspended = true, true, isTrue(spec.Suspend)
 	b.selectBy(batchv1.JobNameLabel, b.name)
 	own := b.name
@@ -117,10 +121,21 @@ func (b *builder) job(name string, spec *batchv1.JobSpec, at Location, jobName s
 	if !isTrue(spec.ManualSelector) {
 		b.jobLabels(s, jobName)
 	}
-	if mode := spec.CompletionMode; mode != nil && *mode == batchv1.IndexedCompletion {
+	if isIndexed(spec) {
 		s.vary(batchv1.JobCompletionIndexAnnotation)
 	}
 	return s
+}
+
+func isIndexed(spec *batchv1.JobSpec) bool {
+	return spec.CompletionMode != nil && *spec.CompletionMode == batchv1.IndexedCompletion
+}
+
+// checkCompletions refuses the Job whose spec is at the location, if the API server would find it no indexes.
+func (b *builder) checkCompletions(spec *batchv1.JobSpec, at Location) {
+	if isIndexed(spec) && spec.Parallelism != nil && spec.Completions == nil {
+		b.refuse(field.Required(b.path(at.Child("completions")), "an Indexed Job with a parallelism needs it"))
+	}
 }
 
 func (b *builder) jobLabels(s *PodSet, jobName string) {
@@ -192,7 +207,7 @@ func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at 
 	switch strategy.Type {
 	case "", appsv1.RollingUpdateDeploymentStrategyType:
 		limits := cmp.Or(strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
-		return b.rollingUpdate(*limits, replicas, at, "rollingUpdate")
+		return b.rollingUpdate(limits, replicas, at)
 	case appsv1.RecreateDeploymentStrategyType:
 		if strategy.RollingUpdate != nil {
 			b.refuse(field.Forbidden(b.path(at).Child("rollingUpdate"), "must be left out when the type is Recreate"))
@@ -203,31 +218,30 @@ func (b *builder) rollout(strategy *appsv1.DeploymentStrategy, replicas int, at 
 	return nil
 }
 
-// rollingUpdate resolves the limits, which are written under a key of the strategy.
-func (b *builder) rollingUpdate(limits appsv1.RollingUpdateDeployment, replicas int, at Location, key string) *Rollout {
+// rollingUpdate resolves the limits of the strategy at the location.
+func (b *builder) rollingUpdate(limits *appsv1.RollingUpdateDeployment, replicas int, at Location) *Rollout {
 	r := &Rollout{Path: b.path(at)}
-	zeros := 0
-	pods := func(limit *intstr.IntOrString, name string, roundUp bool) int {
-		limit = cmp.Or(limit, &defaultRollingLimit)
-		written, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, roundUp)
-		if err != nil || written < 0 || written > math.MaxInt32 || strings.ContainsAny(limit.StrVal, "+-") {
-			const detail = "must be a number of pods or a percentage, such as 25%"
-			b.refuse(field.Invalid(r.Path.Child(key, name), limit.String(), detail))
-			return 0
-		}
-		if written == 0 {
-			zeros++
-		}
-		n, _ := intstr.GetScaledValueFromIntOrPercent(limit, replicas, roundUp)
-		return saturate(int64(n))
-	}
-	r.MaxSurge = pods(limits.MaxSurge, "maxSurge", true)
-	r.MaxUnavailable = pods(limits.MaxUnavailable, "maxUnavailable", false)
-	if zeros == 2 {
-		b.refuse(field.Invalid(r.Path.Child(key, "maxUnavailable"), 0, "must not be 0 when maxSurge is 0"))
+	surgeAt, unavailableAt := r.Path.Child("rollingUpdate", "maxSurge"), r.Path.Child("rollingUpdate", "maxUnavailable")
+	var surge, unavailable int // as written
+	r.MaxSurge, surge = b.rollingLimit(limits.MaxSurge, replicas, true, surgeAt)
+	r.MaxUnavailable, unavailable = b.rollingLimit(limits.MaxUnavailable, replicas, false, unavailableAt)
+	if surge == 0 && unavailable == 0 {
+		b.refuse(field.Invalid(unavailableAt, 0, "must not be 0 when maxSurge is 0"))
 	}
 	if r.MaxSurge == 0 && r.MaxUnavailable == 0 {
 		r.MaxUnavailable = 1
 	}
 	return r
+}
+
+// rollingLimit returns the replicas that a limit comes to, and its number or percentage. For a bad one they are 1.
+func (b *builder) rollingLimit(limit *intstr.IntOrString, replicas int, up bool, path *field.Path) (n, written int) {
+	limit = cmp.Or(limit, &defaultRollingLimit)
+	written, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, up)
+	if err != nil || written < 0 || written > math.MaxInt32 || strings.ContainsAny(limit.StrVal, "+-") {
+		b.refuse(field.Invalid(path, limit.String(), "must be a number of pods or a percentage, such as 25%"))
+		return 1, 1
+	}
+	n, _ = intstr.GetScaledValueFromIntOrPercent(limit, replicas, up)
+	return saturate(int64(n)), written
 }

@@ -55,15 +55,15 @@ spec:
 
 func ExampleNewReader() {
 	reader, err := workload.NewReader(workload.Kind{
-		Group: "argoproj.io", Kind: "Rollout",
+		Group: "apps.kruise.io", Kind: "CloneSet",
 		Pods: []workload.Pods{{Template: "spec.template", Count: "spec.replicas"}},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
 	w, err := reader.Read(load(`
-apiVersion: argoproj.io/v1alpha1
-kind: Rollout
+apiVersion: apps.kruise.io/v1alpha1
+kind: CloneSet
 spec:
   replicas: 3
   template: {spec: {containers: [{name: server}]}}`), "")

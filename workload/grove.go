@@ -53,7 +53,7 @@ func readPodCliqueSet(b *builder, spec *podCliqueSetSpec) {
 		size := max(b.count(clique.Spec.Replicas, 1, countAt), 1)
 		b.scale(s, times(replicas, size), countAt)
 		ungrouped[clique.Name] = Member{i, size}
-		if hasWord(strings.ToLower(clique.Name), []string{"frontend", "router", "planner"}) {
+		if hasWord(strings.ToLower(clique.Name), servingHelpers) {
 			helpers = append(helpers, s)
 		}
 	}

@@ -50,17 +50,22 @@ func readJobSet(b *builder, spec *jobSetSpec) {
 // replicatedJob adds the pods of one entry of a JobSet with the given annotations.
 func (b *builder) replicatedJob(job *replicatedJob, at Location, annotations map[string]string) *PodSet {
 	jobName := b.name + "-" + job.Name + "-0"
-	s := b.job(job.Name, &job.Template.Spec, at.Child("template", "spec"), jobName)
+	jobSpec := job.Template.Spec
+	jobSpec.CompletionMode = cmp.Or(jobSpec.CompletionMode, new(batchv1.IndexedCompletion))
+	s := b.job(job.Name, &jobSpec, at.Child("template", "spec"), jobName)
 	perJob, replicas := s.Count, b.count(job.Replicas, 1, at, "replicas")
+	if replicas > 0 {
+		b.checkCompletions(&jobSpec, at.Child("template", "spec"))
+	}
+	if len(b.Missing) == 0 { // or the entry's name is a guess
+		b.checkJobNames(job.Name, replicas, &jobSpec)
+	}
 	s.Count = times(replicas, perJob)
 	s.label(jobSetPrefix+"jobset-name", b.name, jobSetPrefix+"group-name", cmp.Or(job.GroupName, "default"),
 		jobSetPrefix+"replicatedjob-name", job.Name, jobSetPrefix+"replicatedjob-replicas", strconv.Itoa(replicas),
 		jobSetPrefix+"restart-attempt", "0", jobSetPrefix+"job-index", "0", jobSetPrefix+"job-key", b.standIn(s))
 	s.vary(jobSetPrefix+"jobset-uid", jobSetPrefix+"job-global-index", jobSetPrefix+"global-replicas",
 		jobSetPrefix+"group-replicas", jobSetPrefix+"job-group-index", jobSetPrefix+"priority")
-	if job.Template.Spec.CompletionMode == nil {
-		s.vary(batchv1.JobCompletionIndexAnnotation)
-	}
 	if replicas > 1 {
 		s.CountPath = b.path(at.Child("replicas"))
 		s.vary(jobSetPrefix+"job-index", jobSetPrefix+"job-key")
@@ -93,6 +98,16 @@ func (b *builder) replicatedJob(job *replicatedJob, at Location, annotations map
 	return s
 }
 
+// checkJobNames refuses a JobSet whose last Job, or that Job's last pod, could not be a host name.
+func (b *builder) checkJobNames(entry string, replicas int, job *batchv1.JobSpec) {
+	suffix := "-" + entry + "-" + strconv.Itoa(replicas-1)
+	if isIndexed(job) && job.Completions != nil {
+		suffix += "-" + strconv.Itoa(int(*job.Completions)-1) + "-xxxxx"
+	}
+	b.checkServiceName()
+	b.checkNameWith(suffix)
+}
+
 // maxDependentJobs bounds a JobSet with dependencies, whose stages can take
 // quadratic space.
 const maxDependentJobs = 1000
@@ -112,6 +127,7 @@ func (b *builder) jobSet(jobs []replicatedJob, list Location) {
 		for k, dependency := range job.DependsOn {
 			j, ok := earlier[dependency.Name]
 			switch {
+			case dependency.Name == job.Name && b.sets[i].Count == 0: // it waits for ever, with no pods to start
 			case !ok:
 				at := list.index(i).Child("dependsOn").index(k).Child("name")
 				b.refuse(field.Invalid(b.path(at), dependency.Name, "must name an earlier entry"))

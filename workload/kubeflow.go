@@ -61,6 +61,19 @@ func checkRoles(container string, roles ...string) func(*builder) {
 	}
 }
 
+// refinePyTorchJob has the workers wait for the master, if there is one.
+func refinePyTorchJob(b *builder) {
+	checkRoles("pytorch", "Master", "Worker")(b)
+	if !slices.ContainsFunc(b.sets, func(s *PodSet) bool { return s.Name == "master" }) {
+		return
+	}
+	for _, s := range b.sets {
+		if s.Name == "worker" {
+			s.addInitContainer(sized("init-pytorch", cpuAndMemory("50m", "10Mi"), cpuAndMemory("100m", "20Mi")))
+		}
+	}
+}
+
 // chooseMaster labels the pod that leads a training job.
 func (b *builder) chooseMaster() {
 	var master *PodSet

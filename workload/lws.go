@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -47,29 +48,60 @@ func readLeaderWorkerSet(b *builder, spec *lwsSpec) {
 	worker.addClaims(spec.Group.Claims)
 	group := b.leaderWorkers(b.name, leader, worker, b.count(spec.Replicas, 1, replicasAt), size, replicasAt)
 	b.selectBy(lwsPrefix+"name", b.name)
-	limits := appsv1.RollingUpdateDeployment{
-		MaxSurge:       cmp.Or(spec.Strategy.Limits.MaxSurge, new(intstr.FromInt32(0))),
-		MaxUnavailable: cmp.Or(spec.Strategy.Limits.MaxUnavailable, new(intstr.FromInt32(1))),
+	group.Rollout = b.groupRollout(spec.Strategy.Limits, group.Replicas)
+	b.checkServiceName()
+	if size > 1 && group.Replicas > 0 { // each group's workers have a StatefulSet
+		b.checkNameWith("-" + strconv.Itoa(group.Replicas-1) + revisionSuffix)
+	} else if group.Replicas > 0 {
+		b.checkNameWith(revisionSuffix)
 	}
-	strategyAt := specAt.Child("rolloutStrategy")
-	group.Rollout = b.rollingUpdate(limits, group.Replicas, strategyAt, "rollingUpdateConfiguration")
+	b.readSubgroups(spec, group, size)
+}
 
-	policy := spec.Group.SubGroupPolicy
+// groupRollout resolves a LeaderWorkerSet's limits. Unlike a Deployment's, they must not round to no progress.
+func (b *builder) groupRollout(limits appsv1.RollingUpdateDeployment, replicas int) *Rollout {
+	const key = "rollingUpdateConfiguration"
+	limits.MaxSurge = cmp.Or(limits.MaxSurge, new(intstr.FromInt32(0)))
+	limits.MaxUnavailable = cmp.Or(limits.MaxUnavailable, new(intstr.FromInt32(1)))
+	r := &Rollout{Path: b.path(specAt.Child("rolloutStrategy"))}
+	at := r.Path.Child(key)
+	pods := func(limit *intstr.IntOrString, name string, roundUp bool) int {
+		n, written := b.rollingLimit(limit, replicas, roundUp, at.Child(name))
+		if limit.Type == intstr.String && written > 100 {
+			b.refuse(field.Invalid(at.Child(name), limit.String(), "must not be above 100%"))
+		}
+		return n
+	}
+	r.MaxSurge = pods(limits.MaxSurge, "maxSurge", true)
+	r.MaxUnavailable = pods(limits.MaxUnavailable, "maxUnavailable", false)
+	if r.MaxSurge == 0 && r.MaxUnavailable == 0 && replicas > 0 {
+		const detail = "must come to at least one group when maxSurge is 0"
+		b.refuse(field.Invalid(at.Child("maxUnavailable"), limits.MaxUnavailable.String(), detail))
+	}
+	return r
+}
+
+func (b *builder) readSubgroups(spec *lwsSpec, group *Group, size int) {
+	const topologyKey = lwsPrefix + "subgroup-exclusive-topology"
+	sizeAt := specAt.Child("leaderWorkerTemplate", "subGroupPolicy", "subGroupSize")
+	policy, topology := spec.Group.SubGroupPolicy, b.Meta.Annotations[topologyKey]
 	if policy == nil || policy.Size == nil {
+		if topology != "" {
+			b.refuse(field.Required(b.path(sizeAt), "the annotation "+topologyKey+" needs it"))
+		}
 		return
 	}
 	part, excluded := int(*policy.Size), policy.Type == "LeaderExcluded"
 	divides := func(pods int) bool { return part >= 1 && part <= size && pods%part == 0 }
 	if !divides(size-1) && (excluded || !divides(size)) {
 		const format = "must divide the number of workers, %d, or unless the leader is excluded the size, %d"
-		path := b.path(at.Child("subGroupPolicy", "subGroupSize"))
-		b.refuse(field.Invalid(path, part, fmt.Sprintf(format, size-1, size)))
+		b.refuse(field.Invalid(b.path(sizeAt), part, fmt.Sprintf(format, size-1, size)))
 		return
 	}
 	for _, s := range b.sets {
 		s.vary(lwsPrefix+"subgroup-index", lwsPrefix+"subgroup-key")
 	}
-	if topology := b.Meta.Annotations[lwsPrefix+"subgroup-exclusive-topology"]; topology != "" {
+	if topology != "" {
 		group.Subgroups = subgroups(group, size, part, excluded, topology)
 	}
 }

@@ -20,6 +20,7 @@ const (
 	odinGroup     = "odin.moreh.io"
 	trainerGroup  = "trainer.kubeflow.org"
 	kubeflowGroup = "kubeflow.org"
+	kthenaGroup   = "workload.serving.volcano.sh"
 	argoGroup     = "argoproj.io"
 )
 

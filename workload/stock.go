@@ -32,11 +32,13 @@ func init() {
 		{Group: "nvidia.com", Kind: "DynamoComponentDeployment"}: custom(readDynamoComponent),
 		{Group: "kaito.sh", Kind: "Workspace"}:                   custom(readWorkspace),
 		{Group: "kaito.sh", Kind: "InferenceSet"}:                custom(readInferenceSet),
+		{Group: kthenaGroup, Kind: "ModelServing"}:               custom(readModelServing),
 		{Group: "kubeai.org", Kind: "Model"}:                     custom(readKubeAIModel),
 
 		{Group: "leaderworkerset.x-k8s.io", Kind: "LeaderWorkerSet"}: custom(readLeaderWorkerSet),
 		{Group: "jobset.x-k8s.io", Kind: "JobSet"}:                   custom(readJobSet),
 		{Group: "grove.io", Kind: "PodCliqueSet"}:                    custom(readPodCliqueSet),
+		{Group: "workloads.x-k8s.io", Kind: "RoleBasedGroup"}:        custom(readRoleBasedGroup),
 		{Group: "keda.sh", Kind: "ScaledJob"}:                        custom(readScaledJob),
 		appWrapper:                                                   custom(readAppWrapper),
 
@@ -61,7 +63,7 @@ var declarations []byte
 
 // refinements add to a declared kind what its controller refuses, adds or leaves out.
 var refinements = map[string]func(*builder){
-	"PyTorchJob.kubeflow.org":           checkRoles("pytorch", "Master", "Worker"),
+	"PyTorchJob.kubeflow.org":           refinePyTorchJob,
 	"PaddleJob.kubeflow.org":            checkRoles("paddle", "Master", "Worker"),
 	"XGBoostJob.kubeflow.org":           checkRoles("xgboost", "Master", "Worker"),
 	"JAXJob.kubeflow.org":               checkRoles("jax", "Worker"),

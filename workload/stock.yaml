@@ -93,6 +93,16 @@
     - {paths: [spec.mpiReplicaSpecs.Worker.replicas], default: 0}
     varying: [training.kubeflow.org/replica-index]
 
+- group: sagemaker.amazonaws.com
+  kind: HyperPodPyTorchJob
+  finite: true
+  whole: true
+  pods:
+  - template: spec.replicaSpecs[].template
+    count: spec.replicaSpecs[].replicas
+    labels:
+      HPJob: $(name)
+
 - group: batch.volcano.sh
   kind: Job
   finite: true
@@ -134,7 +144,7 @@
     - {paths: [spec.replicas], default: 0}
     - {paths: ["spec.template.spec.roles[].replicas"], default: 0}
     - {paths: ["spec.template.spec.roles[].podGroupSize"], least: 1, whole: true}
-    helpers: [router, routing, proxy, gateway, frontend]
+    helpers: [router, routing, proxy, gateway, frontend, planner, scheduler]
     labels:
       storm-service-name: $(name)
       role-name: $(set)

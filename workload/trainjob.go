@@ -102,11 +102,11 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 			layers = append(layers, layer{spec: map[string]any{"containers": []any{node}}})
 		}
 		job.Template.Spec.Template = *b.merge(podAt, layers...)
+		pods := cmp.Or(job.Template.Spec.Parallelism, new(int32(1)))
 		if scaled {
-			n := int32(nodes)
-			job.Replicas = nil
-			job.Template.Spec.Parallelism, job.Template.Spec.Completions = &n, &n
+			pods, job.Replicas = new(int32(nodes)), nil
 		}
+		job.Template.Spec.Parallelism, job.Template.Spec.Completions = pods, pods
 
 		s := b.replicatedJob(&job, runtimeRefAt, annotations)
 		s.Spec, s.metadata, s.CountPath = podAt, podAt.parent().Child("metadata"), nil

@@ -19,6 +19,11 @@ given:
   spec:
     mlPolicy: {mpi: {runLauncherAsNode: true}}
     template: {spec: {replicatedJobs: [{name: launcher, template: *trainer}, {name: node, template: {spec: *node}}]}}
+- <<: *runtime
+  metadata: {name: side}
+  spec:
+    template:
+      spec: {replicatedJobs: [{name: node, template: *trainer}, {name: side, template: {spec: {<<: *node, parallelism: 3, completions: 1}}}]}
 cases:
 - name: job set in stages
   object: &set
@@ -49,6 +54,25 @@ cases:
     1 w [alpha.jobset.sigs.k8s.io/namespaced-job:default_a-w-0 ~alpha.jobset.sigs.k8s.io/no-schedule] spec.replicatedJobs[name=w].template.spec.template.spec.containers[name=c].resources
     suspended
     refused spec.replicatedJobs[0].dependsOn[0].name
+- name: the Jobs of a set are Indexed, and so need completions
+  object:
+    <<: *set
+    metadata: {name: a}
+    spec:
+      replicatedJobs:
+      - {name: w, template: {spec: &two {<<: *job, parallelism: 2}}}
+      - {name: loose, template: {spec: {<<: *two, completionMode: NonIndexed}}}
+      - {name: idle, replicas: 0, dependsOn: [{name: idle, status: Complete}], template: {spec: *two}}
+  want: |
+    2 w [] spec.replicatedJobs[name=w].template.spec.template.spec.containers[name=c].resources
+    2 loose [] spec.replicatedJobs[name=loose].template.spec.template.spec.containers[name=c].resources
+    0 idle [] spec.replicatedJobs[name=idle].template.spec.template.spec.containers[name=c].resources
+    refused spec.replicatedJobs[0].template.spec.completions
+- name: so does a plain Job
+  object: {apiVersion: batch/v1, kind: Job, spec: {<<: *two, completionMode: Indexed}}
+  want: |
+    2 main [] spec.template.spec.containers[name=c].resources
+    refused spec.completions
 - name: PyTorchJob with keys in any case
   object:
     apiVersion: kubeflow.org/v1
@@ -60,7 +84,7 @@ cases:
         master: {template: *torch}
   want: |
     1 master [] spec.pytorchReplicaSpecs.master.template.spec.containers[name=pytorch].resources
-    3 worker [] spec.pytorchReplicaSpecs.WORKER.template.spec.containers[name=pytorch].resources
+    3 worker [cpu=50m memory=10Mi] spec.pytorchReplicaSpecs.WORKER.template.spec.containers[name=pytorch].resources
 - name: stopped notebook
   object:
     apiVersion: kubeflow.org/v1beta1
@@ -117,3 +141,8 @@ cases:
     refused spec.podTemplateOverrides[0].spec.priorityClassName
     refused spec.podTemplateOverrides[0].spec.initContainers[0].name
     refused spec.podTemplateOverrides[0].targetJobs[1].name
+- name: Trainer gives every Job as many completions as pods
+  object: {<<: *train, spec: {runtimeRef: {name: side}, podSpecOverrides: [{targetJobs: [{name: node}]}]}}
+  want: |
+    1 node [cpu=2 ~runtime] spec.trainer.resourcesPerNode
+    3 side auxiliary [cpu=2 ~runtime] spec.podSpecOverrides[targetJobs=[map[name:side]]].containers[name=node].resources
