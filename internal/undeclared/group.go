@@ -31,9 +31,13 @@ var podlessGroups = []string{
 var podlessKind = regexp.MustCompile(`(Adapter|Autoscaler|Binding|Class|Config|Configuration|Default|Driver|Policy|` +
 	`Profile|Queue|Quota|Route|StorageContainer)$`)
 
+// runningKind matches those of them that run all the same.
+var runningKind = regexp.MustCompile(`(Deployment|Endpoint)Config$`)
+
 // MayMakePods reports whether a kind is a custom one that is not known to make none.
 func MayMakePods(kind schema.GroupKind) bool {
-	return strings.Contains(kind.Group, ".") && !within(kind, podlessGroups) && !podlessKind.MatchString(kind.Kind)
+	onlyConfigures := podlessKind.MatchString(kind.Kind) && !runningKind.MatchString(kind.Kind)
+	return strings.Contains(kind.Group, ".") && !within(kind, podlessGroups) && !onlyConfigures
 }
 
 func runsModels(kind schema.GroupKind) bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -102,7 +103,7 @@ func signOf(name string, value any) string {
 	switch text, isText := value.(string); {
 	case !isSet(value):
 		return ""
-	case isAccelerator(name) && isAmount(value), gpuField.MatchString(name):
+	case isAccelerator(corev1.ResourceName(name)) && isAmount(value), gpuField.MatchString(name):
 		return "asks for accelerators"
 	case isText && requestInText.MatchString(text):
 		return "asks for accelerators"
@@ -138,16 +139,26 @@ func isAmount(value any) bool {
 	return false
 }
 
-func isAccelerator(name string) bool {
-	resource := corev1.ResourceName(name)
-	return strings.Contains(name, "/") &&
+func isAccelerator(resource corev1.ResourceName) bool {
+	return strings.Contains(string(resource), "/") &&
 		(accel.Default().Resource(resource).IsDevice() || accelname.Guess(resource) == accel.Accelerator)
 }
 
+// hasAccelerators also knows SageMaker's names, which are EC2's after "ml.".
 func hasAccelerators(instanceType string) bool {
-	label, _ := accel.Default().Label(corev1.LabelInstanceTypeStable, strings.TrimPrefix(instanceType, "ml."))
-	return len(label.Models) > 0
+	return acceleratedTypes()[strings.ToLower(strings.TrimPrefix(instanceType, "ml."))]
 }
+
+var acceleratedTypes = sync.OnceValue(func() map[string]bool {
+	types := map[string]bool{}
+	for _, cloud := range []accel.Cloud{accel.AWS, accel.Azure, accel.GCP} {
+		for _, t := range accel.Default().InstanceTypes(cloud) {
+			others := slices.Collect(maps.Keys(t.Resources))
+			types[strings.ToLower(t.Name)] = t.Model != "" || slices.ContainsFunc(others, isAccelerator)
+		}
+	}
+	return types
+})
 
 // isContainer knows one that stands alone, or in a list of another name.
 func isContainer(name string, value any) bool {

@@ -23,6 +23,14 @@ func TestFind(t *testing.T) {
 		{custom, "{executor: {gpu: {quantity: 1}}}", "spec.executor.gpu"},
 		{custom, "{resourceClaims: [{name: a}]}", "spec.resourceClaims"},
 		{custom, "{vmSize: Standard_NC24ads_A100_v4}", "spec.vmSize"},
+		{custom, "{instanceType: g5.xlarge}", "spec.instanceType"},
+		{custom, "{server: {instanceTypes: [ml.m5.large, ml.g5.xlarge]}}", "spec.server.instanceTypes[1]"},
+		{custom, "{instance_type: ml.trn1.32xlarge}", "spec.instance_type"},
+		{custom, "{machineType: a3-highgpu-8g}", "spec.machineType"},
+		{custom, "{nodeSelector: {node.kubernetes.io/instance-type: p5.48xlarge}}",
+			"spec.nodeSelector[node.kubernetes.io/instance-type]"},
+		{"JumpStartModel.inference.sagemaker.aws.amazon.com", "{model: a}", "kind"},
+		{"InferenceEndpointConfig.inference.sagemaker.aws.amazon.com", "{instanceType: ml.g5.xlarge}", "spec.instanceType"},
 		{"Application.argoproj.io", `{values: "limits:\n  nvidia.com/gpu: 1"}`, "spec.values"},
 		{"Predictor.mlops.seldon.io", "{model: a}", "kind"},
 
@@ -32,6 +40,8 @@ func TestFind(t *testing.T) {
 		{"ClusterPolicy.nvidia.com", "{driver: {image: a, args: [b]}}", ""},
 		{"Queue.scheduling.volcano.sh", "{capability: {nvidia.com/gpu: 8}}", ""},
 		{"PodDefault.kubeflow.org", "{desc: a}", ""},
+		{"ClusterConfig.eksctl.io", "{instanceType: g5.xlarge}", ""},
+		{"LLMInferenceServiceConfig.serving.kserve.io", "{template: {containers: [{name: a}]}}", ""},
 		{"ConfigMap", "{gpus: 1}", ""},
 	} {
 		kind := schema.ParseGroupKind(test.kind)
