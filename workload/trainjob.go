@@ -77,11 +77,8 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 	runtime, object := b.trainingRuntime(spec)
 	annotations := spec.jobSetAnnotations(runtime)
 
-	nodes := b.count(cmp.Or(spec.Trainer.NumNodes, runtime.Policy.NumNodes), 1, nodesAt)
+	nodes := b.trainingNodes(spec, runtime)
 	mpi, jobs := runtime.Policy.MPI, runtime.Template.Spec.Jobs
-	if mpi != nil && mpi.LauncherIsNode {
-		nodes = max(nodes-1, 1)
-	}
 	isTrainer := func(job replicatedJob) bool { return job.Template.Labels[stepLabel] == "trainer" }
 	labelled := slices.ContainsFunc(jobs, isTrainer)
 
@@ -102,11 +99,7 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 			layers = append(layers, layer{spec: map[string]any{"containers": []any{node}}})
 		}
 		job.Template.Spec.Template = *b.merge(podAt, layers...)
-		pods := cmp.Or(job.Template.Spec.Parallelism, new(int32(1)))
-		if scaled {
-			pods, job.Replicas = new(int32(nodes)), nil
-		}
-		job.Template.Spec.Parallelism, job.Template.Spec.Completions = pods, pods
+		runtime.countPods(&job, isTrainer(job) || sized && !labelled, scaled, nodes)
 
 		s := b.replicatedJob(&job, runtimeRefAt, annotations)
 		s.Spec, s.metadata, s.CountPath = podAt, podAt.parent().Child("metadata"), nil
@@ -120,6 +113,32 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 	b.Suspended = spec.Suspend
 	b.jobSet(jobs, runtimeRefAt)
 	b.checkOverrides(spec, jobs)
+}
+
+// trainingNodes returns the pods that a job asks of the entry that it scales, or nil.
+func (b *builder) trainingNodes(spec *trainJobSpec, runtime *trainingRuntimeSpec) *int32 {
+	if spec.Trainer.NumNodes == nil {
+		return nil
+	}
+	nodes := b.count(spec.Trainer.NumNodes, 1, nodesAt)
+	if mpi := runtime.Policy.MPI; mpi != nil && mpi.LauncherIsNode {
+		nodes = max(nodes-1, 1)
+	}
+	return new(int32(nodes))
+}
+
+// countPods sets the pods of a copy of an entry. The runtime's numNodes goes to the
+// trainer's, even if that is a launcher, and then the job's nodes to the scaled one.
+func (r *trainingRuntimeSpec) countPods(job *replicatedJob, isTrainer, scaled bool, nodes *int32) {
+	pods := job.Template.Spec.Parallelism
+	if isTrainer {
+		pods, job.Replicas = r.Policy.NumNodes, nil
+	}
+	if scaled {
+		pods = cmp.Or(nodes, pods)
+	}
+	pods = cmp.Or(pods, new(int32(1)))
+	job.Template.Spec.Parallelism, job.Template.Spec.Completions = pods, pods
 }
 
 // editTrainJob says what a TrainJob can change of one entry of its runtime. A

@@ -24,6 +24,11 @@ given:
   spec:
     template:
       spec: {replicatedJobs: [{name: node, template: *trainer}, {name: side, template: {spec: {<<: *node, parallelism: 3, completions: 1}}}]}
+- <<: *runtime
+  metadata: {name: mpi-3}
+  spec:
+    mlPolicy: {numNodes: 3, mpi: {runLauncherAsNode: true}}
+    template: {spec: {replicatedJobs: [{name: launcher, template: *trainer}, {name: node, template: {spec: *node}}]}}
 cases:
 - name: job set in stages
   object: &set
@@ -146,3 +151,8 @@ cases:
   want: |
     1 node [cpu=2 ~runtime] spec.trainer.resourcesPerNode
     3 side auxiliary [cpu=2 ~runtime] spec.podSpecOverrides[targetJobs=[map[name:side]]].containers[name=node].resources
+- name: the numNodes of an MPI runtime goes to its launcher
+  object: {<<: *train, spec: {runtimeRef: {name: mpi-3}}}
+  want: |
+    3 launcher [cpu=2 ~runtime] spec.trainer.resourcesPerNode
+    1 node [cpu=2 ~runtime] spec.trainer.resourcesPerNode
