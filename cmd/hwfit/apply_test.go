@@ -111,6 +111,24 @@ func TestWarningsOfAProfileAreGivenOnce(t *testing.T) {
 	}
 }
 
+func TestApplyAndCheckAgreeOnUndeclaredKinds(t *testing.T) {
+	inRepository(t)
+	const named = "annotations: {opendatahub.io/hardware-profile-name: h100}"
+	for _, test := range []struct {
+		kind, metadata, says string
+		status               int
+	}{
+		{"Endpoint", "", "names an instance type with accelerators", exitOK},
+		{"Endpoint", named, "is not a known kind of workload", exitFound},
+		{"BackupPolicy", named, "", exitOK},
+	} {
+		object := "apiVersion: example.com/v1\nkind: " + test.kind + "\nmetadata: {name: a, " + test.metadata +
+			"}\nspec: {instanceType: ml.g5.xlarge}\n"
+		contains(t, hwfit(t, test.status, object, "check", "--profiles", "profiles", "-").stdout, test.says)
+		contains(t, hwfit(t, test.status, object, "apply", "--profiles", "profiles", "-").stderr, test.says)
+	}
+}
+
 func TestApplyWarnsWhereItDoesNothing(t *testing.T) {
 	inRepository(t)
 	contains(t, hwfit(t, exitOK, "", "apply", "--profiles", "profiles", "llm.yaml").stderr, "no profile was applied")

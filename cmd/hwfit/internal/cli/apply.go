@@ -128,20 +128,26 @@ func (o ApplyOptions) inject(checker *validate.Checker, d *manifest.Document) (m
 		need := result.Profile.Spec().Accelerator
 		out.inAllDialects = need != nil && len(need.Dialects) == 0
 	}
-	if sign := signOfPods(checker, object); sign != nil {
-		// In place of the library's warning, which cannot say where.
-		out.warnings = []string{"left as it is, though it " + sign.Says + "; declare its kind in the config file"}
+	if kind := object.GroupVersionKind().GroupKind(); !checker.IsWorkload(kind) && kinds.Named(kind) == nil {
+		o.judgeUndeclared(object, &out)
 	}
 	return result.Object.Object, out
 }
 
-// signOfPods returns what suggests that an object of an undeclared kind makes pods, or nil.
-func signOfPods(checker *validate.Checker, object *unstructured.Unstructured) *undeclared.Sign {
+// judgeUndeclared says of an object of an undeclared kind what a check would.
+func (o ApplyOptions) judgeUndeclared(object *unstructured.Unstructured, out *outcome) {
+	const advice = "; declare its kind in the config file"
 	kind := object.GroupVersionKind().GroupKind()
-	if checker.IsWorkload(kind) || kinds.Named(kind) != nil {
-		return nil
+	sign := undeclared.Find(object, kind)
+	name := object.GetAnnotations()[profile.NameAnnotation]
+	switch {
+	case name != "" && !o.Remove && (sign != nil || undeclared.MayMakePods(kind)):
+		path := field.NewPath("metadata", "annotations").Key(profile.NameAnnotation)
+		detail := kind.String() + " is not a known kind of workload, so it cannot get the profile" + advice
+		out.refusals, out.warnings = field.ErrorList{field.Invalid(path, name, detail)}, nil
+	case sign != nil: // in place of the library's warning, which cannot say why
+		out.warnings = []string{"left as it is, though it " + sign.Says + advice}
 	}
-	return undeclared.Find(object, kind)
 }
 
 func (o ApplyOptions) whyNone() string {
