@@ -50,6 +50,9 @@ func (y Why) coverage() string {
 	if y.Scope != "" {
 		line += " " + y.Scope
 	}
-	return fmt.Sprintf("%s, among %s and %s%s.",
-		line, text.Count(cov.Nodes, "node"), text.Count(cov.Pods, "running pod"), ignoredText(cov))
+	among := text.Count(cov.Nodes, "node")
+	if cov.Pools > 0 {
+		among += ", " + text.Count(cov.Pools, "autoscaled pool")
+	}
+	return fmt.Sprintf("%s, among %s and %s%s.", line, among, text.Count(cov.Pods, "running pod"), ignoredText(cov))
 }

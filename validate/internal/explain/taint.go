@@ -41,6 +41,9 @@ func taintEvidence(d *diagnosis, c candidate, r rejection) []string {
 }
 
 func taintRemedies(d *diagnosis, c candidate, _ rejection) []fix.Edit {
+	if c.nodes.First().IsDrained() {
+		return nil // the question is how to do without it
+	}
 	edits := []fix.Edit{d.passTaints(c)}
 	// On some platforms, the request that a pod on GPU nodes lacks would bring the toleration.
 	r, selectsGPUs := d.catalog.GPURequirement(d.written)
