@@ -37,3 +37,6 @@ func WithFlavors(pod *corev1.Pod, flavors []Flavor) Result {
 	a.Pod = &assigned
 	return a.Result
 }
+
+// OnlyDevices returns the classes, claims and templates alone, by which a queue counts a pod's devices.
+func (p *Policies) OnlyDevices() *Policies { return &Policies{devices: p.Clone().devices} }

@@ -135,15 +135,14 @@ func searchQueue(t *simulate.Trial) string {
 	for ; len(s.open) > 0 && len(s.works) == 0; s.open = s.open[1:] {
 		s.extend(s.open[0])
 	}
-	fixes := text.Each(s.works, queueFix.String)
+	fixes := append(text.Each(s.works, queueFix.String), fewerPods(t))
 	switch i := slices.IndexFunc(s.admitted, func(f queueFix) bool { return !f.raisesQuota() }); {
-	case len(fixes) > 0:
+	case len(s.works) > 0:
 	case i >= 0:
 		fixes = append(fixes, s.admitted[i].String())
 	case len(s.admitted) > 0:
 		fixes = append(fixes, "add nodes as well as quota, as more quota alone lets in pods that then find no node")
 	}
-	fixes = append(fixes, fewerPods(t))
 	if obstacle := t.Queue.Obstacle; obstacle != nil {
 		fixes = append(fixes, obstacle.Advice)
 	}
@@ -199,7 +198,8 @@ func fewerPods(t *simulate.Trial) string {
 	}
 	s := q.Object.Sets[0]
 	if pods, _ := t.QueueCapacity(0); pods > 0 && pods < s.Count {
-		return fmt.Sprintf("lower %s to run the %s that the queue admits now", s.CountField(), text.Count(pods, "pod"))
+		const format = "lower %s to run %s, for which there are both quota and nodes now"
+		return fmt.Sprintf(format, s.CountField(), text.Count(pods, "pod"))
 	}
 	return ""
 }

@@ -203,6 +203,8 @@ type Flavor struct {
 	NodeTaints  []corev1.Taint      `json:"nodeTaints"`
 	Tolerations []corev1.Toleration `json:"tolerations"`
 	Topology    string              `json:"topologyName"`
+	// Unknown are the fields of its spec that Kueue does not have.
+	Unknown []decode.Unknown `json:"-"`
 }
 
 func readFlavor(d *document) *Flavor {
@@ -213,6 +215,7 @@ func readFlavor(d *document) *Flavor {
 		return nil
 	}
 	object.Spec.Name = d.ref.Name
+	object.Spec.Unknown, _ = decode.Strict(d.content["spec"], new(Flavor), specPath) // the faults are noted
 	return &object.Spec
 }
 

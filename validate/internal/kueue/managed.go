@@ -49,6 +49,7 @@ var integrations = map[string]integration{
 	"StatefulSet.apps":                      {"statefulset", Whole},
 	"Job.batch":                             {"batch/job", Whole},
 	"CronJob.batch":                         {"batch/job", Whole},
+	"ScaledJob.keda.sh":                     {"batch/job", Whole}, // its Jobs get its labels
 	"Notebook.kubeflow.org":                 {"statefulset", Whole},
 	"InferenceService.serving.kserve.io":    {"deployment", EachPod},
 	"LLMInferenceService.serving.kserve.io": {"deployment", EachGroup},
@@ -112,7 +113,7 @@ func (q *Queues) Manages(w *workload.Workload) Management {
 	case ofPods != "" && (hasPodsOnly || in.unit == Unmanaged) && config.integrates("pod"):
 		m = Management{Unit: EachPod, Queue: ofPods, OnPods: true}
 	case w.Queue != "" && in.framework == "" && in.unit == Unmanaged:
-		return Management{Ignored: "Kueue has no integration for a " + w.Kind.Kind}
+		return Management{Ignored: "Kueue has no integration for a " + w.Kind.String()}
 	case w.Queue != "" && in.unit == Unmanaged:
 		return Management{Ignored: "integrations.frameworks in Kueue's configuration lacks " + in.framework}
 	case w.Queue == "":

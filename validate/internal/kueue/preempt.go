@@ -47,8 +47,7 @@ func (p *preemption) findVictims() []candidate {
 	if p.ledger.settings().FairSharing != nil {
 		return p.byFairShares()
 	}
-	others := p.inCohorts()
-	candidates := append(others, p.candidatesIn(p.queue, p.queue.Spec.Preemption.WithinQueue)...)
+	candidates := slices.Concat(p.inCohorts(), p.candidatesIn(p.queue, p.queue.Spec.Preemption.WithinQueue))
 	slices.SortFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(trueFirst(a.evicted, b.evicted), trueFirst(a.entitled, b.entitled), p.compare(a, b))
 	})

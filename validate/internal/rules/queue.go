@@ -73,7 +73,14 @@ func checkQueueIgnored(c *Context) {
 	if queue := &c.Object.Queue; queue.Ignored != "" {
 		c.report(queue.LabelPath(kueue.QueueLabel), "the queue label has no effect: "+queue.Ignored, "")
 	}
-	if ref, ok := c.queueObject(); ok && c.View.Queues.IsClosed(ref) {
+	ref, ok := c.queueObject()
+	if f := c.View.Queues.Flavor(ref.Name); ok && ref.Kind == "ResourceFlavor" && f != nil {
+		for _, unknown := range f.Unknown {
+			c.report(unknown.Path.String(), "a ResourceFlavor has no field "+unknown.Path.String(),
+				"its spec has nodeLabels, nodeTaints, tolerations and topologyName")
+		}
+	}
+	if ok && c.View.Queues.IsClosed(ref) {
 		const message = "the queue has no namespaceSelector, and so takes workloads from no namespace"
 		advice := text.Lines("unless it is only there to lend, select all namespaces", "namespaceSelector: {}")
 		c.report("spec", message, advice)
