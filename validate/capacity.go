@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/hwfit/hwfit/internal/admission"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/internal/kueue"
 	"github.com/hwfit/hwfit/validate/internal/rules"
@@ -49,7 +48,7 @@ func (c *Checker) ProfileCapacity(p *profile.Profile, namespace string) (Capacit
 	view, pod := c.store.View(), p.Pod()
 	if namespace == "" {
 		namespace = likelyNamespace(view, p)
-		view.Policies = new(admission.Policies)
+		view.Policies = view.Policies.OnlyDevices()
 	}
 	if namespace == "" && p.Queue() == "" {
 		view.Queues = new(kueue.Store).Queues() // no default queue takes the pod
