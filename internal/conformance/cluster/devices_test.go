@@ -217,17 +217,19 @@ func (s *sandbox) awaitsClaim(pod *corev1.Pod) bool {
 	})
 }
 
-// claimProgress has a claim moving while it belongs to a pod that has ended, or is reserved for one.
+// claimProgress has a claim moving if every pod that owns it or has it reserved has ended, so that its devices
+// are about to be freed. While other pods share it, one that has ended may stay listed, to no effect.
 func (s *sandbox) claimProgress(claim *resourcev1.ResourceClaim) progress {
 	p := progress{done: true, detail: fmt.Sprint("reserved for ", len(claim.Status.ReservedFor))}
 	users := slices.Clone(claim.Status.ReservedFor)
 	if owner := metav1.GetControllerOf(claim); owner != nil {
 		users = append(users, resourcev1.ResourceClaimConsumerReference{Name: owner.Name, UID: owner.UID})
 	}
-	for _, user := range users {
+	runs := func(user resourcev1.ResourceClaimConsumerReference) bool {
 		pod, ok := s.get("Pod", user.Name).(*corev1.Pod)
-		p.moving = p.moving || !ok || pod.UID != user.UID || pod.Status.Phase == corev1.PodSucceeded
+		return ok && pod.UID == user.UID && pod.Status.Phase != corev1.PodSucceeded
 	}
+	p.moving = len(users) > 0 && !slices.ContainsFunc(users, runs)
 	return p
 }
 
