@@ -58,7 +58,8 @@ func (in *injection) checkClaims(set *workload.PodSet, namespace string) {
 		if total := quantity.Add(requested, min(devices.count, maxClaimed)*1000); id.exceeds(total) {
 			sources := devices.sources
 			if requested > 0 {
-				sources = append(sources, fmt.Sprintf("%d as a resource of its containers", requested/1000))
+				const format = "%d as a resource of its containers (where they name none, the profile adds its default)"
+				sources = append(sources, fmt.Sprintf(format, requested/1000))
 			}
 			in.refuse(refusal(OriginBounds, devices.path, fmt.Sprint(total/1000),
 				"the pod's %s with its claims is above the maximum: profile %s allows %s, and the pod takes %s",

@@ -91,7 +91,8 @@ func checkAssumedFree(c *Context) {
 	}
 	c.report(path, DevicesAssumedFree,
 		text.Lines("add the claims to the dump; this command also shows that there are none",
-			"kubectl get --raw /apis/resource.k8s.io/v1/resourceclaims"))
+			"kubectl get --raw /apis/resource.k8s.io/v1/resourceclaims",
+			"or ignore this rule if the dump is a stable snapshot, which stands for an idle cluster"))
 }
 
 // expressionFix names the usual mistakes behind a selector that does not compile.
