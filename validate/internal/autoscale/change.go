@@ -140,12 +140,13 @@ func (p *Pool) ModelSelector(models []string) (key, value string, ok bool) {
 	if i < 0 {
 		return "", "", false
 	}
+	labels := (&Offer{Pool: p, pod: new(Pod), labels: narrowing{pool: p}, machine: p.machines[i]}).Labels()
 	keys := []string{p.modelKey}
 	if p.provider != nil {
 		keys = []string{p.provider.gpuNameKey, p.provider.familyKey, corev1.LabelInstanceTypeStable}
 	}
 	for _, key := range keys {
-		value, has := (&Offer{Pool: p, labels: narrowing{pool: p}, machine: p.machines[i]}).Labels()[key]
+		value, has := labels[key]
 		isConfused := func(m *machine) bool { return m.labels[key] == value && !isWanted(m) }
 		if has && !slices.ContainsFunc(p.machines, isConfused) {
 			return key, value, true

@@ -154,6 +154,9 @@ func (b *builder) karpenterPool(np *nodePool) *Pool {
 	p.closed, p.taints, p.fixed = np.whyClosed(), template.Spec.Taints, template.Metadata.Labels
 	classKey := key(p.provider.classKind, "", ref.Name)
 	class := b.nodeClasses[classKey]
+	if len(np.Status.Conditions) == 0 { // otherwise Karpenter has judged it
+		p.closed = cmp.Or(p.closed, b.whyUnready(np, p.provider))
+	}
 
 	maps.Copy(p.labels, p.provider.open)
 	p.labels[corev1.LabelTopologyZone] = class.zones()
@@ -236,6 +239,27 @@ func (np *nodePool) whyClosed() string {
 		return "is being deleted"
 	case i >= 0:
 		return strings.TrimSuffix("is not Ready: "+np.Status.Conditions[i].Reason, ": ")
+	}
+	return ""
+}
+
+// whyUnready says why a pool that was written by hand would be refused or not become Ready, or returns "".
+func (b *builder) whyUnready(np *nodePool, p *provider) string {
+	spec := &np.Spec.Template.Spec
+	name, hasClasses := spec.NodeClassRef.Name, false
+	for known := range b.nodeClasses {
+		hasClasses = hasClasses || strings.HasPrefix(known, p.classKind+"/")
+	}
+	switch {
+	case name == "":
+		return "has no nodeClassRef"
+	case hasClasses && b.nodeClasses[key(p.classKind, "", name)] == nil:
+		return fmt.Sprintf("names the %s %s, which does not exist", p.classKind, name)
+	}
+	for _, r := range spec.Requirements {
+		if p.refuses(requirement{key: r.Key, values: present}) {
+			return "has a requirement on " + r.Key + ", which Karpenter does not accept"
+		}
 	}
 	return ""
 }

@@ -61,8 +61,10 @@ func (o *Offer) Labels() map[string]string {
 			labels[key] = choices[0]
 		}
 	}
+	// Karpenter does not count on the values that it makes up for NotIn, so only a pod that needs one gets it.
+	isServed := slices.ContainsFunc(o.pod.terms, func(t term) bool { return t.matches(labels) })
 	for _, r := range o.labels.term {
-		if choices := o.choices(r.key); len(choices) > 0 && o.pod.mayNeed(r.key) {
+		if choices := o.choices(r.key); len(choices) > 0 && !isServed {
 			labels[r.key] = choices[0]
 		}
 		if value, ok := labels[r.key]; ok {

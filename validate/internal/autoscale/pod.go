@@ -67,12 +67,6 @@ func namesNodes(t corev1.NodeSelectorTerm) bool {
 	return slices.ContainsFunc(t.MatchFields, isIn)
 }
 
-// mayNeed reports whether one of the pod's terms fails on a node without a label.
-func (p *Pod) mayNeed(key string) bool {
-	needs := func(r requirement) bool { return r.key == key && !r.absent }
-	return slices.ContainsFunc(p.terms, func(t term) bool { return slices.ContainsFunc(t, needs) })
-}
-
 // topologyKeys returns the labels by whose values the pod's hard rules count other pods.
 func (p *Pod) topologyKeys() (keys []string) {
 	for _, spread := range p.spec.TopologySpreadConstraints {

@@ -31,7 +31,7 @@ func (e *Explainer) addPools(f *simulate.Failure, out Explanation) Explanation {
 		out.Evidence = ""
 	}
 	refusals = withReasons(refusals)
-	out.Evidence = text.Lines(out.Evidence, poolEvidence(refusals))
+	out.Evidence = text.Lines(out.Evidence, poolEvidence(refusals), profileEvidence(t.Object, s, refusals))
 	out.MayLackPool = out.MayLackPool && len(refusals) == 0
 	if out.IsMistake || len(refusals) == 0 {
 		return out
@@ -94,6 +94,16 @@ func poolEvidence(refusals []autoscale.Refusal) string {
 		lines = append(lines[:most], fmt.Sprintf("%d other pools come no nearer", len(lines)-most))
 	}
 	return text.Lines(lines...)
+}
+
+// profileEvidence names the profile, if it has added a requirement that a pool does not meet.
+func profileEvidence(o *prepare.Object, s *prepare.Set, refusals []autoscale.Refusal) string {
+	for _, r := range refusals {
+		if own, ok := requirementOf(s.Written, r); ok && isFromProfile(o, own) {
+			return fmt.Sprintf("the profile %s adds the requirement on %s", o.Profile.Profile, own.Key)
+		}
+	}
+	return ""
 }
 
 // withPools extends the summary of why today's nodes take no pod of a set.

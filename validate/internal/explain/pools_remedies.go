@@ -118,7 +118,7 @@ func (s *poolSearch) wouldLie(r autoscale.Refusal) bool {
 func (s *poolSearch) podEdits(pod *corev1.Pod, r autoscale.Refusal) []fix.Edit {
 	switch r.Cause {
 	case autoscale.Undeclared, autoscale.Mismatch:
-		if own, ok := requirementOf(pod, r); ok {
+		if own, ok := requirementOf(pod, r); ok && !isFromProfile(s.trial.Object, own) {
 			return s.labelEdits(own, r)
 		}
 	case autoscale.NotChosen:
@@ -148,6 +148,9 @@ func (s *poolSearch) podEdits(pod *corev1.Pod, r autoscale.Refusal) []fix.Edit {
 func (s *poolSearch) labelEdits(own podspec.Requirement, r autoscale.Refusal) (edits []fix.Edit) {
 	correct := func(key, value string) { edits = append(edits, replacement(own, key, value, fix.Correction)) }
 	meant := s.trial.View.Catalog.Meaning(own)
+	if key, _ := r.Pool.Selector(); key == own.Key {
+		meant.Models = nil // the name of a class is no model
+	}
 	if own.IsIn() && len(meant.Models) > 0 && meant.Sharing == "" {
 		if key, value, ok := r.Pool.ModelSelector(meant.Models); ok {
 			correct(key, value)

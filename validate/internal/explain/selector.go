@@ -8,6 +8,7 @@ import (
 	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
+	"github.com/hwfit/hwfit/validate/internal/prepare"
 )
 
 func nodeNameEvidence(d *diagnosis, _ candidate, _ rejection) []string {
@@ -121,8 +122,10 @@ func (d *diagnosis) needBehind(r podspec.Requirement) *accel.Need {
 	return d.object.Profile.Profile.Spec().Accelerator
 }
 
-func (d *diagnosis) isFromProfile(r podspec.Requirement) bool {
-	applied := d.object.Profile.Profile
+func (d *diagnosis) isFromProfile(r podspec.Requirement) bool { return isFromProfile(d.object, r) }
+
+func isFromProfile(o *prepare.Object, r podspec.Requirement) bool {
+	applied := o.Profile.Profile
 	isSame := func(own podspec.Requirement) bool {
 		return own.Site == r.Site && own.Key == r.Key && slices.Equal(own.Values, r.Values)
 	}
