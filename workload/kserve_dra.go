@@ -72,7 +72,8 @@ func addClaim(spec *corev1.PodSpec, template, container string) {
 		claim := corev1.PodResourceClaim{Name: name, ResourceClaimTemplateName: &template}
 		spec.ResourceClaims = append(slices.Clip(spec.ResourceClaims), claim)
 	}
-	i := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return container == "" || c.Name == container })
+	isMeant := func(c corev1.Container) bool { return container == "" || c.Name == container }
+	i := slices.IndexFunc(spec.Containers, isMeant)
 	if i < 0 {
 		return
 	}

@@ -30,7 +30,7 @@ func TestFind(t *testing.T) {
 		{custom, "{nodeSelector: {node.kubernetes.io/instance-type: p5.48xlarge}}",
 			"spec.nodeSelector[node.kubernetes.io/instance-type]"},
 		{"JumpStartModel.inference.sagemaker.aws.amazon.com", "{model: a}", "kind"},
-		{"InferenceEndpointConfig.inference.sagemaker.aws.amazon.com", "{instanceType: ml.g5.xlarge}", "spec.instanceType"},
+		{"EndpointConfig.inference.sagemaker.aws.amazon.com", "{instanceType: ml.g5.xlarge}", "spec.instanceType"},
 		{"Application.argoproj.io", `{values: "limits:\n  nvidia.com/gpu: 1"}`, "spec.values"},
 		{"Predictor.mlops.seldon.io", "{model: a}", "kind"},
 

@@ -56,7 +56,8 @@ const claimTemplates = `[{metadata: {name: data},
 
 func (d *drawing) leaderWorkerSet() (string, []string) {
 	annotations := d.maybe(25, "leaderworkerset.sigs.k8s.io/exclusive-topology: "+rack)
-	group := d.maybe(85, "size: %d", pick(d, 0, 1, 2, 2, 3, 3, 4, 4, 5, 6)) + d.maybe(50, "leaderTemplate: %s", d.podTemplate("leader")) +
+	group := d.maybe(85, "size: %d", pick(d, 0, 1, 2, 2, 3, 3, 4, 4, 5, 6)) +
+		d.maybe(50, "leaderTemplate: %s", d.podTemplate("leader")) +
 		d.maybe(20, "subGroupPolicy: {subGroupSize: %d, subGroupPolicyType: %s}",
 			d.between(1, 3), pick(d, "LeaderWorker", "LeaderExcluded"))
 	if annotations == "" { // or the leader would wait for its volume, and the workers for the leader

@@ -23,7 +23,7 @@ import (
 	hwworkload "github.com/hwfit/hwfit/workload"
 )
 
-var withOperators = flag.Bool("operators", false, "build the managers of custom kinds, and compare their pods with ours")
+var withOperators = flag.Bool("operators", false, "build four operators, and compare their pods with ours")
 
 // afterwards is how long a manager has to make pods that it should not.
 const afterwards = 5 * time.Second
@@ -48,7 +48,8 @@ func TestPodsMatchOperators(t *testing.T) {
 func (c *controlPlane) addRacks(ctx context.Context, t *testing.T, n int) {
 	for i := range n {
 		name := fmt.Sprint("rack-", i)
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{rack: name, "pool": "gpu"}}}
+		labels := map[string]string{rack: name, "pool": "gpu"}
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
 		node.Status.Allocatable = corev1.ResourceList{
 			"pods": amount(1000), "cpu": amount(10_000), "memory": amount(1 << 50), gpu: amount(10_000),
 		}
@@ -115,7 +116,8 @@ func (c *controlPlane) submit(ctx context.Context, t *testing.T, o *operator, se
 
 	eventually(ctx, t, "the object is taken or refused", func() error {
 		s.refusal = c.create(ctx, s.object, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
-		if apierrors.IsInternalError(s.refusal) || s.refusal != nil && strings.Contains(s.refusal.Error(), "not found") {
+		lacksRuntime := s.refusal != nil && strings.Contains(s.refusal.Error(), "not found")
+		if apierrors.IsInternalError(s.refusal) || lacksRuntime {
 			return s.refusal // the webhook is busy, or has not yet seen the runtime
 		}
 		return nil
@@ -123,8 +125,8 @@ func (c *controlPlane) submit(ctx context.Context, t *testing.T, o *operator, se
 	return s
 }
 
-func withProfile(t *testing.T, reader *hwworkload.Reader, p, obj *unstructured.Unstructured) *unstructured.Unstructured {
-	set := profile.NewSet(profile.Options{Workloads: reader})
+func withProfile(t *testing.T, r *hwworkload.Reader, p, obj *unstructured.Unstructured) *unstructured.Unstructured {
+	set := profile.NewSet(profile.Options{Workloads: r})
 	must(t, set.Set(p))
 	result := set.ApplyNamed(obj, p.GetName())
 	must(t, result.Err())
