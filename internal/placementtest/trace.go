@@ -91,7 +91,8 @@ func readSizes(folder fs.FS, name string) (sizes []size, err error) {
 	for _, line := range lines[min(len(lines), 1):] {
 		s := size{name: line[0], models: strings.FieldsFunc(line[4], func(r rune) bool { return r == '|' })}
 		for i, number := range []*int64{&s.millis, &s.mibs, &s.gpus} {
-			if *number, err = strconv.ParseInt(line[i+1], 10, 64); err != nil {
+			*number, err = strconv.ParseInt(line[i+1], 10, 64)
+			if err != nil {
 				return nil, fmt.Errorf("%s: %s: %w", name, s.name, err)
 			}
 		}

@@ -89,7 +89,8 @@ func (f queueFix) String() string {
 		flavors = append(flavors, slices.Sorted(maps.Keys(t.Queue.Sets[i].Flavors))...)
 	}
 	on := ""
-	if flavors = text.Distinct(flavors); len(flavors) > 0 {
+	flavors = text.Distinct(flavors)
+	if len(flavors) > 0 {
 		on = " on the " + text.Plural(len(flavors), "flavor") + " " + text.Names(flavors)
 	}
 	switch {

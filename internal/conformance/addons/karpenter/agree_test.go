@@ -150,7 +150,8 @@ func TestNoticesDifferences(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var n tally
 			for seed := uint64(1); n.different == 0; seed++ {
-				if n.compare(t, seed, tamper); n.all > 2000 {
+				n.compare(t, seed, tamper)
+				if n.all > 2000 {
 					t.Fatalf("no difference in %d workloads", n.all)
 				}
 			}
