@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
@@ -149,6 +150,10 @@ func (p *Pool) narrow(t term) (narrowing, Refusal) {
 		if r.isEmpty() {
 			return n, Refusal{Pool: p, Cause: Mismatch, Requirement: r.written}
 		}
+		if have.except && p.isUnseenPlace(r) {
+			refusal.Doubt = "whether " + p.String() + " has a subnet in " + text.Names(r.listed)
+			refusal.Hint = "add its node class to the cluster dump, with the status"
+		}
 		if p.isKarpenter() && p.isMachineKey(r.key) {
 			r.values = r.inferAbsence()
 		}
@@ -158,6 +163,13 @@ func (p *Pool) narrow(t term) (narrowing, Refusal) {
 		refusal.Doubt = "whether " + p.String() + " has reserved capacity left"
 	}
 	return n, refusal
+}
+
+// isUnseenPlace reports whether a requirement names only other zones or regions than those that the live nodes show.
+func (p *Pool) isUnseenPlace(r requirement) bool {
+	isPlace := r.key == corev1.LabelTopologyZone || r.key == corev1.LabelTopologyRegion
+	seen := p.usual[r.key]
+	return isPlace && !r.except && len(r.listed) > 0 && len(seen) > 0 && len(r.filter(seen)) == 0
 }
 
 // unmet returns the first requirement of a term that a machine's own labels fail, or nil.

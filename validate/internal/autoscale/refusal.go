@@ -152,7 +152,7 @@ func (ps Pools) refusalOf(p *Pool, pod *Pod, t term) Refusal {
 	case len(candidates) == 0:
 		r.Doubt, r.Hint = ps.doubt(pod, labels, &r)
 	case p.doubt != "" || admitted.Doubt != "":
-		r.Doubt, r.Hint = cmp.Or(p.doubt, admitted.Doubt), p.hint
+		r.Doubt, r.Hint = cmp.Or(p.doubt, admitted.Doubt), cmp.Or(admitted.Hint, p.hint)
 	case p.hidesDevicesFrom(pod):
 		r.Doubt = "the devices that a new node of " + p.String() + " would publish"
 	default:

@@ -114,6 +114,8 @@ var All = []Rule{
 	warns("unlisted-flavor-taint", eachFlavor(checkFlavorTaints),
 		"Kueue admits pods that do not tolerate a taint which their flavor does not list, and they stay Pending."),
 
+	fails("invalid-node-pool", checkNodePool, "A malformed NodePool of Karpenter's is refused, or starts no node."),
+
 	fails("never-fits", checkNever, "The pods do not fit even nodes that hold only their DaemonSets' pods."),
 	fails("cluster-busy", inTurn(checkBusy, inQueue(simulate.Crowded)),
 		"The pods would fit if other pods left, or nodes came back into service."),
