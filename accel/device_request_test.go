@@ -14,7 +14,11 @@ import (
 // A selector must take exactly the whole devices that are identified as a model which meets the need.
 func TestDeviceRequestSelectsTheModelsOfTheNeed(t *testing.T) {
 	catalog := accel.Default()
-	needs := []accel.Need{{Vendor: accel.NVIDIA, MinMemory: "80Gi"}, {MinArchitecture: "cdna3"}, {MinArchitecture: "kepler"}}
+	needs := []accel.Need{
+		{Vendor: accel.NVIDIA, MinMemory: "80Gi"},
+		{MinArchitecture: "cdna3"},
+		{MinArchitecture: "kepler"},
+	}
 	for _, m := range catalog.Models() {
 		if m.Vendor == accel.NVIDIA || m.Vendor == accel.AMD {
 			needs = append(needs, accel.Need{Models: []string{m.ID}})

@@ -27,7 +27,8 @@ func TestIdentifyDevice(t *testing.T) {
 		want                             accel.Device
 	}{
 		{
-			"a whole GPU", "gpu.nvidia.com", "type: {string: gpu}, productName: {string: NVIDIA H100 80GB HBM3}", "81559Mi",
+			"a whole GPU", "gpu.nvidia.com",
+			"type: {string: gpu}, productName: {string: NVIDIA H100 80GB HBM3}", "81559Mi",
 			accel.Device{
 				Status: accel.Known, Vendor: accel.NVIDIA, Model: "h100-sxm", Key: "productName",
 				Product: "NVIDIA H100 80GB HBM3", MemoryMiB: 81559, Count: 1, Sharing: accel.Whole,
@@ -35,7 +36,8 @@ func TestIdentifyDevice(t *testing.T) {
 		},
 		{
 			"a MIG slice, with qualified names", "gpu.nvidia.com",
-			"type: {string: mig}, profile: {string: 1g.5gb}, gpu.nvidia.com/productName: {string: NVIDIA A100-PCIE-40GB}",
+			"type: {string: mig}, profile: {string: 1g.5gb}, " +
+				"gpu.nvidia.com/productName: {string: NVIDIA A100-PCIE-40GB}",
 			"4864Mi",
 			accel.Device{
 				Status: accel.Known, Vendor: accel.NVIDIA, Model: "a100-40gb-pcie", Key: "productName",
@@ -100,7 +102,8 @@ func TestDeviceRequestRefuses(t *testing.T) {
 		"vendor: Unsupported value": {Vendor: "intel"},
 		"is not a model":            {Models: []string{"z9000"}},
 	} {
-		if _, errs := accel.Default().DeviceRequest(need, nil); len(errs) != 1 || !strings.Contains(errs[0].Error(), want) {
+		_, errs := accel.Default().DeviceRequest(need, nil)
+		if len(errs) != 1 || !strings.Contains(errs[0].Error(), want) {
 			t.Errorf("%v: got %v, want %q", need, errs, want)
 		}
 	}

@@ -142,7 +142,8 @@ func readRequest(r resourcev1.DeviceRequest) deviceRequest {
 	alternatives := r.FirstAvailable
 	if e := r.Exactly; e != nil {
 		alternatives = []resourcev1.DeviceSubRequest{{
-			DeviceClassName: e.DeviceClassName, Selectors: e.Selectors, AllocationMode: e.AllocationMode, Count: e.Count,
+			DeviceClassName: e.DeviceClassName, Selectors: e.Selectors,
+			AllocationMode: e.AllocationMode, Count: e.Count,
 		}}
 	}
 	return each(alternatives, func(a resourcev1.DeviceSubRequest) deviceCount {

@@ -22,7 +22,11 @@ func exactly(class string, count int) string {
 }
 
 func deviceClass(name, spec string) string {
-	return fmt.Sprintf("{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: %s}, spec: {%s}}", name, spec)
+	return fmt.Sprintf(
+		"{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: %s}, spec: {%s}}",
+		name,
+		spec,
+	)
 }
 
 func supply(t tb, set *profile.Set, documents ...string) *profile.Set {
@@ -71,7 +75,12 @@ func TestClaimThroughAdmission(t *testing.T) {
 	wantSame(t, "the manifest again", running, accepted(t, later.Admit(running, manifest)))
 
 	edited := accepted(t, later.Admit(running, replacing(t, running, `"image":"v1"`, `"image":"v2"`)))
-	wantSame(t, "after an edit", any("two-gpus"), follow(edited.Object, "/spec/template/spec/resourceClaims/0/resourceClaimTemplateName"))
+	wantSame(
+		t,
+		"after an edit",
+		any("two-gpus"),
+		follow(edited.Object, "/spec/template/spec/resourceClaims/0/resourceClaimTemplateName"),
+	)
 	drift, _ := later.Drift(running)
 	wantSame(t, "drift", []string{"claim template: one-gpu → two-gpus"}, drift.Summary)
 
@@ -105,23 +114,39 @@ func TestClaimedAcceleratorsCount(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ request, refusal, warning string }{
 		"within, with the default": {request: exactly("gpu.nvidia.com", 3)},
-		"above, with the default":  {request: exactly("gpu.nvidia.com", 4), refusal: `"5"...1 to 4...4 by ResourceClaimTemplate ml/mine`},
-		"two requests":             {request: exactly("gpu.nvidia.com", 2) + "}, {" + exactly("h100", 2), refusal: `"5"`},
-		"by an extended name":      {request: exactly("served", 8), refusal: "above the maximum"},
-		"all":                      {request: "exactly: {deviceClassName: h100, allocationMode: All}", refusal: "all of a node's"},
-		"small alternatives":       {request: "firstAvailable: [{deviceClassName: h100, count: 3}, {deviceClassName: served, count: 3}]"},
-		"a large alternative":      {request: "firstAvailable: [{deviceClassName: h100}, {deviceClassName: h100, count: 4}]", refusal: `"5"`},
-		"a count that overflows":   {request: exactly("h100", 1<<63-1), refusal: "above the maximum"},
-		"another vendor":           {request: exactly("gpu.amd.com", 1), refusal: "no accelerator but nvidia.com/gpu"},
-		"slices":                   {request: exactly("small", 1), refusal: "no accelerator but"},
-		"a network":                {request: exactly("dranet", 8)},
-		"a channel":                {request: exactly("compute-domain-default-channel.nvidia.com", 8)},
-		"another device":           {request: exactly("disk", 8)},
-		"a class not supplied":     {request: exactly("team-gpu", 8), warning: "DeviceClass team-gpu was not supplied"},
+		"above, with the default": {
+			request: exactly("gpu.nvidia.com", 4),
+			refusal: `"5"...1 to 4...4 by ResourceClaimTemplate ml/mine`,
+		},
+		"two requests": {
+			request: exactly("gpu.nvidia.com", 2) + "}, {" + exactly("h100", 2),
+			refusal: `"5"`,
+		},
+		"by an extended name": {request: exactly("served", 8), refusal: "above the maximum"},
+		"all": {
+			request: "exactly: {deviceClassName: h100, allocationMode: All}",
+			refusal: "all of a node's",
+		},
+		"small alternatives": {
+			request: "firstAvailable: [{deviceClassName: h100, count: 3}, {deviceClassName: served, count: 3}]",
+		},
+		"a large alternative": {
+			request: "firstAvailable: [{deviceClassName: h100}, {deviceClassName: h100, count: 4}]",
+			refusal: `"5"`,
+		},
+		"a count that overflows": {request: exactly("h100", 1<<63-1), refusal: "above the maximum"},
+		"another vendor":         {request: exactly("gpu.amd.com", 1), refusal: "no accelerator but nvidia.com/gpu"},
+		"slices":                 {request: exactly("small", 1), refusal: "no accelerator but"},
+		"a network":              {request: exactly("dranet", 8)},
+		"a channel":              {request: exactly("compute-domain-default-channel.nvidia.com", 8)},
+		"another device":         {request: exactly("disk", 8)},
+		"a class not supplied":   {request: exactly("team-gpu", 8), warning: "DeviceClass team-gpu was not supplied"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := supply(t, newSet(t, green), append(classes, claimTemplate("mine", c.request))...)
-			r := set.Apply(naming(t, "green", deployment(bare+`, resourceClaims: [{name: a, resourceClaimTemplateName: mine}]`)))
+			r := set.Apply(
+				naming(t, "green", deployment(bare+`, resourceClaims: [{name: a, resourceClaimTemplateName: mine}]`)),
+			)
 			if c.refusal != "" {
 				wantRefused(t, r, profile.OriginBounds, claimPath+c.refusal)
 				return
@@ -142,17 +167,21 @@ func TestOtherWaysToClaim(t *testing.T) {
 	service := naming(t, "green", custom("serving.kserve.io/v1alpha2", "LLMInferenceService", `template: {}`))
 	managed := with(t, service, "h100", "metadata", "annotations", "serving.kserve.io/exp-dra-device-class")
 	for name, obj := range map[string]*object{
-		"a shared claim":   naming(t, "green", deployment(bare+`, resourceClaims: [{name: a, resourceClaimName: shared}]`)),
-		"an auxiliary pod": naming(t, "green", inferenceService(`predictor: {sklearn: {}}, transformer: {`+bare+uses+`}`)),
+		"a shared claim": naming(t, "green",
+			deployment(bare+`, resourceClaims: [{name: a, resourceClaimName: shared}]`)),
+		"an auxiliary pod": naming(t, "green",
+			inferenceService(`predictor: {sklearn: {}}, transformer: {`+bare+uses+`}`)),
 		"a class as a resource": naming(t, "green", deployment(
 			`containers: [{name: main, resources: {limits: {deviceclass.resource.kubernetes.io/h100: 8}}}]`)),
-		"KServe's annotations": with(t, managed, "8", "metadata", "annotations", "serving.kserve.io/exp-dra-device-count"),
+		"KServe's annotations": with(t, managed, "8",
+			"metadata", "annotations", "serving.kserve.io/exp-dra-device-count"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantWords(t, fmt.Sprint(set.Admit(nil, obj).Errors), "above the maximum")
 			plain := map[string]*object{
-				"Deployment":          naming(t, "green", deployment(bare)),
-				"InferenceService":    naming(t, "green", inferenceService(`predictor: {sklearn: {}}, transformer: {`+bare+`}`)),
+				"Deployment": naming(t, "green", deployment(bare)),
+				"InferenceService": naming(t, "green",
+					inferenceService(`predictor: {sklearn: {}}, transformer: {`+bare+`}`)),
 				"LLMInferenceService": service,
 			}[obj.GetKind()]
 			wantWords(t, fmt.Sprint(set.Admit(accepted(t, set.Admit(nil, plain)), obj).Errors), "above the maximum")

@@ -42,7 +42,10 @@ func TestNeedsOfTheFirstReleaseAreCurrent(t *testing.T) {
 	var none profile.Set
 	for line := range strings.Lines(readFile(t, "testdata/need-v1/records.tsv")) {
 		need, record, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		running := accepted(t, none.Admit(withRecord(t, original, record), replacing(t, original, `"image":"v1"`, `"image":"v2"`)))
+		running := accepted(
+			t,
+			none.Admit(withRecord(t, original, record), replacing(t, original, `"image":"v1"`, `"image":"v2"`)),
+		)
 		set := speaking(t, strings.Replace(document, "vendor: nvidia, minMemory: 80Gi", need, 1), "gfd", "amd")
 		drift, _ := set.Drift(running)
 		wantSame(t, need, profile.Drift{State: profile.Current, Profile: "ml/large"}, drift)
@@ -60,14 +63,21 @@ func TestReapplyGoesByARunningPod(t *testing.T) {
 		}
 		wantSame(t, "the same need", running, accepted(t, set.Reapply(original, w.PodSets[0].Declared)))
 		larger := speaking(t, strings.Replace(document, "80Gi", "141Gi", 1), "gfd")
-		wantSame(t, "another need", larger.Apply(original).Object, larger.Reapply(original, w.PodSets[0].Declared).Object)
+		wantSame(
+			t,
+			"another need",
+			larger.Apply(original).Object,
+			larger.Reapply(original, w.PodSets[0].Declared).Object,
+		)
 	}
 }
 
 func TestNeedInOneDialectIsShort(t *testing.T) {
 	document, original, _ := frozenNeed(t)
-	for _, need := range []string{"vendor: nvidia", "vendor: nvidia, minMemory: 16Gi", "vendor: nvidia, minMemory: 80Gi"} {
-		for _, dialect := range []string{"gfd", "gke", "karpenter", "eks-auto", "aks", "coreweave", "ack", "cluster-api"} {
+	needs := []string{"vendor: nvidia", "vendor: nvidia, minMemory: 16Gi", "vendor: nvidia, minMemory: 80Gi"}
+	for _, need := range needs {
+		dialects := []string{"gfd", "gke", "karpenter", "eks-auto", "aks", "coreweave", "ack", "cluster-api"}
+		for _, dialect := range dialects {
 			set := speaking(t, strings.Replace(document, "vendor: nvidia, minMemory: 80Gi", need, 1), dialect)
 			r := set.Apply(original)
 			wantSame(t, "dialects", []string{dialect}, r.Dialects)
@@ -117,7 +127,8 @@ func TestANewDialectIsDrift(t *testing.T) {
 func TestShortRecordHoldsAVersion(t *testing.T) {
 	document, _, _ := frozenNeed(t)
 	const own = `affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
-		{matchExpressions: [{key: zone, operator: In, values: [a]}]}, {matchExpressions: [{key: spot, operator: Exists}]}]}}}`
+		{matchExpressions: [{key: zone, operator: In, values: [a]}]},
+		{matchExpressions: [{key: spot, operator: Exists}]}]}}}`
 	original := naming(t, "large", deployment(bare+", "+own))
 	first := accepted(t, speaking(t, document, "gfd").Admit(nil, original))
 	var gone profile.Set

@@ -136,7 +136,8 @@ func (p *Profile) classRequests(set *workload.PodSet, totals resources.List) (cl
 		class, namesClass := strings.CutPrefix(string(total.Name), resourcev1.ResourceDeviceClassPrefix)
 		if _, listed := p.rules.Defaults[total.Name]; namesClass && !listed && total.Milli > 0 {
 			request := deviceRequest{{class: class, count: total.Milli / 1000}}
-			claims = append(claims, podClaim{inPod(set, "spec.containers"), string(total.Name), []deviceRequest{request}})
+			path := inPod(set, "spec.containers")
+			claims = append(claims, podClaim{path, string(total.Name), []deviceRequest{request}})
 		}
 	}
 	return claims

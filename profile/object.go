@@ -162,5 +162,6 @@ func (s *Set) parent(o *object) string {
 
 // mayMakePods is for an object of a kind that is not known as a workload.
 func (o *object) mayMakePods() bool {
-	return kinds.Named(o.kind) == nil && (undeclared.MayMakePods(o.kind) || undeclared.Find(o.Unstructured, o.kind) != nil)
+	return kinds.Named(o.kind) == nil &&
+		(undeclared.MayMakePods(o.kind) || undeclared.Find(o.Unstructured, o.kind) != nil)
 }

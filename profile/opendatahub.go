@@ -159,7 +159,8 @@ func (t *theirWebhook) admits(refusals field.ErrorList) (lines []string) {
 func (t *theirWebhook) differences(before *workload.Workload, ours *object) (lines []string) {
 	wanted, _ := t.set.readPods(ours)
 	got, _ := t.set.readPods(t.obj)
-	if wanted == nil || got == nil || len(wanted.PodSets) != len(got.PodSets) || len(got.PodSets) != len(before.PodSets) {
+	if wanted == nil || got == nil ||
+		len(wanted.PodSets) != len(got.PodSets) || len(got.PodSets) != len(before.PodSets) {
 		return nil
 	}
 	var untouched []string
@@ -184,7 +185,8 @@ func (t *theirWebhook) differences(before *workload.Workload, ours *object) (lin
 		lines = append(lines, "would give nothing of the profile to the pods of "+text.Names(untouched))
 	}
 	if class := wanted.Meta.Labels[priorityLabel]; class != got.Meta.Labels[priorityLabel] {
-		lines = append(lines, fmt.Sprintf("would not set the priority class: add the label %s: %s", priorityLabel, class))
+		const format = "would not set the priority class: add the label %s: %s"
+		lines = append(lines, fmt.Sprintf(format, priorityLabel, class))
 	}
 	return lines
 }
@@ -217,7 +219,8 @@ func (t *theirWebhook) resourceDifferences(want, have *workload.PodSet) (lines [
 
 func tolerationDifferences(want, have *workload.PodSet) []string {
 	lost := slices.DeleteFunc(slices.Clone(want.Declared.Tolerations), func(ours corev1.Toleration) bool {
-		return slices.ContainsFunc(have.Declared.Tolerations, func(t corev1.Toleration) bool { return sameToleration(t, ours) })
+		isOurs := func(t corev1.Toleration) bool { return sameToleration(t, ours) }
+		return slices.ContainsFunc(have.Declared.Tolerations, isOurs)
 	})
 	if len(lost) == 0 {
 		return nil

@@ -167,7 +167,8 @@ func TestListFollowsChanges(t *testing.T) {
 		}
 		return names
 	}
-	for _, p := range []*profile.HardwareProfile{named("ml", "b"), named("kube-public", "b"), named("kube-public", "a")} {
+	profiles := []*profile.HardwareProfile{named("ml", "b"), named("kube-public", "b"), named("kube-public", "a")}
+	for _, p := range profiles {
 		list("ml")
 		if err := set.Set(p); err != nil {
 			t.Fatal(err)

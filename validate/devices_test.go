@@ -34,7 +34,8 @@ func TestCapacityOfAProfileWithAClaim(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got.Pods != want.pods || got.LimitedBy != "resource claim hwp-dra" || !strings.Contains(got.Reason, want.reason) {
+		if got.Pods != want.pods || got.LimitedBy != "resource claim hwp-dra" ||
+			!strings.Contains(got.Reason, want.reason) {
 			t.Errorf("in the namespace %q: got %+v, want %+v", namespace, got, want)
 		}
 	}

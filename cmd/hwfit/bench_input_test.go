@@ -68,7 +68,8 @@ func deployments(tb testing.TB, n int) string {
 func deploymentFiles(tb testing.TB, n int) string {
 	folder := tb.TempDir()
 	for i, document := range strings.Split(readFile(tb, deployments(tb, n)), "---\n")[:n] {
-		if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("%06d.yaml", i)), []byte(document), 0o600); err != nil {
+		path := filepath.Join(folder, fmt.Sprintf("%06d.yaml", i))
+		if err := os.WriteFile(path, []byte(document), 0o600); err != nil {
 			tb.Fatal(err)
 		}
 	}

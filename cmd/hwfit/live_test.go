@@ -41,7 +41,11 @@ func liveDump() string {
 `, livePods)
 	var b strings.Builder
 	for i := range livePods {
-		fmt.Fprintf(&b, "---\n{apiVersion: v1, kind: Pod, metadata: {name: p%d, namespace: ml}, spec: {nodeName: a}}\n", i)
+		fmt.Fprintf(
+			&b,
+			"---\n{apiVersion: v1, kind: Pod, metadata: {name: p%d, namespace: ml}, spec: {nodeName: a}}\n",
+			i,
+		)
 	}
 	return dump + b.String()
 }
@@ -229,7 +233,8 @@ func TestClusterRole(t *testing.T) {
 	for _, group := range slices.Sorted(maps.Keys(resources)) {
 		role += fmt.Sprintf("- apiGroups: [%q]\n%s  verbs: [list]\n", group, flowList("resources", resources[group]))
 	}
-	role += "- apiGroups: [\"\"]\n  resources: [configmaps]\n" + flowList("resourceNames", names) + "  verbs: [list]\n```"
+	role += "- apiGroups: [\"\"]\n  resources: [configmaps]\n" +
+		flowList("resourceNames", names) + "  verbs: [list]\n```"
 
 	const page = "../../docs/live.md"
 	manual := readFile(t, page)

@@ -91,7 +91,8 @@ func (l *Ledger) Check(pod *corev1.Pod, count int) (admitted int, short []Shortf
 				continue
 			}
 			hard := capped(q.Spec.Hard[entry])
-			used := l.demands.At(account{quotaSource(q), entry}).least(l.usedBefore(q, entry, l.policies.live().pods.total))
+			before := l.usedBefore(q, entry, l.policies.live().pods.total)
+			used := l.demands.At(account{quotaSource(q), entry}).least(before)
 			fit := max(hard-used, 0) / perPod
 			if fit >= int64(count) || hard == math.MaxInt64 {
 				continue

@@ -39,4 +39,8 @@ func WithFlavors(pod *corev1.Pod, flavors []Flavor) Result {
 }
 
 // OnlyDevices returns the classes, claims and templates alone, by which a queue counts a pod's devices.
-func (p *Policies) OnlyDevices() *Policies { return &Policies{devices: p.Clone().devices} }
+func (p *Policies) OnlyDevices() *Policies {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return &Policies{devices: p.devices.above()}
+}

@@ -97,7 +97,8 @@ func templatesOf(spec *corev1.PodSpec) (names []string) {
 // awaitsClaims reports whether any claims that are made for a pod are yet to come.
 func awaitsClaims(pod *corev1.Pod) bool {
 	status := &pod.Status
-	return pod.Spec.NodeName == "" && len(status.ResourceClaimStatuses) == 0 && status.ExtendedResourceClaimStatus == nil
+	return pod.Spec.NodeName == "" &&
+		len(status.ResourceClaimStatuses) == 0 && status.ExtendedResourceClaimStatus == nil
 }
 
 // AwaitsClaims reports whether a pod of the cluster has passed the quotas, and its claims have yet to.

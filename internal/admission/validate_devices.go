@@ -65,7 +65,8 @@ func (v *deviceValidator) class(spec *resourcev1.DeviceClassSpec) {
 		v.opaque(config.Opaque, specPath.Child("config").Index(i).Child("opaque"))
 	}
 	if name := spec.ExtendedResourceName; name != nil && !resources.IsExtended(corev1.ResourceName(*name)) {
-		v.invalid(specPath.Child("extendedResourceName"), *name, "must be a name with a domain, such as example.com/gpu")
+		v.invalid(specPath.Child("extendedResourceName"), *name,
+			"must be a name with a domain, such as example.com/gpu")
 	}
 }
 
@@ -157,7 +158,8 @@ func (v *deviceValidator) selectors(selectors []resourcev1.DeviceSelector, at *f
 		if selector.CEL == nil {
 			v.add(field.Required(at, ""))
 		} else if err := v.compile(selector.CEL.Expression); err != nil {
-			v.add(field.Invalid(at.Child("expression"), selector.CEL.Expression, err.Error()).WithOrigin(OriginExpression))
+			fault := field.Invalid(at.Child("expression"), selector.CEL.Expression, err.Error())
+			v.add(fault.WithOrigin(OriginExpression))
 		}
 	}
 }

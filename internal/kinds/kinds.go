@@ -190,7 +190,9 @@ func controller(group string, empty runtime.Object, dotted ...string) *Kind {
 	kind := reflect.TypeOf(empty).Elem().Name()
 	return &Kind{
 		Group: group, Kind: kind, Role: Controller, Type: empty, Volatile: true,
-		Fields: &Fields{Paths: append(dotted, "spec.selector", "spec.replicas"), Derive: keepIfShort(kind, keepDigests)},
+		Fields: &Fields{
+			Paths: append(dotted, "spec.selector", "spec.replicas"), Derive: keepIfShort(kind, keepDigests),
+		},
 	}
 }
 

@@ -70,7 +70,9 @@ func (f *Files) input() []Input {
 // could not be read. It parses only the text in which one of the kinds' names occurs.
 func (f *Files) Mentioning(kinds ...string) iter.Seq[Document] {
 	return inParallel(f.input(), func(p *piece) []Document {
-		isMentioned := func(kind string) bool { return itemType(p.list).Kind == kind || bytes.Contains(p.text, []byte(kind)) }
+		isMentioned := func(kind string) bool {
+			return itemType(p.list).Kind == kind || bytes.Contains(p.text, []byte(kind))
+		}
 		if p.outcome == nil && !slices.ContainsFunc(kinds, isMentioned) {
 			return nil
 		}

@@ -94,7 +94,8 @@ func (l layout) startOf(e element) int {
 	return -1
 }
 
-// blockEnd goes back from limit past the blank lines, and the comments that are indented too little to be the element's.
+// blockEnd goes back from limit past the blank lines, and the comments that are indented too little
+// to be the element's.
 func (l layout) blockEnd(start, limit int, keepsBlankLines bool) int {
 	end := limit
 	if end == len(l.text) {

@@ -118,7 +118,8 @@ func (s *splicer) render(e element, isFlow bool, column int) string {
 	holder := &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{bare(e.value, isFlow)}}
 	if e.key != nil {
 		key, value := bare(e.key, isFlow), holder.Content[0]
-		if value.Kind != yaml.ScalarNode && value.Style == 0 && value.LineComment != "" { // a block has it after its key
+		if value.Kind != yaml.ScalarNode && value.Style == 0 && value.LineComment != "" {
+			// A block has it after its key.
 			key.LineComment, value.LineComment = value.LineComment, ""
 		}
 		holder = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key, value}}

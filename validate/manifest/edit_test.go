@@ -69,8 +69,10 @@ func TestTextAroundDocumentsStays(t *testing.T) {
 
 func TestItemsAndJSONKeepTheirOrder(t *testing.T) {
 	for stream, want := range map[string]string{
-		`{"kind": "Thing", "apiVersion": "v1", "spec": {"z": "on"}}`: "kind: Thing\napiVersion: v1\nspec:\n  z: \"on\"\n  a: 1\n",
-		"apiVersion: v1\nkind: List\nitems:\n- kind: Thing # mine\n  apiVersion: v1\n  spec: {z: 'on'}\n": "kind: Thing # mine\n" +
+		`{"kind": "Thing", "apiVersion": "v1", "spec": {"z": "on"}}`: "kind: Thing\n" +
+			"apiVersion: v1\nspec:\n  z: \"on\"\n  a: 1\n",
+		"apiVersion: v1\nkind: List\nitems:\n- kind: Thing # mine\n  apiVersion: v1\n  spec: {z: 'on'}\n": "" +
+			"kind: Thing # mine\n" +
 			"apiVersion: v1\nspec: {z: 'on', a: 1}\n",
 		"apiVersion: v1\nkind: ThingList\nshared: &s {z: 'on'}\nitems:\n- spec: *s\n": "spec:\n  z: \"on\"\n  a: 1\n" +
 			"apiVersion: v1\nkind: Thing\n",

@@ -53,7 +53,8 @@ func (d *diagnosis) funnel() string {
 			return 4
 		case simulate.IsSelection(c.Kind):
 			return 0
-		case c.Kind == placement.Resource && d.catalog.IsAccelerator(corev1.ResourceName(c.Key)), c.Kind == placement.Devices:
+		case c.Kind == placement.Resource && d.catalog.IsAccelerator(corev1.ResourceName(c.Key)),
+			c.Kind == placement.Devices:
 			return 1
 		}
 		return 3

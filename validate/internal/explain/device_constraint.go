@@ -70,7 +70,8 @@ func (d *diagnosis) constraintRemedies(claim placement.DeviceClaim) (edits []fix
 				*cmp.Or(c.MatchAttribute, c.DistinctAttribute) = resourcev1.FullyQualifiedName(near)
 			}))
 		}
-		remove := d.editClaim(claim, fix.Drastic, "remove the constraint on "+name, func(devices *resourcev1.DeviceClaim) {
+		sentence := "remove the constraint on " + name
+		remove := d.editClaim(claim, fix.Drastic, sentence, func(devices *resourcev1.DeviceClaim) {
 			devices.Constraints = slices.Delete(devices.Constraints, i, i+1)
 		})
 		edits = append(edits, remove.GivingUp("the pod may then get any of a node's devices"))

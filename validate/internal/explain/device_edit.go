@@ -30,7 +30,8 @@ func requestOf(claim *resourcev1.DeviceClaim, name string) resourcev1.DeviceSubR
 func setRequest(claim *resourcev1.DeviceClaim, name string, to resourcev1.DeviceSubRequest) {
 	parent, child, _ := strings.Cut(name, "/")
 	for _, request := range claim.Requests {
-		i := slices.IndexFunc(request.FirstAvailable, func(r resourcev1.DeviceSubRequest) bool { return r.Name == child })
+		isChild := func(r resourcev1.DeviceSubRequest) bool { return r.Name == child }
+		i := slices.IndexFunc(request.FirstAvailable, isChild)
 		switch r := request.Exactly; {
 		case request.Name != parent:
 		case r != nil:

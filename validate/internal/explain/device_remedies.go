@@ -90,7 +90,8 @@ func (d *diagnosis) classesThatMatch(claim placement.DeviceClaim, request string
 }
 
 func (d *diagnosis) nameClass(claim placement.DeviceClaim, request, class string, cost int, sentence string) fix.Edit {
-	e := d.editRequest(claim, request, cost, sentence, func(r *resourcev1.DeviceSubRequest) { r.DeviceClassName = class })
+	setClass := func(r *resourcev1.DeviceSubRequest) { r.DeviceClassName = class }
+	e := d.editRequest(claim, request, cost, sentence, setClass)
 	e.Snippet = "deviceClassName: " + class
 	return e
 }
@@ -193,16 +194,7 @@ func (d *diagnosis) unshare(claim placement.DeviceClaim) []fix.Edit {
 
 // holdersInTheWay adds to victims the pods that must leave a node for it to have devices for so many of the set's.
 func (d *diagnosis) holdersInTheWay(n *fleet.Node, pods int, victims []placement.Pod) (_ []placement.Pod, enough bool) {
-	var holders []placement.Pod
-	for _, device := range d.stuck.Devices(n.Name) {
-		for _, h := range device.Holders {
-			for _, pod := range h.Pods {
-				if !cannotStop(pod) && !hasPod(holders, pod) && !hasPod(victims, pod) {
-					holders = append(holders, pod)
-				}
-			}
-		}
-	}
+	holders := slices.DeleteFunc(d.holdersOn(n), func(pod placement.Pod) bool { return hasPod(victims, pod) })
 	suffice := func(holders []placement.Pod) bool {
 		c := d.stuck.Fork()
 		simulate.Remove(c, slices.Concat(victims, holders)...)
@@ -222,4 +214,18 @@ func (d *diagnosis) holdersInTheWay(n *fleet.Node, pods int, victims []placement
 		}
 	}
 	return append(victims, holders...), true
+}
+
+// holdersOn returns the pods that hold devices of a node, and could be stopped.
+func (d *diagnosis) holdersOn(n *fleet.Node) (holders []placement.Pod) {
+	for _, device := range d.stuck.Devices(n.Name) {
+		for _, h := range device.Holders {
+			for _, pod := range h.Pods {
+				if !cannotStop(pod) && !hasPod(holders, pod) {
+					holders = append(holders, pod)
+				}
+			}
+		}
+	}
+	return holders
 }

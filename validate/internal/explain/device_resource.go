@@ -23,7 +23,8 @@ func (d *diagnosis) driverInstead(nodes fleet.Nodes, name corev1.ResourceName) s
 	}
 	inventory := d.view.Inventory()
 	for _, driver := range inventory.DriverNames() {
-		if d.catalog.DeviceClass(driver).Vendor == asked.Vendor && slices.ContainsFunc(inventory.Drivers[driver], nodes.Has) {
+		isVendors := d.catalog.DeviceClass(driver).Vendor == asked.Vendor
+		if isVendors && slices.ContainsFunc(inventory.Drivers[driver], nodes.Has) {
 			return driver
 		}
 	}
@@ -31,7 +32,8 @@ func (d *diagnosis) driverInstead(nodes fleet.Nodes, name corev1.ResourceName) s
 }
 
 func (d *diagnosis) driverEvidence(name corev1.ResourceName, driver string) string {
-	const format = "the DRA driver %s offers the GPUs of %s, and no DeviceClass serves them as %s: a pod has to claim them"
+	const format = "the DRA driver %s offers the GPUs of %s, and no DeviceClass serves them as %s: " +
+		"a pod has to claim them"
 	return fmt.Sprintf(format, driver, text.Names(d.view.Inventory().Drivers[driver]), name)
 }
 

@@ -22,7 +22,7 @@ func (e *Explainer) addPools(f *simulate.Failure, out Explanation) Explanation {
 	if len(refusals) == 0 || len(e.explained) >= maxExplained {
 		return out
 	}
-	isOpen := func(r autoscale.Refusal) bool { return r.IsDoubtful() && !(r.IsLikeLiveNodes() && out.IsMistake) }
+	isOpen := func(r autoscale.Refusal) bool { return r.IsDoubtful() && (!r.IsLikeLiveNodes() || !out.IsMistake) }
 	mayBeRight := slices.ContainsFunc(refusals, isOpen) // for a node that is yet to come
 	if mayBeRight {
 		out.LosslessFix = ""

@@ -16,7 +16,8 @@ import (
 // but by another value. It returns nil if there is none.
 func Synonym(r podspec.Requirement, meant podspec.Meaning, nodes Nodes) *Node {
 	c := nodes.column(r.Key)
-	others := slices.DeleteFunc(c.tallies(nodes), func(t tally) bool { return slices.Contains(r.Values, c.values[t.value]) })
+	isOwn := func(t tally) bool { return slices.Contains(r.Values, c.values[t.value]) }
+	others := slices.DeleteFunc(c.tallies(nodes), isOwn)
 	if len(others) == 0 {
 		return nil
 	}

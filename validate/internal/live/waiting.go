@@ -49,7 +49,8 @@ func (k Key) Compare(other Key) int {
 
 // IsReplicated reports whether the workload keeps a count of pods running.
 func (w *Waiting) IsReplicated() bool {
-	return slices.Contains([]string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}, w.Workload.Kind)
+	replicated := []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}
+	return slices.Contains(replicated, w.Workload.Kind)
 }
 
 // Compare orders by workload, and then by stage.
@@ -188,7 +189,8 @@ type Stuck struct {
 // stuckOf returns nil for any other pod.
 func stuckOf(pod *corev1.Pod, described placement.Pod) *Stuck {
 	var reason string
-	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+	lists := [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses}
+	for _, statuses := range lists {
 		for i := range statuses {
 			if waiting := statuses[i].State.Waiting; waiting != nil {
 				reason = cmp.Or(reason, waiting.Reason)

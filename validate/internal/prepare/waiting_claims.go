@@ -28,7 +28,8 @@ func WithOwnClaims(view *state.View, pending []*live.Pending) []*live.Pending {
 			}
 			own := corev1.PodResourceClaim{Name: made.Name, ResourceClaimName: &made.Claim}
 			fromTemplate := view.Policies.DeviceClaim(p.Namespace, pod.Spec.ResourceClaims[at])
-			if made.Allocated || !equality.Semantic.DeepEqual(fromTemplate, view.Policies.DeviceClaim(p.Namespace, own)) {
+			asMade := view.Policies.DeviceClaim(p.Namespace, own)
+			if made.Allocated || !equality.Semantic.DeepEqual(fromTemplate, asMade) {
 				pod.Spec.ResourceClaims[at] = own
 				pending[i] = &live.Pending{Pod: p.Pod, Object: pod, Query: p.Query}
 			}

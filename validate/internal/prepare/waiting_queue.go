@@ -49,7 +49,8 @@ func readHeld(view *state.View, w *live.Waiting) *Object {
 
 // IsGated reports whether Kueue holds a pod that exists.
 func IsGated(p *live.Pending) bool {
-	return slices.Contains(p.Object.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: kinds.KueueGroup + "/admission"})
+	gate := corev1.PodSchedulingGate{Name: kinds.KueueGroup + "/admission"}
+	return slices.Contains(p.Object.Spec.SchedulingGates, gate)
 }
 
 // queueGated puts pods that Kueue holds one by one in their queue. Those of a group go by their Workload.

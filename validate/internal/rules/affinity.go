@@ -72,7 +72,8 @@ func (c *Context) respell(r podspec.Requirement) (podspec.Requirement, bool) {
 		if values[own] != nil || r.Compares() {
 			continue
 		}
-		others := c.View.Fleet.All().WhereLabel(r.Key, func(value string) bool { return !slices.Contains(r.Values, value) })
+		isOther := func(value string) bool { return !slices.Contains(r.Values, value) }
+		others := c.View.Fleet.All().WhereLabel(r.Key, isOther)
 		one := r.With(r.Key, own)
 		if n := fleet.Synonym(one, c.View.Catalog.Meaning(one), others); n != nil {
 			return r.With(r.Key, slices.Replace(slices.Clone(r.Values), i, i+1, n.Labels[r.Key])...), true

@@ -76,7 +76,8 @@ const DevicesAssumedFree = "every device is taken to be free, " +
 // Where running pods show that some claims are missing, the verdict is unknown instead.
 func (c *Context) AssumesDevicesFree() bool {
 	isAboutUse := func(u placement.Unknown) bool { return u.Kind == placement.DevicesInUse }
-	return !c.View.PodsHoldDevices() && c.Trial.Plan.Placed() > 0 && slices.ContainsFunc(c.Trial.Plan.Unknown, isAboutUse)
+	return !c.View.PodsHoldDevices() && c.Trial.Plan.Placed() > 0 &&
+		slices.ContainsFunc(c.Trial.Plan.Unknown, isAboutUse)
 }
 
 func checkAssumedFree(c *Context) {
@@ -114,7 +115,7 @@ func expressionFix(expression, problem string) string {
 func (c *Context) classFix(name string) string {
 	class := c.View.Policies.ClassServing(corev1.ResourceName(name))
 	if r := c.View.Catalog.Resource(corev1.ResourceName(name)); class == "" && r.Kind == accel.Accelerator {
-		request, _ := c.View.Catalog.DeviceRequest(accel.Need{Vendor: r.Vendor}, nil) // with an error, it names no class
+		request, _ := c.View.Catalog.DeviceRequest(accel.Need{Vendor: r.Vendor}, nil) // or one that names no class
 		class = request.DeviceClassName
 	}
 	if class == "" || name == "" {

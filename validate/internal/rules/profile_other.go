@@ -140,7 +140,8 @@ func (c *Context) lossesOf(before, after *prepare.Set) (losses []string) {
 		losses = append(losses, fmt.Sprintf("%d %s in place of %d", is.Count, is.Device, was.Count))
 	}
 	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-		was, is := podspec.TopRequester(before.Pod, name).Request(name), podspec.TopRequester(after.Pod, name).Request(name)
+		was := podspec.TopRequester(before.Pod, name).Request(name)
+		is := podspec.TopRequester(after.Pod, name).Request(name)
 		if is < was {
 			losses = append(losses,
 				fmt.Sprintf("%s %s in place of %s", podspec.Amount(name, is), name, podspec.Amount(name, was)))

@@ -70,7 +70,8 @@ var All = []Rule{
 	fails(Malformed, checkMalformed, "A document that cannot be read cannot be applied, or checked."),
 	warns("duplicate-object", checkDuplicate, "Of an object given twice, the later silently replaces the earlier."),
 	warns("unknown-kind", checkUndeclared,
-		"An object of a kind that was not declared shows signs of running on accelerators, and its pods were not checked."),
+		"An object of a kind that was not declared shows signs of running on accelerators, "+
+			"and its pods were not checked."),
 	fails("unknown-field", checkUnknownFields,
 		"The API server refuses or drops a field that is misspelt or misindented."),
 	fails("wrong-type", checkTypes,
@@ -100,7 +101,8 @@ var All = []Rule{
 		"A LimitRange, a quota's required fields, a class or the namespace refuses the pod."),
 	fails("quota-exceeded", checkQuota, "Pods past a ResourceQuota are never created, even with GPUs free."),
 
-	fails("invalid-queue", checkQueueObject, "The API server or Kueue's webhook refuses a malformed queue, cohort or flavor."),
+	fails("invalid-queue", checkQueueObject,
+		"The API server or Kueue's webhook refuses a malformed queue, cohort or flavor."),
 	fails("inactive-queue", checkQueueActive,
 		"A queue admits nothing if it is in a cycle of cohorts, or names something that does not exist."),
 	warns("ineffective-queue", checkQueueIgnored,

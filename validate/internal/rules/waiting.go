@@ -23,7 +23,8 @@ var causes = []string{StillWaiting, "not-evaluated", "preempts-pods", "gpu-softw
 
 // IsCause reports whether a rule is built in, and can say why pods do not run.
 func IsCause(id string) bool {
-	return slices.Contains(causes, id) || slices.ContainsFunc(All, func(r Rule) bool { return r.ID == id && !r.Warning })
+	return slices.Contains(causes, id) ||
+		slices.ContainsFunc(All, func(r Rule) bool { return r.ID == id && !r.Warning })
 }
 
 func checkStillWaiting(c *Context) {
@@ -43,7 +44,7 @@ func checkStillWaiting(c *Context) {
 	case w.Stage == live.Uncreated:
 		missing := c.Trial.Uncreated()
 		c.report("", text.Lines(
-			fmt.Sprintf("%s not created yet, and would fit", text.Count(missing, "pod")+text.Pick(missing, " is", " are")),
+			text.Count(missing, "pod")+text.Pick(missing, " is", " are")+" not created yet, and would fit",
 			"the controller may wait for an earlier pod, or a webhook may refuse them"),
 			text.Lines("read its events", describeCommand(w.Controller.GetKind(), c.Object.Meta.Namespace,
 				w.Controller.GetName())))

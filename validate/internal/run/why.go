@@ -39,7 +39,9 @@ func (r *Run) tryUncreated(short []*live.Waiting) []*simulate.Trial {
 		return nil
 	}
 	start, trials := simulate.Start(r.View), make([]*simulate.Trial, len(short))
-	inParallel(len(short), func(i int) { trials[i] = simulate.Try(r.View, prepare.ReadWaiting(r.View, short[i]), start) })
+	inParallel(len(short), func(i int) {
+		trials[i] = simulate.Try(r.View, prepare.ReadWaiting(r.View, short[i]), start)
+	})
 	return slices.DeleteFunc(trials, func(t *simulate.Trial) bool { return t.MakesNoPod || t.HasAllPods() })
 }
 

@@ -27,7 +27,7 @@ func (t *Trial) scale(a *live.Autoscaler) {
 		})
 	})
 	t.start = w
-	if len(added) < min(wanted, mostCopies) && !(isAdmitted && w.MayGetNode(sample)) {
+	if len(added) < min(wanted, mostCopies) && (!isAdmitted || !w.MayGetNode(sample)) {
 		t.Unscaled = &Unscaled{len(added), wanted}
 	}
 }

@@ -120,7 +120,8 @@ func (w World) withoutDaemon(o *prepare.Object) World {
 // addDaemon has the nodes that a fix adds get the pods of an object, if it is a DaemonSet.
 func (w *World) addDaemon(o *prepare.Object) {
 	if len(o.Sets) == 1 && o.Sets[0].Source.PerNode && o.Sets[0].Query != nil {
-		w.daemons = append(slices.Clip(w.daemons), &live.Daemon{Key: o.Key(), Pod: o.Sets[0].Pod, Query: o.Sets[0].Query})
+		daemon := &live.Daemon{Key: o.Key(), Pod: o.Sets[0].Pod, Query: o.Sets[0].Query}
+		w.daemons = append(slices.Clip(w.daemons), daemon)
 	}
 }
 

@@ -93,7 +93,9 @@ func NewStore(options profile.Options, platform string) (*Store, error) {
 	cluster := new(placement.Cluster)
 	cluster.SetSelectorCompiler(dra.Compile)
 	return &Store{
-		holders:   holders{cluster, new(admission.Policies), options.Workloads, profile.NewSet(options), new(autoscale.Objects)},
+		holders: holders{
+			cluster, new(admission.Policies), options.Workloads, profile.NewSet(options), new(autoscale.Objects),
+		},
 		namespace: cmp.Or(options.Namespace, metav1.NamespaceDefault),
 		platform:  platform,
 		catalog:   podspec.Catalog{Catalog: options.Catalog},

@@ -81,7 +81,8 @@ func forEach[T any](r *Run, b *batch, work func(*manifest.Editable) T, use func(
 			r.tell(locate(d, ""), "error", d.Err.Error())
 			b.malformed = true
 		case t.isLeftOut:
-			skipped = append(skipped, manifest.Document{Content: manifest.Content{File: d.File, Line: d.Line}, Skipped: d.Skipped})
+			where := manifest.Content{File: d.File, Line: d.Line}
+			skipped = append(skipped, manifest.Document{Content: where, Skipped: d.Skipped})
 		default:
 			use(d, t.result)
 		}
