@@ -40,7 +40,7 @@ func (c *controlPlane) outage(t *testing.T) {
 		`predictor: {model: {modelFormat: {name: vllm}, runtime: vllm}}`)
 	record := c.kubectl(t, service, "create", "-o", `jsonpath={.metadata.annotations.hwfit\.io/injected}`)
 	named := map[string]string{profile.NameAnnotation: "theirs"}
-	record = record[strings.Index(record, `{"`):] // warnings come first
+	record = record[max(strings.Index(record, `{"`), 0):] // warnings come first
 	injected := map[string]string{profile.NameAnnotation: "theirs", profile.RecordAnnotation: record}
 	children := []*appsv1.Deployment{
 		child("raw", injected, "serving.kserve.io/v1beta1", "InferenceService"),
