@@ -75,7 +75,7 @@ var mutations = []struct{ name, file, right, wrong string }{
 	{"score/taints", "score.go", "taintWeight        = 3", "taintWeight = 2"},
 	{"score/node affinity", "score.go", "nodeAffinityWeight = 2", "nodeAffinityWeight = 1"},
 	{"score/fit", "score_resources.go", "scored.rankedCPU", "scored.cpu"},
-	{"score/balance", "score_resources.go", "(cpuShare-memoryShare)/2", "(cpuShare-memoryShare)/3"},
+	{"score/balance", "score_resources.go", "math.Abs(lean/2)", "math.Abs(lean/3)"},
 	{"score/images", "score_images.go", `name += ":latest"`, ""},
 	{"score/spread", "score_spread.go", "math.Round(sum)", "sum"},
 	{"score/default spread", "score_spread.go", "hostSkew, zoneSkew = 3, 5", "hostSkew, zoneSkew = 1, 1"},
@@ -92,13 +92,14 @@ var mutations = []struct{ name, file, right, wrong string }{
 	{"unbound/shared claim", "plan_devices.go", "if s.bindsVolumes(q) {", "if false {"},
 	{"devices/score", "score.go", "deviceWeight       = 2", "deviceWeight = 3"},
 	{"devices/init containers", "query_devices.go", "later += own", ""},
-	{"devices/errors of rejected nodes", "filter_devices.go", "before.feasible.And(failing)", ""},
+	{"devices/errors of rejected nodes", "filter_devices.go", "failing.And(e.reachingDevices(within))", ""},
 	{"devices/order of pools", inDevices + "pool.go", "return s.bindsLate }", "return false }"},
 	{"devices/incomplete pool", inDevices + "pool.go", "int64(len(current)) != size", "false"},
 	{"devices/twins", inDevices + "search.go", "s.twins[a] != s.twins[b] || ", ""},
 	{"devices/counting", inDevices + "bound.go", "len(devices) < at.left", "len(devices) <= at.left"},
 	{"devices/counters of a share", inDevices + "usage.go", " > 0 && !isShared", " > 0 && (isShared || true)"},
-	{"devices/like nodes", inDevices + "solver.go", "read(c.attribute)", "_ = c"},
+	{"devices/like nodes", inDevices + "compiler.go", "append(g.compares, constraint.attribute)",
+		"append(g.compares, constraint.attribute)[:0]"},
 }
 
 var comparisons = map[string]string{
