@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/internal/cow"
@@ -44,8 +46,9 @@ func (x *templateIndex) termIndex(t *podTerm) *selectorIndex[termRef] {
 // templateOf returns the template of a running pod, which it adds if it is new.
 func (s *state) templateOf(namespace string, obj *corev1.Pod) (templateID, error) {
 	spec := rulesSpec(obj)
-	encoded, err := spec.Marshal()
-	if err != nil {
+	size := spec.Size()
+	encoded := slices.Grow(make([]byte, 0, 512), size)[:size]
+	if _, err := spec.MarshalToSizedBuffer(encoded); err != nil {
 		return 0, err
 	}
 	key := templateKey{namespace: namespace, encoded: string(encoded)}

@@ -62,10 +62,10 @@ func (p *placer) scan(nodes nodeBits, top member) member {
 		topName = p.name(top.node)
 	}
 	for page, w := range nodes {
+		w = ceiling.mayReach(top.score, w, p.tangents.Page(page))
 		if w == 0 {
 			continue
 		}
-		w = ceiling.mayReach(top.score, w, p.tangents.Page(page))
 		w = ceiling.reaching(top.score, w, cmp.Or(p.loads.Page(page), &noLoads), &ceilings)
 		for rows := p.nodes.Page(page); w != 0; w &= w - 1 {
 			i := bitset.Lowest(w)

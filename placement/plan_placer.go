@@ -39,7 +39,7 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 		return p
 	}
 
-	p.resources = e.resourceScorer()
+	p.resources = e.resourceScorer(p.resources.fit)
 	p.discouraged, p.preferred, p.withImages = e.discouragedNodes(), e.preferredNodes(), e.nodesWithImages()
 	p.withVolumes, p.deviceScore = e.volumeScores(), e.deviceScores()
 	for _, r := range p.moving {
@@ -64,8 +64,10 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 // emptied returns a placer that has only the memory of p.
 func (p *placer) emptied() placer {
 	clear(p.classes)
+	clear(p.resources.fit)
 	empty := placer{traits: p.traits[:0], classes: p.classes[:0], unclassed: p.unclassed[:0], running: p.running[:0]}
 	empty.markedRules, empty.markedTallies = p.markedRules[:0], p.markedTallies[:0]
+	empty.resources.fit = p.resources.fit[:0]
 	return empty
 }
 

@@ -36,9 +36,11 @@ var emptyPage [cow.PageSize]int64 // never written
 
 func evenWeights() []amount { return []amount{{corev1.ResourceCPU, 1}, {corev1.ResourceMemory, 1}} }
 
-func (e *evaluation) resourceScorer() resourceScorer {
+// resourceScorer uses the memory of fit.
+func (e *evaluation) resourceScorer(fit []gauge) resourceScorer {
 	d, scored := &e.q.demand, cmp.Or(e.q.scoredAs, &e.q.demand)
 	s := resourceScorer{
+		fit:     fit[:0],
 		packing: e.q.packing != nil,
 		page:    noPage,
 		cpu:     gauge{column: &e.cpu, need: d.cpu},
@@ -48,7 +50,6 @@ func (e *evaluation) resourceScorer() resourceScorer {
 	if weights == nil {
 		weights = evenWeights()
 	}
-	s.fit = make([]gauge, 0, len(weights))
 	for _, w := range weights {
 		g := gauge{weight: w.value}
 		switch w.name {
