@@ -35,7 +35,8 @@ webhooks:
           'orchestration.aibrix.ai/StormService', 'ray.io/RayCluster', 'ray.io/RayJob', 'ray.io/RayService',
           'serving.knative.dev/Configuration', 'serving.knative.dev/Service', 'serving.kserve.io/InferenceService',
           'serving.kserve.io/LLMInferenceService', 'trainer.kubeflow.org/TrainJob',
-          'workload.codeflare.dev/AppWrapper'] ||
+          'sagemaker.amazonaws.com/HyperPodPyTorchJob', 'workload.codeflare.dev/AppWrapper',
+          'workload.serving.volcano.sh/ModelServing', 'workloads.x-k8s.io/RoleBasedGroup'] ||
         object.metadata.?annotations[?'hwfit.io/injected'].optMap(record, !record.contains(
           '"kind":"' + request.kind.kind + (request.kind.group == '' ? '' : '.' + request.kind.group) + '"'
         )).orValue(false)))
@@ -66,12 +67,18 @@ webhooks:
     resources: [rayclusterfleets, stormservices]}
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [ray.io],
     resources: [rayclusters, rayjobs, rayservices]}
+  - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [sagemaker.amazonaws.com],
+    resources: [hyperpodpytorchjobs]}
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [serving.knative.dev],
     resources: [configurations, services]}
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [serving.kserve.io],
     resources: [inferenceservices, llminferenceservices]}
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [trainer.kubeflow.org], resources: [trainjobs]}
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [workload.codeflare.dev], resources: [appwrappers]}
+  - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [workload.serving.volcano.sh],
+    resources: [modelservings]}
+  - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [workloads.x-k8s.io],
+    resources: [rolebasedgroups]}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
