@@ -80,8 +80,9 @@ func (t *Trial) pausedFor(s *prepare.Set) (nodes []string) {
 		if r.Site == podspec.InPreferred {
 			continue
 		}
-		for _, n := range t.View.Fleet.List {
-			if podspec.IsPaused(n.Labels[r.Key]) && !r.Matches(n.Node) {
+		paused := t.View.Fleet.All().WhereLabel(r.Key, podspec.IsPaused)
+		for _, n := range paused.Head(paused.Size()) {
+			if !r.Matches(n.Node) {
 				nodes = append(nodes, n.Name)
 			}
 		}
