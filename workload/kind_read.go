@@ -151,7 +151,6 @@ func (r *declaredReader) addSet(name string, items []Location) {
 
 // addLoose adds a set of which the object has no pod spec, but at most some fields of one.
 func (r *declaredReader) addLoose(name string, items []Location) *PodSet {
-	const reason = "the kind has no place for that"
 	at := r.pod.in(items)
 	pod := &corev1.PodSpec{Containers: []corev1.Container{{Name: cmp.Or(r.Main, "main")}}}
 	if r.Fields != "" {
@@ -160,12 +159,12 @@ func (r *declaredReader) addLoose(name string, items []Location) *PodSet {
 	s := r.add(name, pod, at)
 	s.merged = true
 	s.setMain(0)
-	s.setReadOnly(reason, PartResourceClaims)
+	s.setReadOnly(noPlace, PartResourceClaims)
 	if r.Fields == "" {
-		s.setReadOnly(reason, PartNodeSelector, PartTolerations, PartAffinity)
+		s.setReadOnly(noPlace, PartNodeSelector, PartTolerations, PartAffinity)
 	}
 	if r.resources == nil {
-		s.setReadOnly(reason, PartResources)
+		s.setReadOnly(noPlace, PartResources)
 	} else {
 		s.Resources = r.resources.in(items)
 		r.decode(s.Resources, &pod.Containers[0].Resources)

@@ -22,6 +22,9 @@ const (
 
 var allParts = []Part{PartResources, PartNodeSelector, PartTolerations, PartAffinity, PartResourceClaims}
 
+// noPlace is the usual reason why a part is read-only.
+const noPlace = "the kind has no place for that"
+
 func (s *PodSet) setReadOnly(reason string, parts ...Part) {
 	s.ReadOnly = cloned(s.ReadOnly)
 	for _, part := range parts {

@@ -33,6 +33,7 @@ func init() {
 		{Group: "kaito.sh", Kind: "Workspace"}:                   custom(readWorkspace),
 		{Group: "kaito.sh", Kind: "InferenceSet"}:                custom(readInferenceSet),
 		{Group: kthenaGroup, Kind: "ModelServing"}:               custom(readModelServing),
+		{Group: kthenaGroup, Kind: "ModelBooster"}:               custom(readModelBooster),
 		{Group: "kubeai.org", Kind: "Model"}:                     custom(readKubeAIModel),
 
 		{Group: "leaderworkerset.x-k8s.io", Kind: "LeaderWorkerSet"}: custom(readLeaderWorkerSet),

@@ -24,6 +24,36 @@ cases:
   want: |
     1 r [] spec.template.roles[name=r].entryTemplate.spec.containers[name=c].resources
     refused spec.template.roles[0].workerTemplate
+- name: a ModelBooster's server spans nodes, and other workers are not run
+  object: &booster
+    apiVersion: workload.serving.volcano.sh/v1alpha1
+    kind: ModelBooster
+    metadata: {name: a}
+    spec:
+      backend:
+        type: vLLM
+        replicas: 2
+        workers:
+        - {type: server, replicas: 3, pods: 4, resources: &two {limits: {nvidia.com/gpu: 2}}}
+        - {type: decode, replicas: 1}
+  want: |
+    24 server [nvidia.com/gpu=2] spec.backend.workers[type=server].resources
+    groups 6 [{0 4}]
+- name: a disaggregated ModelBooster has one pod for each replica
+  object:
+    <<: *booster
+    spec:
+      backend:
+        type: vLLMDisaggregated
+        replicas: 2
+        workers: [{type: decode, replicas: 3, pods: 4, resources: *two}, {type: prefill}]
+  want: |
+    0 prefill [] spec.backend.workers[type=prefill].resources
+    6 decode [nvidia.com/gpu=2] spec.backend.workers[type=decode].resources
+- name: a ModelBooster needs the workers of its backend
+  object: {<<: *booster, spec: {backend: {type: vLLM, replicas: 1, workers: [{type: decode}]}}}
+  want: |
+    refused spec.backend.workers
 - name: the patterns of a RoleBasedGroup
   object: &group
     apiVersion: workloads.x-k8s.io/v1alpha2

@@ -36,7 +36,8 @@ webhooks:
           'serving.knative.dev/Configuration', 'serving.knative.dev/Service', 'serving.kserve.io/InferenceService',
           'serving.kserve.io/LLMInferenceService', 'trainer.kubeflow.org/TrainJob',
           'sagemaker.amazonaws.com/HyperPodPyTorchJob', 'workload.codeflare.dev/AppWrapper',
-          'workload.serving.volcano.sh/ModelServing', 'workloads.x-k8s.io/RoleBasedGroup'] ||
+          'workload.serving.volcano.sh/ModelBooster', 'workload.serving.volcano.sh/ModelServing',
+          'workloads.x-k8s.io/RoleBasedGroup'] ||
         object.metadata.?annotations[?'hwfit.io/injected'].optMap(record, !record.contains(
           '"kind":"' + request.kind.kind + (request.kind.group == '' ? '' : '.' + request.kind.group) + '"'
         )).orValue(false)))
@@ -76,7 +77,7 @@ webhooks:
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [trainer.kubeflow.org], resources: [trainjobs]}
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [workload.codeflare.dev], resources: [appwrappers]}
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [workload.serving.volcano.sh],
-    resources: [modelservings]}
+    resources: [modelboosters, modelservings]}
   - {operations: [CREATE, UPDATE], apiVersions: ["*"], apiGroups: [workloads.x-k8s.io],
     resources: [rolebasedgroups]}
 ---
