@@ -21,10 +21,19 @@ var modelGroups = []string{
 // they hold queues, policies, machines, monitoring and routing.
 var podlessGroups = []string{
 	"apiextensions.crossplane.io", "autoscaling.openshift.io", "cert-manager.io", "cluster.x-k8s.io", "eksctl.io",
-	"external-secrets.io", "gatekeeper.sh", "grafana.integreatly.org", "istio.io", "k8s.io", "karpenter.azure.com",
+	"external-secrets.io", "gatekeeper.sh", "grafana.integreatly.org", "istio.io", "karpenter.azure.com",
 	"karpenter.k8s.aws", "karpenter.sh", "kueue.x-k8s.io", "kyverno.io", "machine.openshift.io",
 	"monitoring.coreos.com", "monitoring.googleapis.com", "nfd.k8s-sigs.io", "nfd.openshift.io", "route.openshift.io",
 	"scheduling.run.ai", "scheduling.volcano.sh", "scheduling.x-k8s.io",
+}
+
+// kubernetesGroups are Kubernetes' own. Not all of k8s.io is: Spark's and Flink's operators have groups there.
+var kubernetesGroups = []string{
+	"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "apiserver.k8s.io",
+	"authentication.k8s.io", "authorization.k8s.io", "autoscaling.k8s.io", "certificates.k8s.io", "config.k8s.io",
+	"coordination.k8s.io", "discovery.k8s.io", "events.k8s.io", "kubeadm.k8s.io", "metrics.k8s.io",
+	"networking.k8s.io", "node.k8s.io", "resource.k8s.io", "scheduling.k8s.io", "storage.k8s.io",
+	"storagemigration.k8s.io",
 }
 
 // podlessKind matches the kinds that only configure others, in any group.
@@ -37,7 +46,8 @@ var runningKind = regexp.MustCompile(`(Deployment|Endpoint)Config$`)
 // MayMakePods reports whether a kind is a custom one that is not known to make none.
 func MayMakePods(kind schema.GroupKind) bool {
 	onlyConfigures := podlessKind.MatchString(kind.Kind) && !runningKind.MatchString(kind.Kind)
-	return strings.Contains(kind.Group, ".") && !within(kind, podlessGroups) && !onlyConfigures
+	isCustom := strings.Contains(kind.Group, ".") && !within(kind, kubernetesGroups)
+	return isCustom && !within(kind, podlessGroups) && !onlyConfigures
 }
 
 func runsModels(kind schema.GroupKind) bool {

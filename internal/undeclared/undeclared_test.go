@@ -32,6 +32,7 @@ func TestFind(t *testing.T) {
 		{"JumpStartModel.inference.sagemaker.aws.amazon.com", "{model: a}", "kind"},
 		{"EndpointConfig.inference.sagemaker.aws.amazon.com", "{instanceType: ml.g5.xlarge}", "spec.instanceType"},
 		{"Application.argoproj.io", `{values: "limits:\n  nvidia.com/gpu: 1"}`, "spec.values"},
+		{"SparkApplication.sparkoperator.k8s.io", "{executor: {gpu: {quantity: 1}}}", "spec.executor.gpu"},
 		{"Predictor.mlops.seldon.io", "{model: a}", "kind"},
 
 		{custom, "{limits: {nvidia.com/gpu: 0}, gpu: {enabled: false, count: 1}, gpus: '0'}", ""},
@@ -39,6 +40,7 @@ func TestFind(t *testing.T) {
 		{custom, "{selector: {nvidia.com/gpu.present: 'true'}}", ""},
 		{"ClusterPolicy.nvidia.com", "{driver: {image: a, args: [b]}}", ""},
 		{"Queue.scheduling.volcano.sh", "{capability: {nvidia.com/gpu: 8}}", ""},
+		{"ResourceSlice.resource.k8s.io", "{devices: [{gpus: 1}]}", ""},
 		{"PodDefault.kubeflow.org", "{desc: a}", ""},
 		{"ClusterConfig.eksctl.io", "{instanceType: g5.xlarge}", ""},
 		{"LLMInferenceServiceConfig.serving.kserve.io", "{template: {containers: [{name: a}]}}", ""},
