@@ -227,7 +227,8 @@ func (e *evaluation) leavesToClass(name corev1.ResourceName, n nodeID) bool {
 // leftToClass returns those of some nodes that have none of a resource allocatable.
 func (e *evaluation) leftToClass(name corev1.ResourceName, nodes nodeBits) nodeBits {
 	left := e.copyOf(nodes)
-	e.column(name).allocatable.keepBelow(left, 1)
+	e.column(name).allocatable.keepAtLeast(left, 1)
+	left.Invert(nodes)
 	return left
 }
 

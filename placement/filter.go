@@ -7,7 +7,10 @@ import "slices"
 func (c *Cluster) Feasible(q *Query) NodeSet {
 	s := c.borrow()
 	defer c.giveBack(s)
-	return NodeSet{s.nodes, s.feasibleWithin(q, nil)}
+	e := s.begin(q)
+	defer e.end()
+	e.filter(nil)
+	return s.nodeSet(e.feasible)
 }
 
 func (s *state) feasibleWithin(q *Query, within nodeBits) nodeBits {
@@ -42,7 +45,7 @@ type evaluation struct {
 	stopsBeforeDevices bool         // to learn which nodes the scheduler would try them on
 	stoppedByError     bool
 
-	placer    placer
+	placer    *placer
 	arena     []uint64
 	tallies   []*tally
 	inUse     int // of tallies
@@ -53,7 +56,7 @@ type evaluation struct {
 func (s *state) begin(q *Query, upcoming ...*Query) *evaluation {
 	e, _ := s.evaluations.Get().(*evaluation)
 	if e == nil {
-		e = new(evaluation)
+		e = &evaluation{placer: new(placer)}
 	}
 	e.state, e.q = s, q.orNothing()
 	e.upcoming = append(e.upcoming, upcoming...)
@@ -73,10 +76,11 @@ func (e *evaluation) end() {
 	for _, t := range e.tallies[:e.inUse] {
 		t.reset()
 	}
+	e.placer.reset()
 	pool := e.evaluations
 	clear(e.upcoming)
 	*e = evaluation{
-		upcoming: e.upcoming[:0], countRules: e.countRules[:0], placer: e.placer.emptied(),
+		upcoming: e.upcoming[:0], countRules: e.countRules[:0], placer: e.placer,
 		arena: e.arena[:0], tallies: e.tallies, members: e.members[:0], positions: e.positions,
 	}
 	pool.Put(e)
@@ -84,6 +88,19 @@ func (e *evaluation) end() {
 
 // newSet returns an empty set of nodes.
 func (e *evaluation) newSet() nodeBits {
+	b := e.scratch()
+	clear(b)
+	return b
+}
+
+func (e *evaluation) copyOf(b nodeBits) nodeBits {
+	c := e.scratch()
+	copy(c, b)
+	return c
+}
+
+// scratch returns the memory for a set of nodes, as it was last used.
+func (e *evaluation) scratch() nodeBits {
 	const firstSets, mostWords = 16, 1 << 17
 	size := e.words()
 	if cap(e.arena)-len(e.arena) < size {
@@ -91,15 +108,7 @@ func (e *evaluation) newSet() nodeBits {
 	}
 	start := len(e.arena)
 	e.arena = e.arena[:start+size]
-	b := e.arena[start : start+size : start+size]
-	clear(b)
-	return b
-}
-
-func (e *evaluation) copyOf(b nodeBits) nodeBits {
-	c := e.newSet()
-	copy(c, b)
-	return c
+	return e.arena[start : start+size : start+size]
 }
 
 // others returns the nodes that b lacks, in b's memory.
@@ -117,6 +126,18 @@ func (e *evaluation) reject(nodes nodeBits, describe func() Cause) {
 		cause.Rejected, cause.Left = e.nodeSet(nodes), e.nodeSet(e.feasible)
 		e.causes = append(e.causes, cause)
 	}
+}
+
+// require is reject for a filter that takes the failing nodes out of a set. Nodes
+// that are out already need no look, unless every reason is wanted.
+func (e *evaluation) require(keep func(nodeBits), describe func() Cause) {
+	if !e.explaining {
+		keep(e.feasible)
+		return
+	}
+	passing := e.copyOf(e.all)
+	keep(passing)
+	e.reject(e.others(passing), describe)
 }
 
 // settled reports whether the remaining filters can be skipped.

@@ -90,8 +90,8 @@ func (q *Query) Selects(node *corev1.Node) bool {
 	return passes(q.nodeSelector) && (q.required == nil || slices.ContainsFunc(q.required, passes))
 }
 
-// failing returns the nodes that fail a requirement.
-func (e *evaluation) failing(r *selector.Requirement) nodeBits {
+// keepPassing leaves the nodes that pass a requirement.
+func (e *evaluation) keepPassing(nodes nodeBits, r *selector.Requirement) {
 	accepted := e.newSet()
 	switch {
 	case r.OnName:
@@ -112,9 +112,22 @@ func (e *evaluation) failing(r *selector.Requirement) nodeBits {
 		}
 	}
 	if r.Negate {
-		return accepted
+		nodes.AndNot(accepted)
+	} else {
+		nodes.And(accepted)
 	}
-	return e.others(accepted)
+}
+
+// failing returns the nodes that fail a requirement.
+func (e *evaluation) failing(r *selector.Requirement) nodeBits {
+	passing := e.copyOf(e.all)
+	e.keepPassing(passing, r)
+	return e.others(passing)
+}
+
+// requireOfNode rejects the nodes that fail a requirement.
+func (e *evaluation) requireOfNode(r *selector.Requirement, describe func() Cause) {
+	e.require(func(nodes nodeBits) { e.keepPassing(nodes, r) }, describe)
 }
 
 // matching returns the nodes that match any of the terms.
@@ -123,7 +136,7 @@ func (e *evaluation) matching(terms ...selector.Selector) nodeBits {
 	for _, term := range terms {
 		passing := e.copyOf(e.all)
 		for i := range term {
-			passing.AndNot(e.failing(&term[i]))
+			e.keepPassing(passing, &term[i])
 		}
 		nodes.Or(passing)
 	}
@@ -137,7 +150,7 @@ func named(node string) *selector.Requirement {
 
 func (e *evaluation) filterName() {
 	if name := e.q.nodeName; name != "" {
-		e.reject(e.failing(named(name)), func() Cause {
+		e.requireOfNode(named(name), func() Cause {
 			return Cause{Kind: NodeName, Rule: "nodeName " + name, Path: "spec.nodeName"}
 		})
 	}
@@ -146,7 +159,7 @@ func (e *evaluation) filterName() {
 func (e *evaluation) filterSelectors() {
 	for i := range e.q.nodeSelector {
 		r := &e.q.nodeSelector[i]
-		e.reject(e.failing(r), func() Cause {
+		e.requireOfNode(r, func() Cause {
 			path := "spec.nodeSelector[" + r.Key + "]"
 			return Cause{Kind: NodeSelector, Key: r.Key, Rule: "nodeSelector " + r.String(), Path: path}
 		})
@@ -155,7 +168,7 @@ func (e *evaluation) filterSelectors() {
 	case len(terms) == 1:
 		for i := range terms[0] {
 			r := &terms[0][i]
-			e.reject(e.failing(r), func() Cause {
+			e.requireOfNode(r, func() Cause {
 				path := expressionPath(terms[0], i)
 				return Cause{Kind: NodeAffinity, Key: r.Key, Rule: "node affinity " + r.String(), Path: path}
 			})

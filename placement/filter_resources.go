@@ -15,20 +15,7 @@ func (e *evaluation) filterResources() {
 		if e.settled() {
 			return
 		}
-		// Nodes that are out already need no look, unless every reason is wanted.
-		short := e.copyOf(e.feasible)
-		if e.explaining {
-			copy(short, e.all)
-		}
-		col := e.column(need.name)
-		if e.q.waives(need.name) {
-			short.And(col.listed.AddTo(e.newSet()))
-		}
-		if e.wants != nil && e.wants.serves(need.name) {
-			short.AndNot(e.leftToClass(need.name, short))
-		}
-		col.free.keepBelow(short, need.value)
-		e.reject(short, func() Cause {
+		e.require(func(nodes nodeBits) { e.keepWithRoom(nodes, need) }, func() Cause {
 			request := quantityOf(need.name, need.value)
 			rule := request.String() + " " + string(need.name)
 			if need.name == corev1.ResourcePods {
@@ -36,6 +23,23 @@ func (e *evaluation) filterResources() {
 			}
 			return Cause{Kind: Resource, Key: string(need.name), Rule: rule, Path: "spec.containers", Request: request}
 		})
+	}
+}
+
+// keepWithRoom leaves the nodes that have an amount free, or need not have it.
+func (e *evaluation) keepWithRoom(nodes nodeBits, need amount) {
+	col := e.column(need.name)
+	var exempt nodeBits
+	switch {
+	case e.q.waives(need.name):
+		exempt = col.listed.AddTo(e.newSet())
+		exempt.Invert(nodes)
+	case e.wants != nil && e.wants.serves(need.name):
+		exempt = e.leftToClass(need.name, nodes)
+	}
+	col.free.keepAtLeast(nodes, need.value)
+	if exempt != nil {
+		nodes.Or(exempt)
 	}
 }
 

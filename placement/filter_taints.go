@@ -15,16 +15,36 @@ func taintOf(t corev1.Taint) corev1.Taint {
 	return corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
 }
 
-// tolerates is false for Gt and Lt, which are behind a feature gate.
-func tolerates(t *corev1.Toleration, taint corev1.Taint) bool {
-	comparesValue := t.Operator == corev1.TolerationOpEqual || t.Operator == ""
-	return (t.Key == "" || t.Key == taint.Key) && (t.Effect == "" || t.Effect == taint.Effect) &&
-		(t.Operator == corev1.TolerationOpExists || comparesValue && t.Value == taint.Value)
+// A toleration is Kubernetes' own, without the pointer.
+type toleration struct {
+	key, value string
+	effect     corev1.TaintEffect
+	seconds    int64 // for which a running pod may stay, or forever
+	anyValue   bool
+	ordered    bool // Gt or Lt, which are behind a feature gate and so tolerate nothing
 }
 
-func parseTolerations(all []corev1.Toleration) ([]corev1.Toleration, *field.Error) {
-	parsed := make([]corev1.Toleration, len(all))
-	for i, t := range all {
+const forever = -1
+
+func tolerationOf(t *corev1.Toleration) toleration {
+	parsed := toleration{key: t.Key, value: t.Value, effect: t.Effect, seconds: forever}
+	parsed.anyValue = t.Operator == corev1.TolerationOpExists
+	parsed.ordered = !parsed.anyValue && t.Operator != corev1.TolerationOpEqual && t.Operator != ""
+	if t.TolerationSeconds != nil {
+		parsed.seconds = max(*t.TolerationSeconds, 0)
+	}
+	return parsed
+}
+
+func (t *toleration) tolerates(taint corev1.Taint) bool {
+	return (t.key == "" || t.key == taint.Key) && (t.effect == "" || t.effect == taint.Effect) &&
+		(t.anyValue || !t.ordered && t.value == taint.Value)
+}
+
+func parseTolerations(all []corev1.Toleration) ([]toleration, *field.Error) {
+	parsed := make([]toleration, len(all))
+	for i := range all {
+		t := &all[i]
 		switch t.Operator {
 		case "", corev1.TolerationOpEqual, corev1.TolerationOpExists, corev1.TolerationOpGt, corev1.TolerationOpLt:
 		default:
@@ -34,7 +54,7 @@ func parseTolerations(all []corev1.Toleration) ([]corev1.Toleration, *field.Erro
 		if err := checkEffect(t.Effect); err != nil {
 			return nil, selector.Within(err, "spec.tolerations[%d]", i)
 		}
-		t.DeepCopyInto(&parsed[i])
+		parsed[i] = tolerationOf(t)
 	}
 	return parsed, nil
 }
@@ -52,7 +72,10 @@ func checkEffect(effect corev1.TaintEffect) *field.Error {
 
 // Tolerates reports whether any of the tolerations tolerates the taint.
 func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
-	return slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool { return tolerates(&t, taint) })
+	return slices.ContainsFunc(tolerations, func(written corev1.Toleration) bool {
+		t := tolerationOf(&written)
+		return t.tolerates(taint)
+	})
 }
 
 // Untolerated returns the taints of a node that keep the pod off it.
@@ -69,9 +92,9 @@ func (q *Query) Untolerated(node *corev1.Node) (taints []corev1.Taint) {
 }
 
 // tolerationFor returns the first toleration of a taint, or nil.
-func (r *rules) tolerationFor(t corev1.Taint) *corev1.Toleration {
+func (r *rules) tolerationFor(t corev1.Taint) *toleration {
 	for i := range r.tolerations {
-		if tolerates(&r.tolerations[i], t) {
+		if r.tolerations[i].tolerates(t) {
 			return &r.tolerations[i]
 		}
 	}

@@ -124,7 +124,7 @@ func (e *evaluation) filterByOffers(p *prospect) {
 
 func (e *evaluation) filterBySelectedNode(p *prospect) {
 	if p.selectedNode != "" && p.storage != nil && p.storage.waits {
-		e.reject(e.failing(named(p.selectedNode)), func() Cause {
+		e.requireOfNode(named(p.selectedNode), func() Cause {
 			return p.cause("which is being provisioned for the node %s", p.selectedNode)
 		})
 	}
@@ -142,7 +142,7 @@ func (e *evaluation) filterByFirstPod(p *prospect) {
 	default:
 		return
 	}
-	e.reject(e.failing(reach), func() Cause {
+	e.requireOfNode(reach, func() Cause {
 		return p.cause("whose volume of class %s is made for the pod on %s, and needs %s", p.className, first, reach)
 	})
 }

@@ -47,19 +47,18 @@ func (a *amounts) add(o *cow.Owner, n nodeID, delta int64) {
 	}
 }
 
-// keepBelow leaves the nodes whose amount is less than need, which is positive.
-func (a *amounts) keepBelow(nodes nodeBits, need int64) {
+// keepAtLeast leaves the nodes whose amount is need or more. Need is positive.
+func (a *amounts) keepAtLeast(nodes nodeBits, need int64) {
 	// Those that reach 2^high have enough, and those that miss 2^low do not.
 	low, high := magnitude(need)-1, magnitude(need-1)
 	for first := 0; first < len(nodes); first += tile {
 		below, above := a.reachFrom(first, low), a.reachFrom(first, high)
 		words := nodes[first:min(first+tile, len(nodes))]
 		for i, w := range words {
-			w &^= above[i]
-			if near := w & below[i]; near != 0 {
-				w &^= atLeast(a.Page(first+i), near, need)
+			words[i] = w & above[i%tile]
+			if near := w & below[i%tile] &^ above[i%tile]; near != 0 {
+				words[i] |= atLeast(a.Page(first+i), near, need)
 			}
-			words[i] = w
 		}
 	}
 }

@@ -24,6 +24,7 @@ const wordSize = bitset.WordSize
 // A nodeIndex maps each thing that a node can have to the nodes that have it.
 type nodeIndex struct {
 	nodes             *nodeTable
+	firstNames        cow.Vec[string] // by page of nodes: no name there sorts before it
 	present, cordoned posting
 	restartsAll       posting // those that declare restartAllFeature
 
@@ -44,11 +45,14 @@ func (x *nodeIndex) editNodes() *cow.Owner {
 }
 
 // number returns the number of a node, and gives it one if it has none.
-func (x *nodeIndex) number(name string) nodeID {
-	n := x.nodes.ID(name)
-	if n == 0 {
-		o := x.editNodes()
-		n, _ = x.nodes.Add(o, name)
+func (s *state) number(name string) nodeID {
+	if n := s.nodes.ID(name); n != 0 {
+		return n
+	}
+	o := s.editNodes()
+	n, _ := s.nodes.Add(o, name)
+	if first := s.firstNames.Edit(s.owner, n/wordSize); *first == "" || name < *first {
+		*first = name
 	}
 	return n
 }

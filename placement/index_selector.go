@@ -8,8 +8,17 @@ import (
 // A selectorIndex finds the few selectors that may match a pod, among many.
 // Each is filed under the values of one of its requirements.
 type selectorIndex[T comparable] struct {
-	// By label key, which is empty for selectors that need no particular value.
-	items cow.Map[string, cow.Map[anchor, set[T]]]
+	inOne, inAny shelf[T] // by the namespaces that they look in
+}
+
+// A shelf is keyed by label, which is empty for selectors that need no particular value.
+type shelf[T comparable] = cow.Map[string, cow.Map[anchor, set[T]]]
+
+func (x *selectorIndex[T]) shelfOf(namespace string) *shelf[T] {
+	if namespace == "" {
+		return &x.inAny
+	}
+	return &x.inOne
 }
 
 // An anchor is a label's value in a namespace, which is empty for any.
@@ -22,7 +31,7 @@ func (x *selectorIndex[T]) add(o *cow.Owner, namespace string, s selector.Select
 		if r := &s[i]; r.Test == selector.OneOf && !r.Negate {
 			crowd := 0
 			for _, value := range r.Values {
-				crowd += x.items.At(r.Key).At(anchor{namespace, value}).Len()
+				crowd += x.shelfOf(namespace).At(r.Key).At(anchor{namespace, value}).Len()
 			}
 			if least < 0 || crowd < least {
 				best, least = r, crowd
@@ -30,14 +39,14 @@ func (x *selectorIndex[T]) add(o *cow.Owner, namespace string, s selector.Select
 		}
 	}
 	for _, value := range best.Values {
-		x.items.Edit(o, best.Key).Edit(o, anchor{namespace, value}).Edit(o, item)
+		x.shelfOf(namespace).Edit(o, best.Key).Edit(o, anchor{namespace, value}).Edit(o, item)
 	}
 }
 
 // remove undoes add, wherever that filed the item.
 func (x *selectorIndex[T]) remove(o *cow.Owner, namespace string, s selector.Selector, item T) {
 	from := func(key, value string) {
-		x.items.Shrink(o, key, func(anchors *cow.Map[anchor, set[T]]) bool {
+		x.shelfOf(namespace).Shrink(o, key, func(anchors *cow.Map[anchor, set[T]]) bool {
 			deleteNested(o, anchors, anchor{namespace, value}, item)
 			return anchors.Len() == 0
 		})
@@ -52,21 +61,23 @@ func (x *selectorIndex[T]) remove(o *cow.Owner, namespace string, s selector.Sel
 
 // candidates appends, once each, the items that may match a pod.
 func (x *selectorIndex[T]) candidates(items []T, namespace string, labels selector.Labels) []T {
-	collect := func(key, value string) {
-		anchors := x.items.At(key)
-		if anchors.Len() == 0 {
-			return
+	for _, namespace := range [...]string{namespace, ""} {
+		shelf := x.shelfOf(namespace)
+		if shelf.Len() == 0 {
+			continue
 		}
-		for _, namespace := range [...]string{namespace, ""} {
-			for item := range anchors.At(anchor{namespace, value}).All() {
-				items = append(items, item)
+		collect := func(key, value string) {
+			if found := shelf.At(key).Find(anchor{namespace, value}); found != nil {
+				for item := range found.All() {
+					items = append(items, item)
+				}
 			}
 		}
-	}
-	collect("", "")
-	for key, value := range labels.All() {
-		if key != "" {
-			collect(key, value)
+		collect("", "")
+		for key, value := range labels.All() {
+			if key != "" {
+				collect(key, value)
+			}
 		}
 	}
 	return items

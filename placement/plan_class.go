@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/hwfit/hwfit/internal/bitset"
@@ -61,12 +62,20 @@ func (p *placer) scan(nodes nodeBits, top member) member {
 	if top.node != 0 {
 		topName = p.name(top.node)
 	}
-	for page, w := range nodes {
-		w = ceiling.mayReach(top.score, w, p.tangents.Page(page))
+	for page := range scattered(len(nodes)) {
+		w := nodes[page]
 		if w == 0 {
 			continue
 		}
-		w = ceiling.reaching(top.score, w, cmp.Or(p.loads.Page(page), &noLoads), &ceilings)
+		floor := top.score
+		if p.firstNames.At(int32(page)) > topName {
+			floor++ // these nodes lose a tie
+		}
+		w = ceiling.mayReach(floor, w, p.tangents.Page(page))
+		if w == 0 {
+			continue
+		}
+		w = ceiling.reaching(floor, w, cmp.Or(p.loads.Page(page), &noLoads), &ceilings)
 		for rows := p.nodes.Page(page); w != 0; w &= w - 1 {
 			i := bitset.Lowest(w)
 			wins := func(score int32) bool { return score > top.score || score == top.score && rows[i].Key < topName }
@@ -80,6 +89,21 @@ func (p *placer) scan(nodes nodeBits, top member) member {
 		}
 	}
 	return top
+}
+
+// scattered yields the numbers below n in strides. Nodes are often numbered from
+// the fullest to the emptiest, so that in their own order each page would have a new top.
+func scattered(n int) iter.Seq[int] {
+	const stride = 8
+	return func(yield func(int) bool) {
+		for first := range stride {
+			for i := first; i < n; i += stride {
+				if !yield(i) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // best returns the first node of a class.

@@ -24,7 +24,7 @@ type placer struct {
 // newPlacer runs the filters, and sorts the nodes that are left into classes.
 // If within is not nil, it leaves out the other nodes.
 func (e *evaluation) newPlacer(within nodeBits) *placer {
-	p := &e.placer
+	p := e.placer
 	p.evaluation, p.traits, p.classes = e, p.traits[:0], p.classes[:0]
 	e.filterLocally(within)
 	if !p.isCounted && !e.settled() {
@@ -61,14 +61,18 @@ func (e *evaluation) newPlacer(within nodeBits) *placer {
 	return p
 }
 
-// emptied returns a placer that has only the memory of p.
-func (p *placer) emptied() placer {
+// reset leaves only the placer's memory.
+func (p *placer) reset() {
+	if p.evaluation == nil {
+		return
+	}
 	clear(p.classes)
 	clear(p.resources.fit)
-	empty := placer{traits: p.traits[:0], classes: p.classes[:0], unclassed: p.unclassed[:0], running: p.running[:0]}
-	empty.markedRules, empty.markedTallies = p.markedRules[:0], p.markedTallies[:0]
-	empty.resources.fit = p.resources.fit[:0]
-	return empty
+	*p = placer{
+		podCounts: podCounts{markedRules: p.markedRules[:0], markedTallies: p.markedTallies[:0]},
+		resources: resourceScorer{fit: p.resources.fit[:0]},
+		traits:    p.traits[:0], classes: p.classes[:0], unclassed: p.unclassed[:0], running: p.running[:0],
+	}
 }
 
 // observe takes in a pod of an upcoming query, which the columns hold already.

@@ -46,7 +46,7 @@ type Query struct {
 // rules are the constraints of a pod's spec. Running pods have them too.
 type rules struct {
 	nodeRules
-	tolerations  []corev1.Toleration
+	tolerations  []toleration
 	ports        []corev1.ContainerPort
 	podTerms     []podTerm
 	spread       []spreadConstraint

@@ -199,8 +199,8 @@ func (r *rules) evictedBy(taints []corev1.Taint) (after time.Duration, evicted b
 		switch toleration := r.tolerationFor(t); {
 		case toleration == nil:
 			return 0, true
-		case toleration.TolerationSeconds != nil:
-			seconds = min(seconds, max(*toleration.TolerationSeconds, 0))
+		case toleration.seconds != forever:
+			seconds = min(seconds, toleration.seconds)
 			evicted = true
 		}
 	}

@@ -4,13 +4,15 @@ import (
 	"hash/maphash"
 	"iter"
 	"slices"
+	"unsafe"
 )
 
 const (
-	fanBits  = 4
-	fanOut   = 1 << fanBits
-	leafSize = 32 // a leaf with more entries splits, while the hash has bits left
-	hashBits = 32
+	fanBits   = 4
+	fanOut    = 1 << fanBits
+	leafBytes = 1536 // a larger leaf splits, while the hash has bits left
+	hashBits  = 32
+	fewKeys   = 4 // comparing so many is quicker than hashing one
 )
 
 var seed = maphash.MakeSeed()
@@ -21,7 +23,7 @@ type Map[K comparable, V any] struct {
 	len  int
 }
 
-// A trie is a leaf with entries, or else has children. None is empty.
+// A trie is a leaf with entries, in the order of their hashes, or else has children. None is empty.
 type trie[K comparable, V any] struct {
 	owner    *Owner
 	entries  []entry[K, V]
@@ -47,6 +49,14 @@ func (m Map[K, V]) Find(key K) *V {
 	if t == nil {
 		return nil
 	}
+	if len(t.entries) > 0 && len(t.entries) <= fewKeys {
+		for i := range t.entries {
+			if e := &t.entries[i]; e.key == key {
+				return &e.value
+			}
+		}
+		return nil
+	}
 	hash := hashOf(key)
 	for h := hash; t.children != nil; h >>= fanBits {
 		t = t.children[h%fanOut]
@@ -54,7 +64,7 @@ func (m Map[K, V]) Find(key K) *V {
 			return nil
 		}
 	}
-	if i := t.find(hash, key); i >= 0 {
+	if i, ok := t.find(hash, key); ok {
 		return &t.entries[i].value
 	}
 	return nil
@@ -76,17 +86,14 @@ func (m *Map[K, V]) Edit(o *Owner, key K) *V {
 	for shift := 0; ; shift += fanBits {
 		t := own(link, o)
 		if t.children == nil {
-			if i := t.find(hash, key); i >= 0 {
+			i, ok := t.find(hash, key)
+			if ok {
 				return &t.entries[i].value
 			}
-			if len(t.entries) < leafSize || shift >= hashBits {
+			if !t.isFull() || shift >= hashBits {
 				m.len++
-				if n := len(t.entries); n == cap(t.entries) {
-					// Append would double it, and most leaves soon stop growing.
-					t.entries = append(slices.Grow([]entry[K, V](nil), n+n/2+1), t.entries...)
-				}
-				t.entries = append(t.entries, entry[K, V]{hash: hash, key: key})
-				return &t.entries[len(t.entries)-1].value
+				t.insert(i, entry[K, V]{hash: hash, key: key})
+				return &t.entries[i].value
 			}
 			t.split(shift)
 		}
@@ -163,13 +170,35 @@ func (c *cursor[K, V]) descend(t *trie[K, V]) *trie[K, V] {
 	}
 }
 
-func (t *trie[K, V]) find(hash uint32, key K) int {
-	for i := range t.entries {
-		if e := &t.entries[i]; e.hash == hash && e.key == key {
-			return i
+// find returns where a key is in a leaf, or belongs. Hashes are evenly spread,
+// so one tells to within an entry or two where to look.
+func (t *trie[K, V]) find(hash uint32, key K) (int, bool) {
+	entries := t.entries
+	i := int(uint64(hash) * uint64(len(entries)) >> hashBits)
+	for i > 0 && entries[i-1].hash >= hash {
+		i--
+	}
+	for ; i < len(entries) && entries[i].hash <= hash; i++ {
+		if e := &entries[i]; e.hash == hash && e.key == key {
+			return i, true
 		}
 	}
-	return -1
+	return i, false
+}
+
+func (t *trie[K, V]) isFull() bool {
+	return len(t.entries) >= fanOut && len(t.entries)*int(unsafe.Sizeof(t.entries[0])) >= leafBytes
+}
+
+func (t *trie[K, V]) insert(i int, e entry[K, V]) {
+	old, n := t.entries, len(t.entries)
+	if n == cap(old) {
+		// Append would double it, and most leaves soon stop growing.
+		t.entries = append(slices.Grow([]entry[K, V](nil), n+n/2+1), old[:i]...)
+	}
+	t.entries = t.entries[:n+1]
+	copy(t.entries[i+1:], old[i:])
+	t.entries[i] = e
 }
 
 func (t *trie[K, V]) split(shift int) {
@@ -203,7 +232,7 @@ func own[K comparable, V any](link **trie[K, V], o *Owner) *trie[K, V] {
 func remove[K comparable, V any](link **trie[K, V], o *Owner, hash uint32, shift int, key K) {
 	t := own(link, o)
 	if t.children == nil {
-		i := t.find(hash, key)
+		i, _ := t.find(hash, key)
 		t.entries = slices.Delete(t.entries, i, i+1)
 		if len(t.entries) == 0 {
 			*link = nil

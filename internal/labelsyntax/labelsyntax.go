@@ -22,31 +22,53 @@ func IsKey(s string) bool {
 
 // IsValue reports whether s is a valid label value. The empty string is.
 func IsValue(s string) bool {
-	for i := range len(s) {
-		c := s[i]
-		if isLowerOrDigit(c) || 'A' <= c && c <= 'Z' {
-			continue
-		}
-		if innerMark := (c == '-' || c == '_' || c == '.') && i > 0 && i < len(s)-1; !innerMark {
-			return false
-		}
+	if s == "" {
+		return true
 	}
-	return len(s) <= maxName
+	var all class
+	for i := range len(s) {
+		all |= classes[s[i]]
+	}
+	ends := classes[s[0]] | classes[s[len(s)-1]]
+	return all&other == 0 && ends&^(lowerOrDigit|upper) == 0 && len(s) <= maxName
 }
 
 func isSubdomain(s string) bool {
-	last := byte('.')
+	last := dot
 	for i := range len(s) {
-		c := s[i]
-		allowed := isLowerOrDigit(c) || c == '-' && last != '.' || c == '.' && isLowerOrDigit(last)
+		c := classes[s[i]]
+		allowed := c == lowerOrDigit || c == dash && last != dot || c == dot && last == lowerOrDigit
 		if !allowed {
 			return false
 		}
 		last = c
 	}
-	return isLowerOrDigit(last) && len(s) <= maxPrefix
+	return last == lowerOrDigit && len(s) <= maxPrefix
 }
 
-func isLowerOrDigit(c byte) bool {
-	return 'a' <= c && c <= 'z' || '0' <= c && c <= '9'
-}
+// A class is one kind of character, or several.
+type class uint8
+
+const (
+	lowerOrDigit class = 1 << iota
+	upper
+	dash
+	dot
+	underscore
+	other
+)
+
+var classes = func() (table [256]class) {
+	for c := range table {
+		switch {
+		case 'a' <= c && c <= 'z', '0' <= c && c <= '9':
+			table[c] = lowerOrDigit
+		case 'A' <= c && c <= 'Z':
+			table[c] = upper
+		default:
+			table[c] = other
+		}
+	}
+	table['-'], table['.'], table['_'] = dash, dot, underscore
+	return table
+}()

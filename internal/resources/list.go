@@ -46,6 +46,9 @@ func (l List) index(name corev1.ResourceName) int {
 
 // merge combines other into l, in place.
 func (l List) merge(other List, combine func(a, b int64) int64) List {
+	if len(l) == 0 {
+		return append(l, other...)
+	}
 	for _, a := range other {
 		if i := l.index(a.Name); i >= 0 {
 			l[i].Milli = combine(l[i].Milli, a.Milli)
