@@ -10,6 +10,9 @@ func (c *Cluster) Feasible(q *Query) NodeSet {
 	e := s.begin(q)
 	defer e.end()
 	e.filter(nil)
+	if e.settled() {
+		return NodeSet{}
+	}
 	return s.nodeSet(e.feasible)
 }
 
@@ -17,16 +20,28 @@ func (s *state) feasibleWithin(q *Query, within nodeBits) nodeBits {
 	e := s.begin(q)
 	defer e.end()
 	e.filter(within)
-	return slices.Clone(e.feasible)
+	return e.feasible.Clone()
 }
 
 // An evaluation is one query against one state. It owns scratch memory, so
 // nothing that it hands out may be kept past end.
 type evaluation struct {
+	progress
+
+	// The rest keeps its memory from one query to the next.
+	upcoming   []*Query // whose pods are about to be placed, which may include q
+	countRules []countRule
+	placer     *placer
+	arena      []uint64
+	tallies    []*tally
+	members    []member
+	positions  []int32 // by node, in its class
+}
+
+// progress is the question, and what has been found so far.
+type progress struct {
 	*state
 	q *Query
-	// The queries whose pods are about to be placed, which may include q.
-	upcoming []*Query
 
 	all      nodeBits // the nodes that are present
 	feasible nodeBits // those that no filter has rejected so far
@@ -35,22 +50,15 @@ type evaluation struct {
 	tainted  nodeBits // those with a taint that keeps the pod off
 	fewNodes []nodeID // the feasible ones, if the question is about so few that counting pods should heed it
 	isMobile bool     // it may restart on other nodes
+	inUse    int      // of the tallies
 
 	explaining bool
 	causes     []Cause
-	countRules []countRule
 	offers     []offer
 
 	wants              *deviceWants // nil for a pod that has no use for devices
 	stopsBeforeDevices bool         // to learn which nodes the scheduler would try them on
 	stoppedByError     bool
-
-	placer    *placer
-	arena     []uint64
-	tallies   []*tally
-	inUse     int // of tallies
-	members   []member
-	positions []int32 // by node, in its class
 }
 
 func (s *state) begin(q *Query, upcoming ...*Query) *evaluation {
@@ -79,10 +87,9 @@ func (e *evaluation) end() {
 	e.placer.reset()
 	pool := e.evaluations
 	clear(e.upcoming)
-	*e = evaluation{
-		upcoming: e.upcoming[:0], countRules: e.countRules[:0], placer: e.placer,
-		arena: e.arena[:0], tallies: e.tallies, members: e.members[:0], positions: e.positions,
-	}
+	e.progress = progress{}
+	e.upcoming, e.countRules = e.upcoming[:0], e.countRules[:0]
+	e.arena, e.members = e.arena[:0], e.members[:0]
 	pool.Put(e)
 }
 

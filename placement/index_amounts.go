@@ -11,12 +11,12 @@ import (
 // of two, so comparing them all with one value visits only those near it.
 type amounts struct {
 	cow.Vec[int64]
-	// For each k, the set of nodes whose amount is at least 2^k. A page is a square
-	// of some words for some k, so that neither a query nor a write visits many pages.
+	// For each k, the set of nodes whose amount is at least 2^k. A page has
+	// some words for each of a few k, so that neither a query nor a write visits many pages.
 	reach cow.Vec[uint64]
 }
 
-const tile = 8 // the side of that square
+const tile = 16 // the words of one set that a page holds
 
 // reachIndex returns where a word of the set for k is.
 func reachIndex(word, k int) int32 { return int32(word/tile*tile*wordSize + k*tile + word%tile) }
@@ -52,12 +52,15 @@ func (a *amounts) keepAtLeast(nodes nodeBits, need int64) {
 	// Those that reach 2^high have enough, and those that miss 2^low do not.
 	low, high := magnitude(need)-1, magnitude(need-1)
 	for first := 0; first < len(nodes); first += tile {
-		below, above := a.reachFrom(first, low), a.reachFrom(first, high)
 		words := nodes[first:min(first+tile, len(nodes))]
+		words.And(a.reachFrom(first, low)[:])
+		if low == high {
+			continue
+		}
+		enough := a.reachFrom(first, high)
 		for i, w := range words {
-			words[i] = w & above[i%tile]
-			if near := w & below[i%tile] &^ above[i%tile]; near != 0 {
-				words[i] |= atLeast(a.Page(first+i), near, need)
+			if near := w &^ enough[i%tile]; near != 0 {
+				words[i] = w&^near | atLeast(a.Page(first+i), near, need)
 			}
 		}
 	}

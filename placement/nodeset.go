@@ -16,7 +16,7 @@ type NodeSet struct {
 }
 
 func (s *state) nodeSet(b nodeBits) NodeSet {
-	return NodeSet{s.nodes, slices.Clone(b)}
+	return NodeSet{s.nodes, b.Clone()}
 }
 
 // Len returns the number of nodes.
@@ -51,14 +51,14 @@ func (s NodeSet) Has(name string) bool {
 
 // Intersect returns the nodes of s that other holds too.
 func (s NodeSet) Intersect(other NodeSet) NodeSet {
-	both := slices.Clone(s.bits)
+	both := s.bits.Clone()
 	both.And(s.translate(other))
 	return NodeSet{s.table, both}
 }
 
 // Without returns the nodes of s that other does not hold.
 func (s NodeSet) Without(other NodeSet) NodeSet {
-	rest := slices.Clone(s.bits)
+	rest := s.bits.Clone()
 	rest.AndNot(s.translate(other))
 	return NodeSet{s.table, rest}
 }

@@ -22,8 +22,8 @@ type Query struct {
 	namespace, name string
 	labels          selector.Labels
 	controller      Owner
-	priority        int32
 	priorityClass   string // if admission has yet to turn it into a priority
+	priority        int32
 	mayPreempt      bool
 	needsRestartAll bool
 	nodeName        string

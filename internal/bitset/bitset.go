@@ -29,6 +29,13 @@ func (b Set) Add(n int32) { b[uint32(n)/WordSize] |= 1 << (uint32(n) % WordSize)
 // Remove takes n out of b.
 func (b Set) Remove(n int32) { b[uint32(n)/WordSize] &^= 1 << (uint32(n) % WordSize) }
 
+// Clone returns a copy. It is quicker than [slices.Clone], which appends.
+func (b Set) Clone() Set {
+	c := make(Set, len(b))
+	copy(c, b)
+	return c
+}
+
 // And keeps what other has too.
 func (b Set) And(other Set) {
 	for i, w := range other[:len(b)] {
