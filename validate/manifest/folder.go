@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -27,19 +26,18 @@ func Path(fsys fs.FS, name string) Input {
 		case info.IsDir():
 			newFolder(fsys, path.Clean(name)).read(yield)
 		default:
-			splitFile(fsys, name, newBuffer(nil), false, yield)
+			splitFile(fsys, name, newBuffers(), false, yield)
 		}
 	}}
 }
 
-func splitFile(fsys fs.FS, name string, buffer *bufio.Reader, inFolder bool, yield func(*piece) bool) bool {
+func splitFile(fsys fs.FS, name string, b *buffers, inFolder bool, yield func(*piece) bool) bool {
 	f, err := fsys.Open(name)
 	if err != nil {
 		return yield(unreadable(name, err))
 	}
 	defer f.Close()
-	buffer.Reset(f)
-	return newSplitter(name, buffer, inFolder, yield).run()
+	return b.splitter(name, f, inFolder, yield).run()
 }
 
 // A folder is the list of files to read, made first because a kustomization
@@ -49,12 +47,12 @@ type folder struct {
 	files      []string
 	instead    map[string]*piece         // what stands for a file that is not to be parsed
 	kustomized map[string]*kustomization // by folder
-	buffer     *bufio.Reader             // for each file in turn
+	buffers    *buffers
 }
 
 func newFolder(fsys fs.FS, root string) *folder {
 	f := &folder{fsys: fsys, instead: map[string]*piece{}, kustomized: map[string]*kustomization{}}
-	f.buffer = newBuffer(nil)
+	f.buffers = newBuffers()
 	charts := map[string]string{root: f.chartAbove(root)} // of each folder of templates
 	// The callback notes each error and never returns one.
 	_ = fs.WalkDir(fsys, root, func(name string, entry fs.DirEntry, err error) error {
@@ -103,7 +101,7 @@ func (f *folder) readFile(name string, yield func(*piece) bool) bool {
 		return yield(p)
 	}
 	k := cmp.Or(f.kustomized[path.Dir(name)], new(kustomization))
-	return splitFile(f.fsys, name, f.buffer, true, func(p *piece) bool {
+	return splitFile(f.fsys, name, f.buffers, true, func(p *piece) bool {
 		p.kustomization = k
 		return yield(p)
 	})

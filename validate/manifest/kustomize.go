@@ -42,7 +42,7 @@ func isKustomization(name string) bool {
 func (f *folder) addKustomization(name string) {
 	k := &kustomization{dir: path.Dir(name)}
 	instead := skipped(name, aKustomization)
-	splitFile(f.fsys, name, f.buffer, false, func(p *piece) bool {
+	splitFile(f.fsys, name, f.buffers, false, func(p *piece) bool {
 		for _, d := range p.documents() {
 			if d.Err != nil {
 				instead = decided(d)

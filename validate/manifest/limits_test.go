@@ -103,7 +103,7 @@ func TestLimits(t *testing.T) {
 func TestSearchForTheEndOfJSONStopsWithItsDocument(t *testing.T) {
 	for _, document := range []string{"{\"a\": [\n---\n", "{\"a\n...\n", "{\"a\\\n---\n", "{\"a\": [\n\uFEFF---\n"} {
 		documents := &endless{text: document}
-		newSplitter("f", documents, false, func(*piece) bool { return false }).run()
+		newBuffers().splitter("f", documents, false, func(*piece) bool { return false }).run()
 		if documents.read > longList {
 			t.Errorf("%q: read %d bytes to cut the first document", document, documents.read)
 		}

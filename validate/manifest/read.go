@@ -69,7 +69,7 @@ func Stream(name string, r io.Reader) Input {
 			yield(unreadable(name, errors.New("the reader is nil")))
 			return
 		}
-		newSplitter(name, r, false, yield).run()
+		newBuffers().splitter(name, r, false, yield).run()
 	}}
 }
 

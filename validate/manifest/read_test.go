@@ -29,7 +29,7 @@ func text(s string) Input { return Stream("f", strings.NewReader(s)) }
 // cutEarly is text with every list cut into its items, however short.
 func cutEarly(s string) Input {
 	return Input{func(yield func(*piece) bool) {
-		splitter := newSplitter("f", iotest.HalfReader(strings.NewReader(s)), false, yield)
+		splitter := newBuffers().splitter("f", iotest.HalfReader(strings.NewReader(s)), false, yield)
 		splitter.listCut = 1
 		splitter.run()
 	}}

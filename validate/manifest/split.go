@@ -30,32 +30,40 @@ type splitter struct {
 	yield    func(*piece) bool
 	stopped  bool
 
+	*buffers
 	r       io.Reader
 	err     error    // what ended the reading
-	buf     []byte   // read and not yet cut
 	at      position // of buf[0]
 	lead    []byte   // of the next piece
 	listCut int      // longList, but for tests
-
-	chunk     *chunk // that holds buf
-	chunkSize int
-	spare     chan *chunk
-	reuses    bool // nothing but pieces points into the chunk
+	reuses  bool     // nothing but pieces points into the chunk
 
 	kubernetes bool  // the file has used the words of a manifest
 	list       *list // the long list that is being cut
 }
 
-func newSplitter(file string, r io.Reader, inFolder bool, yield func(*piece) bool) *splitter {
-	text := transform.NewReader(newBuffer(r), unicode.BOMOverride(transform.Nop))
-	return &splitter{
-		file: file, inFolder: inFolder, yield: yield, r: text, at: position{1, 1}, listCut: longList,
-		spare: make(chan *chunk, maxSpare),
-	}
+// buffers serve one file after another, so that small files share a chunk.
+type buffers struct {
+	raw       *bufio.Reader
+	buf       []byte // read and not yet cut
+	chunk     *chunk // that holds buf
+	chunkSize int
+	spare     chan *chunk
 }
 
-// newBuffer returns r itself if that is one already.
-func newBuffer(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, 32<<10) }
+func newBuffers() *buffers {
+	return &buffers{raw: bufio.NewReaderSize(nil, 32<<10), spare: make(chan *chunk, maxSpare)}
+}
+
+// splitter takes the buffers over from the last one, which may have stopped early.
+func (b *buffers) splitter(file string, r io.Reader, inFolder bool, yield func(*piece) bool) *splitter {
+	b.raw.Reset(r)
+	b.buf = b.buf[len(b.buf):]
+	return &splitter{
+		file: file, inFolder: inFolder, yield: yield, at: position{1, 1}, listCut: longList,
+		buffers: b, r: transform.NewReader(b.raw, unicode.BOMOverride(transform.Nop)),
+	}
+}
 
 // run yields the pieces of the file, and reports whether yield wants more.
 func (s *splitter) run() bool {
