@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/internal/cow"
-	"github.com/hwfit/hwfit/internal/resources"
 )
 
 // A column holds one resource of every node, in the scheduler's units.
@@ -17,12 +16,20 @@ type column struct {
 	bare              amounts // what would be free with only the pods of DaemonSets and static ones
 	listed            posting // the nodes that name the resource, even with 0
 	users             int     // those nodes, and the pods that hold some
+	// What the fit score counts as held besides, for containers that request none.
+	imputed cow.Vec[int64]
+}
+
+func (c *column) impute(o *cow.Owner, n nodeID, delta int64) {
+	if delta != 0 {
+		*c.imputed.Edit(o, n) += delta
+	}
 }
 
 // columns are all the resources. Those that every pod uses need no look-up.
 type columns struct {
-	slots, cpu, memory, rankedCPU, rankedMemory column
-	others                                      cow.Map[corev1.ResourceName, column]
+	slots, cpu, memory column
+	others             cow.Map[corev1.ResourceName, column]
 
 	bounds // a vacated cluster has none, and nor has the fork of a plan
 }
@@ -35,10 +42,6 @@ func (c *columns) standard(name corev1.ResourceName) *column {
 		return &c.cpu
 	case corev1.ResourceMemory:
 		return &c.memory
-	case resources.RankedCPU:
-		return &c.rankedCPU
-	case resources.RankedMemory:
-		return &c.rankedMemory
 	}
 	return nil
 }
@@ -105,8 +108,8 @@ func (s *state) hold(n nodeID, d *demand, sign int) {
 	s.slots.free.add(o, n, -times)
 	s.cpu.free.add(o, n, -times*d.cpu)
 	s.memory.free.add(o, n, -times*d.memory)
-	s.rankedCPU.free.add(o, n, -times*d.rankedCPU)
-	s.rankedMemory.free.add(o, n, -times*d.rankedMemory)
+	s.cpu.impute(o, n, times*(d.rankedCPU-d.cpu))
+	s.memory.impute(o, n, times*(d.rankedMemory-d.memory))
 	for _, a := range d.others {
 		s.adjust(a.name, sign, func(col *column) { col.free.add(o, n, -times*a.value) })
 	}
@@ -141,7 +144,7 @@ func (s *state) checkTotals(nodes []nodeID, d *demand) error {
 // editColumns changes every column.
 func (s *state) editColumns(edit func(*column)) {
 	s.bounds = bounds{}
-	for _, col := range []*column{&s.slots, &s.cpu, &s.memory, &s.rankedCPU, &s.rankedMemory} {
+	for _, col := range []*column{&s.slots, &s.cpu, &s.memory} {
 		edit(col)
 	}
 	others := s.others

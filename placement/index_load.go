@@ -36,10 +36,11 @@ func (s *state) weigh(n nodeID) {
 		*l, *t = load{}, tangent{}
 		return
 	}
-	cpu, memory := shareOf(cpus-s.cpu.free.At(n), cpus), shareOf(bytes-s.memory.free.At(n), bytes)
+	freeCPU, freeMemory := s.cpu.free.At(n), s.memory.free.At(n)
+	cpu, memory := shareOf(cpus-freeCPU, cpus), shareOf(bytes-freeMemory, bytes)
 	l.perCPU, l.perByte = 1/float32(cpus), 1/float32(bytes)
-	l.cpu = float32(max(s.rankedCPU.free.At(n), 0)) * l.perCPU
-	l.memory = float32(max(s.rankedMemory.free.At(n), 0)) * l.perByte
+	l.cpu = float32(max(freeCPU-s.cpu.imputed.At(n), 0)) * l.perCPU
+	l.memory = float32(max(freeMemory-s.memory.imputed.At(n), 0)) * l.perByte
 	l.lean, l.balance = float32(cpu-memory), balanceOf(cpu-memory)
 
 	// A share costs half the fit score. It costs a quarter of the balance score

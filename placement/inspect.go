@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/internal/selector"
 )
 
@@ -70,10 +69,8 @@ func (c *Cluster) Node(name string) (Node, bool) {
 		node.Labels[label.key] = label.value
 	}
 	for _, a := range row.allocatable {
-		if a.name != resources.RankedCPU && a.name != resources.RankedMemory {
-			node.Allocatable[a.name] = quantityOf(a.name, a.value)
-			node.Free[a.name] = quantityOf(a.name, max(s.column(a.name).free.At(n), 0))
-		}
+		node.Allocatable[a.name] = quantityOf(a.name, a.value)
+		node.Free[a.name] = quantityOf(a.name, max(s.column(a.name).free.At(n), 0))
 	}
 	return node, true
 }

@@ -118,7 +118,7 @@ func allocatableOf(obj *corev1.Node) ([]amount, error) {
 	if list == nil {
 		list, from = obj.Status.Capacity, "capacity"
 	}
-	offered := make([]amount, 0, len(list)+2)
+	offered := make([]amount, 0, len(list))
 	for name, q := range list {
 		convert := quantity.Units
 		if name == corev1.ResourceCPU {
@@ -128,14 +128,6 @@ func allocatableOf(obj *corev1.Node) ([]amount, error) {
 		if err != nil {
 			path := field.NewPath("status", from).Key(string(name))
 			return nil, field.Invalid(path, quantity.Describe(q), err.Error())
-		}
-		switch name {
-		case resources.RankedCPU, resources.RankedMemory:
-			continue // no valid resource has these names
-		case corev1.ResourceCPU:
-			offered = append(offered, amount{resources.RankedCPU, value})
-		case corev1.ResourceMemory:
-			offered = append(offered, amount{resources.RankedMemory, value})
 		}
 		offered = append(offered, amount{name, value})
 	}

@@ -40,9 +40,9 @@ func (s *resourceScorer) ceiling(columns *columns) ceiling {
 	for _, g := range s.fit {
 		weight := (g.weight*fullWeight + weights - 1) / weights
 		switch g.column {
-		case &columns.rankedCPU:
+		case &columns.cpu:
 			c.rankedCPU, c.cpuWeight = float32(g.need), weight
-		case &columns.rankedMemory:
+		case &columns.memory:
 			c.rankedMemory, c.memoryWeight = float32(g.need), weight
 		default:
 			c.rest += weight * maxScore

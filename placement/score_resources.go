@@ -22,9 +22,9 @@ type resourceScorer struct {
 
 // A gauge reads one resource on the nodes of one page.
 type gauge struct {
-	column            *column
-	need, weight      int64
-	allocatable, free *[cow.PageSize]int64
+	column                     *column
+	need, weight               int64
+	allocatable, free, imputed *[cow.PageSize]int64
 }
 
 // topResourceScore is the most that the two scores add up to.
@@ -54,9 +54,9 @@ func (e *evaluation) resourceScorer(fit []gauge) resourceScorer {
 		g := gauge{weight: w.value}
 		switch w.name {
 		case corev1.ResourceCPU:
-			g.column, g.need = &e.rankedCPU, scored.rankedCPU
+			g.column, g.need = &e.cpu, scored.rankedCPU
 		case corev1.ResourceMemory:
-			g.column, g.need = &e.rankedMemory, scored.rankedMemory
+			g.column, g.need = &e.memory, scored.rankedMemory
 		case corev1.ResourcePods:
 			continue
 		default:
@@ -74,6 +74,7 @@ func (e *evaluation) resourceScorer(fit []gauge) resourceScorer {
 func (g *gauge) turnTo(page int) {
 	g.allocatable = cmp.Or(g.column.allocatable.Page(page), &emptyPage)
 	g.free = cmp.Or(g.column.free.Page(page), &emptyPage)
+	g.imputed = cmp.Or(g.column.imputed.Page(page), &emptyPage)
 }
 
 func (s *resourceScorer) turnTo(page int) {
@@ -101,7 +102,7 @@ func (s *resourceScorer) fitScore(i uint32) int32 {
 		if allocatable == 0 {
 			continue
 		}
-		part := max(g.free[i]-g.need, 0)
+		part := max(g.free[i]-g.imputed[i]-g.need, 0)
 		if s.packing {
 			part = allocatable - part
 		}

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/hwfit/hwfit/internal/cow"
 	"github.com/hwfit/hwfit/internal/selector"
 )
 
@@ -20,7 +21,7 @@ func (c *Cluster) Vacated() *Cluster { return c.read().vacated().cluster() }
 
 func (s *state) vacated() *state {
 	f := s.fork()
-	f.editColumns(func(col *column) { col.free = col.allocatable })
+	f.editColumns(func(col *column) { col.free, col.imputed = col.allocatable, cow.Vec[int64]{} })
 	f.podIndex, f.departed = podIndex{}, cmp.Or(s.departed, &s.podIndex)
 	return f
 }
