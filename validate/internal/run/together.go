@@ -16,6 +16,7 @@ type sequence struct {
 
 	updates   int               // inputs to come that have pods, and so may free room
 	unsettled []*simulate.Trial // those that a later one may help
+	unjudged  []*simulate.Trial // settled, and kept to be judged side by side
 	jobs      []int
 	surges    [][]simulate.Surge // by input
 	short     int                // workloads that lack pods in the end
@@ -56,6 +57,7 @@ func (l *lineup) play(order []int, judge Judge) *sequence {
 	})
 	s.retry()
 	s.inBatches(s.jobs, func(o *prepare.Object) { s.settle(s.commit(simulate.Try(l.run.View, o, s.world))) })
+	s.judgeSettled()
 	inParallel(len(order), s.judgeSurges)
 	return s
 }
@@ -115,9 +117,20 @@ func (s *sequence) settle(t *simulate.Trial) {
 	if s.judge == nil {
 		return
 	}
-	c := s.run.conclude(t)
-	s.judge(c, false)
-	s.surges[t.Object.Input.Index] = surgesOf(c)
+	const mostKept = 128 // each holds on to a world
+	s.unjudged = append(s.unjudged, t)
+	if len(s.unjudged) == mostKept {
+		s.judgeSettled()
+	}
+}
+
+func (s *sequence) judgeSettled() {
+	inParallel(len(s.unjudged), func(i int) {
+		c := s.run.conclude(s.unjudged[i])
+		s.judge(c, false)
+		s.surges[c.Object.Input.Index] = surgesOf(c)
+	})
+	s.unjudged = nil
 }
 
 // judgeSurges comes last, as only then is it known what is spare for a rollout.
