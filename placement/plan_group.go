@@ -59,11 +59,12 @@ func (c *Cluster) PlaceGroups(g Group) GroupPlan {
 	}
 	g.Count = min(wanted, MaxPods/size)
 
-	scheduled := s.scheduleGroups(&g)
+	bound := s.boundOf(&g)
+	scheduled := s.scheduleGroups(&g, bound)
 	plan := s.groupPlan(&g, scheduled)
 	if scheduled.groups < g.Count {
 		search := arranger{budget: searchBudget}
-		better := search.groups(s, &g, scheduled)
+		better := search.groups(s, &g, bound, scheduled)
 		if better.groups > scheduled.groups {
 			plan.Rearranged = new(s.groupPlan(&g, better))
 		}
@@ -127,14 +128,14 @@ func (g *Group) perDomain() int {
 	return math.MaxInt
 }
 
-func (s *state) scheduleGroups(g *Group) groupLayout {
+func (s *state) scheduleGroups(g *Group, bound groupBound) groupLayout {
 	placed := groupLayout{layout: make(layout, len(g.Sets))}
 	r := rotation{sets: g.Sets, isMobile: true}
 	defer r.end()
 	for open := s.bestDomainsFirst(g); ; {
 		before := placed.groups
 		open = slices.DeleteFunc(open, func(d domain) (closed bool) {
-			if placed.groups == g.Count {
+			if placed.groups == g.Count || !bound.allows(s, d, 1) {
 				return true
 			}
 			l, groups := r.fill(s, min(g.Count-placed.groups, g.perDomain()), s.stored(d.nodes).bits)
@@ -163,7 +164,7 @@ func (s *state) bestDomainsFirst(g *Group) []domain {
 		d.nodes.AddTo(open)
 	}
 	lead := g.Sets[slices.IndexFunc(g.Sets, func(set PodSet) bool { return set.Count > 0 })].Query
-	_, room := s.roomFor(lead, open)
+	room := s.openTo(lead, open)
 	domains = slices.DeleteFunc(domains, func(d domain) bool { return !d.nodes.Meets(room) })
 	rank := map[string]int{}
 	for i, n := range slices.Backward(s.place(lead, min(g.Count, len(domains)), open)) {

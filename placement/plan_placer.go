@@ -85,10 +85,8 @@ func (p *placer) observe(query int, n nodeID) {
 		if !sharesCount {
 			continue
 		}
-		for _, w := range p.labels.Row(t.tally.domain(n)).Value.Words {
-			for m := range (nodeBits{w.Bits}).All() {
-				p.takeOut(w.Index*wordSize + m)
-			}
+		for m := range p.labels.Row(t.tally.domain(n)).Value.All() {
+			p.takeOut(m)
 		}
 	}
 	p.countPlaced(query, n)

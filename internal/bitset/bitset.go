@@ -156,9 +156,15 @@ func (s Sparse) AddTo(b Set) Set {
 }
 
 // All yields the numbers in order.
-func (s Sparse) All() iter.Seq[int32] {
+func (s Sparse) All() iter.Seq[int32] { return s.Among(nil) }
+
+// Among yields, in order, the numbers that b has too, or all if b is nil.
+func (s Sparse) Among(b Set) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for _, w := range s.Words {
+			if b != nil {
+				w.Bits &= b[w.Index]
+			}
 			for n := range (Set{w.Bits}).All() {
 				if !yield(w.Index*WordSize + n) {
 					return

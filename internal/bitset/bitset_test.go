@@ -36,6 +36,16 @@ func TestSparseAgreesWithAMap(t *testing.T) {
 	}
 }
 
+func TestAmong(t *testing.T) {
+	var s bitset.Sparse
+	for _, n := range []int32{1, 63, 130, 255} {
+		s.Add(nil, n)
+	}
+	if got := slices.Collect(s.Among(setOf(2, 63, 64, 255))); !slices.Equal(got, []int32{63, 255}) {
+		t.Errorf("got %v, want 63 and 255", got)
+	}
+}
+
 func TestSetOperations(t *testing.T) {
 	for _, tc := range []struct {
 		name  string
