@@ -16,6 +16,7 @@ func readScaledJob(b *builder, spec *scaledJobSpec) {
 	leastAt := specAt.Child("minReplicaCount")
 	jobs := min(b.count(spec.Least, 0, leastAt), b.count(spec.Most, 100, specAt, "maxReplicaCount"))
 	if jobs > 1 {
+		s.PerJob = s.Count
 		b.scale(s, times(s.Count, jobs), leastAt)
 		s.vary(batchv1.JobNameLabel, legacyJobLabel, batchv1.ControllerUidLabel, "controller-uid")
 	}

@@ -79,6 +79,8 @@ type PodSet struct {
 	Count int
 	// CountPath is the field that scales Count, or nil.
 	CountPath *field.Path
+	// PerJob is how many of the pods each Job has, if they are those of several. Otherwise it is 0.
+	PerJob int
 	// PerNode says that each eligible node gets one pod, as from a DaemonSet.
 	PerNode bool
 	// Auxiliary says that the pods do not run the model: a router, a submitter.

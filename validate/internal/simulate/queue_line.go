@@ -99,6 +99,9 @@ func (t *Trial) admittedTogether() (groups []workload.Group) {
 		whole.Members = append(whole.Members, workload.Member{Set: i, Count: s.Count})
 		switch g := t.groupOf(i); {
 		case s.Count == 0:
+		case s.Source.PerJob > 0 && o.Queue.Unit == kueue.Whole:
+			job := workload.Member{Set: i, Count: s.Source.PerJob}
+			return []workload.Group{{Replicas: max(s.Count/job.Count, 1), Members: []workload.Member{job}}}
 		case g == nil || o.Queue.Unit != kueue.EachGroup:
 			groups = append(groups, workload.Group{Replicas: s.Count, Members: []workload.Member{{Set: i, Count: 1}}})
 		case g.Members[0].Set == i:
