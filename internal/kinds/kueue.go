@@ -51,6 +51,9 @@ func keepPodSets(object map[string]any, kept *unstructured.Unstructured) error {
 	if conditions, _, _ := unstructured.NestedFieldNoCopy(object, "status", "conditions"); conditions != nil {
 		put(kept.Object, []string{"status", "conditions"}, only("type status lastTransitionTime").keep(conditions))
 	}
+	if checks, _, _ := unstructured.NestedFieldNoCopy(object, "status", "admissionChecks"); checks != nil {
+		put(kept.Object, []string{"status", "admissionChecks"}, only("name state").keep(checks))
+	}
 	return nil
 }
 

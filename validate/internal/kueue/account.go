@@ -50,6 +50,16 @@ func (q *Queues) Waiting() []*Workload {
 	return all
 }
 
+// InChecks returns the cluster's Workloads that have their quota and wait for admission checks, in their turns.
+func (q *Queues) InChecks() (all []*Workload) {
+	for queue := range q.accounts.All() {
+		all = append(all, q.workloadsIn(queue)...)
+	}
+	all = slices.DeleteFunc(all, func(w *Workload) bool { return len(w.Unpassed) == 0 })
+	slices.SortFunc(all, compareTurns)
+	return all
+}
+
 // reported yields what a ClusterQueue's status says that it has reserved.
 func (q *clusterQueue) reported(yield func(use) bool) {
 	for _, flavor := range slices.Concat(q.Status.Reserved, q.Status.Admitted) {

@@ -20,6 +20,8 @@ type Workload struct {
 	Queue    string // the LocalQueue
 	Priority int32
 	PodSets  []WorkloadPodSet // those of one that waits
+	// Unpassed are the admission checks that hold back one that has its quota.
+	Unpassed []CheckState
 
 	clusterQueue string // empty if it waits
 	usage        usage
@@ -32,6 +34,12 @@ type Workload struct {
 	planned bool
 	// provisional says that its pods do not exist yet, so that it is decided anew if its owner is.
 	provisional bool
+}
+
+// A CheckState is an entry of a Workload's status.admissionChecks.
+type CheckState struct {
+	Name  string `json:"name"`
+	State string `json:"state"`
 }
 
 // A WorkloadPodSet is an entry of a Workload's spec.podSets.
@@ -69,6 +77,7 @@ type workloadObject struct {
 			PodSets      []podSetAssignment `json:"podSetAssignments"`
 		} `json:"admission"`
 		Reclaimable []WorkloadPodSet `json:"reclaimablePods"`
+		Checks      []CheckState     `json:"admissionChecks"`
 	} `json:"status"`
 }
 
@@ -100,6 +109,9 @@ func readWorkload(d *document) *Workload {
 		return w
 	}
 	w.clusterQueue = o.Status.Admission.ClusterQueue
+	if !o.Status.Conditions.find("Admitted").isTrue() {
+		w.Unpassed = slices.DeleteFunc(o.Status.Checks, func(c CheckState) bool { return c.State == "Ready" })
+	}
 	for i := range o.Status.Admission.PodSets {
 		w.addAssignment(o, &o.Status.Admission.PodSets[i])
 	}

@@ -22,6 +22,7 @@ type Stage byte
 const (
 	Unscheduled Stage = iota // they exist, and have no node
 	Unstarted                // they have a node, and are still Pending
+	Reserved                 // a Workload of Kueue's has quota for them, and waits for admission checks
 	Uncreated                // their controller wants them
 	Held                     // a Workload of Kueue's stands for them, and waits in its queue
 	Lost                     // a drain evicts them, and no controller replaces them
@@ -35,7 +36,8 @@ type Waiting struct {
 
 	Pending    []*Pending                 // the same pods, if they are unscheduled
 	Siblings   []placement.Pod            // replicas just like those, which run
-	Controller *unstructured.Unstructured // if they are uncreated, or the Workload if they are held; for reading
+	Controller *unstructured.Unstructured // if they are uncreated, or else Kueue's Workload; for reading
+	Checks     []string                   // each with its state, if they are reserved
 }
 
 // String returns the name by which findings know the object.

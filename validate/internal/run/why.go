@@ -20,7 +20,7 @@ func Why(view *state.View, isAsked func(*live.Waiting) bool) []*rules.Context {
 	unborn := slices.Concat(short, takeHeld(view, short))
 	unborn = slices.DeleteFunc(unborn, func(w *live.Waiting) bool { return !isAsked(w) })
 	trials := slices.Concat(r.tryUncreated(unborn), r.tryUnscheduled(isAsked))
-	for _, w := range slices.Concat(unstarted(view), lost(view)) {
+	for _, w := range slices.Concat(unstarted(view), reserved(view), lost(view)) {
 		if isAsked(w) {
 			trials = append(trials, &simulate.Trial{View: view, Object: prepare.ReadWaiting(view, w)})
 		}

@@ -42,6 +42,23 @@ func takeHeld(view *state.View, short []*live.Waiting) (held []*live.Waiting) {
 	return held
 }
 
+// reserved returns the Workloads that wait for admission checks, but for those of pods, which tell of themselves.
+func reserved(view *state.View) (all []*live.Waiting) {
+	isPod := func(owner kueue.Ref) bool { return owner.Kind == "Pod" }
+	for _, queued := range view.Queues.InChecks() {
+		if slices.ContainsFunc(queued.Owners, isPod) {
+			continue
+		}
+		w := heldOf(queued, nil)
+		w.Stage = live.Reserved
+		for _, check := range queued.Unpassed {
+			w.Checks = append(w.Checks, check.Name+" ("+check.State+")")
+		}
+		all = append(all, w)
+	}
+	return all
+}
+
 // groupOf returns the Workload of a pod that Kueue holds with others.
 func groupOf(p *live.Pending) (live.Key, bool) {
 	name := p.Labels[kueue.PodGroupLabel]
