@@ -18,6 +18,12 @@ const (
 type jobSetSpec struct {
 	Suspend bool            `json:"suspend"`
 	Jobs    []replicatedJob `json:"replicatedJobs"`
+	Claims  []claimPolicy   `json:"volumeClaimPolicies"`
+}
+
+// A claimPolicy has the controller create claims, which all the pods share.
+type claimPolicy struct {
+	Templates []corev1.PersistentVolumeClaim `json:"templates"`
 }
 
 type replicatedJob struct {
@@ -38,6 +44,7 @@ func readJobSet(b *builder, spec *jobSetSpec) {
 	for i := range spec.Jobs {
 		job := &spec.Jobs[i]
 		s := b.replicatedJob(job, at[i], b.Meta.Annotations)
+		b.mountSharedClaims(s, spec.Claims)
 		if strings.Contains(job.Name, "initializer") || strings.Contains(job.Name, "launcher") {
 			helpers = append(helpers, s)
 		}
@@ -45,6 +52,18 @@ func readJobSet(b *builder, spec *jobSetSpec) {
 	b.markHelpers(helpers...)
 	b.Suspended = spec.Suspend
 	b.jobSet(spec.Jobs, list)
+}
+
+// mountSharedClaims adds a volume for each claim that one of the set's containers mounts.
+func (b *builder) mountSharedClaims(s *PodSet, policies []claimPolicy) {
+	for i, policy := range policies {
+		for j, claim := range policy.Templates {
+			if len(mounted([]corev1.Volume{{Name: claim.Name}}, &s.Template.Spec)) > 0 {
+				at := specAt.Child("volumeClaimPolicies").index(i).Child("templates").index(j)
+				s.mountClaim(claim.Name, claim.Name+"-"+b.name, at)
+			}
+		}
+	}
 }
 
 // replicatedJob adds the pods of one entry of a JobSet with the given annotations.
