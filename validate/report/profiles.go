@@ -121,6 +121,8 @@ func (p *Profiles) writeTable(b *strings.Builder, s Style) {
 		}
 		if r.Spec.Accelerator != nil {
 			need = r.Spec.Accelerator.String()
+		} else if r.Spec.DRA != nil {
+			need = "claim template " + r.Spec.DRA.ResourceClaimTemplateName
 		}
 		defaults := strings.Join(text.Each(r.Spec.Identifiers, func(id profile.Identifier) string {
 			return string(id.Identifier) + "=" + id.DefaultCount.String()

@@ -52,16 +52,14 @@ func (t *table) column(key string) *column {
 		c.isMixed = append(c.isMixed, slices.ContainsFunc(row, func(i int32) bool { return i != row[0] }))
 	}
 	c.spellings = sync.OnceValue(func() []spelling.Form { return spelling.FormsOf(c.values) })
-	if len(c.values) > 0 { // so what is remembered does not grow with the keys that are asked for
-		t.columns.Store(key, c)
-	}
+	t.columns.Store(key, c)
 	return c
 }
 
 // column returns a label of the table that the nodes are from.
 func (ns Nodes) column(key string) *column {
 	if !ns.Any(func(n *Node) bool { return n.HasLabel(key) }) {
-		return nil
+		return nil // so what is remembered does not grow with the keys that are asked for
 	}
 	return ns[0].table.column(key)
 }

@@ -60,3 +60,8 @@ profiles:
     spec:
       identifiers: [{identifier: cpu, minCount: 1, defaultCount: 2}]
       scheduling: {type: Queue, kueue: {localQueueName: main}}
+  - <<: *profile
+    metadata: {name: claimed}
+    spec:
+      identifiers: [{identifier: cpu, minCount: 1, defaultCount: 2}]
+      dra: {resourceClaimTemplateName: one-gpu}
