@@ -3,8 +3,8 @@ package cow
 import (
 	"hash/maphash"
 	"iter"
+	"reflect"
 	"slices"
-	"unsafe"
 )
 
 const (
@@ -187,7 +187,7 @@ func (t *trie[K, V]) find(hash uint32, key K) (int, bool) {
 }
 
 func (t *trie[K, V]) isFull() bool {
-	return len(t.entries) >= fanOut && len(t.entries)*int(unsafe.Sizeof(t.entries[0])) >= leafBytes
+	return len(t.entries) >= fanOut && len(t.entries)*int(reflect.TypeFor[entry[K, V]]().Size()) >= leafBytes
 }
 
 func (t *trie[K, V]) insert(i int, e entry[K, V]) {
