@@ -124,8 +124,8 @@ func (e *evaluation) others(b nodeBits) nodeBits {
 	return b
 }
 
-// reject is how every filter gives its result, so that Feasible and Explain
-// cannot disagree. It calls describe only for an explanation.
+// reject takes the result of a filter, for Feasible and Explain alike, so that
+// they cannot disagree. It calls describe only for an explanation.
 func (e *evaluation) reject(nodes nodeBits, describe func() Cause) {
 	e.feasible.AndNot(nodes)
 	if e.explaining && nodes.First() != 0 {

@@ -103,18 +103,28 @@ func (c *Cluster) PodCount() int {
 func (c *Cluster) Pods(namespace string, selector *metav1.LabelSelector) ([]Pod, error) {
 	s := c.borrow()
 	defer c.giveBack(s)
-	pods, err := s.selectPods(namespace, selector)
+	pods, err := s.selectPods(inNamespace(namespace), selector)
 	return s.describePods(pods), err
 }
 
-func (s *state) selectPods(namespace string, ls *metav1.LabelSelector) (pods []*pod, _ error) {
+// PodsInAnyNamespace is [Cluster.Pods] for all namespaces.
+func (c *Cluster) PodsInAnyNamespace(selector *metav1.LabelSelector) ([]Pod, error) {
+	s := c.borrow()
+	defer c.giveBack(s)
+	pods, err := s.selectPods(nil, selector)
+	return s.describePods(pods), err
+}
+
+func inNamespace(name string) []string { return []string{cmp.Or(name, metav1.NamespaceDefault)} }
+
+// selectPods takes nil for all namespaces.
+func (s *state) selectPods(namespaces []string, ls *metav1.LabelSelector) (pods []*pod, _ error) {
 	sel, err := selector.Parse(ls)
 	if err != nil {
 		return nil, selector.Within(err, "selector")
 	}
-	namespace = cmp.Or(namespace, metav1.NamespaceDefault)
-	s.selectCohorts([]string{namespace}, sel, func(c cohort, found countable) {
-		if c.namespace == namespace {
+	s.selectCohorts(namespaces, sel, func(c cohort, found countable) {
+		if namespaces == nil || slices.Contains(namespaces, c.namespace) {
 			for n := range found.nodes.All() {
 				pods = append(pods, s.podsWhere(n, func(p *pod) bool { return p.cohort == found.id })...)
 			}

@@ -62,7 +62,7 @@ func (c *Cluster) Forget(q *Query) {
 // those of a workload that is about to be replaced. Their claims fare as in [Cluster.Evict].
 func (c *Cluster) DeletePods(namespace string, selector *metav1.LabelSelector) (deleted []Pod, err error) {
 	err = c.write(func(s *state) error {
-		pods, err := s.selectPods(namespace, selector)
+		pods, err := s.selectPods(inNamespace(namespace), selector)
 		deleted = s.describePods(pods)
 		for _, p := range pods {
 			s.dismiss(p)
