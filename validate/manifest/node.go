@@ -41,12 +41,32 @@ func decodeNode(data []byte) (runtime.Object, error) {
 	if _, err := nodepool.Size(node, nodepool.MaxNodes); err != nil {
 		return nil, err
 	}
+	if err := checkEffects(node.Spec.Taints); err != nil {
+		return nil, err
+	}
 	nodepool.SetDefaults(node)
 	// Other annotations can be large, and some distributions put the kubelet's environment there.
 	maps.DeleteFunc(node.Annotations, func(key, _ string) bool {
 		return !strings.HasPrefix(key, "hwfit.io/") && key != "hami.io/node-nvidia-register"
 	})
 	return kinds.Trim(node), nil
+}
+
+var effects = []corev1.TaintEffect{
+	corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute,
+}
+
+// checkEffects mends the case of each effect. A taint with any other would keep no pod off.
+func checkEffects(taints []corev1.Taint) error {
+	for i, t := range taints {
+		isMeant := func(e corev1.TaintEffect) bool { return strings.EqualFold(string(e), string(t.Effect)) }
+		meant := slices.IndexFunc(effects, isMeant)
+		if meant < 0 {
+			return field.NotSupported(field.NewPath("spec", "taints").Index(i).Child("effect"), t.Effect, effects)
+		}
+		taints[i].Effect = effects[meant]
+	}
+	return nil
 }
 
 // decodeOddNode decodes a node that was written by hand with a slip, or printed
