@@ -111,6 +111,23 @@ func TestQueueCapacityOfWhatIsScaledToZero(t *testing.T) {
 	}
 }
 
+func TestQueueCapacityInWholeJobs(t *testing.T) {
+	const scaled = `
+apiVersion: keda.sh/v1alpha1
+kind: ScaledJob
+metadata: {name: app, labels: {kueue.x-k8s.io/queue-name: gpus}}
+spec:
+  minReplicaCount: 2
+  jobTargetRef:
+    parallelism: 3
+    template: {spec: {containers: [{name: main, image: app, resources: {limits: {nvidia.com/gpu: 2}}}]}}
+`
+	all, _ := newChecker(t, validate.Options{}, queueCluster(t)).CapacityEach(documents("app.yaml", scaled)...)
+	if got := all[0]; got.Pods != 3 || got.LimitedBy != "nvidia.com/gpu of ClusterQueue research" {
+		t.Errorf("got %+v, want the 3 pods of one Job, limited by the quota", got)
+	}
+}
+
 func TestQueueInLongCycleOfCohorts(t *testing.T) {
 	const cohorts = 5000
 	const format = "{apiVersion: kueue.x-k8s.io/v1beta2, kind: Cohort, metadata: {name: c%d}, spec: {parentName: c%d}}"

@@ -82,7 +82,8 @@ func (b *builder) path(at Location) *field.Path { return at.Path(b.object) }
 func (b *builder) decode(at Location, into any) {
 	value, _ := at.Get(b.object)
 	isMistake := func(in reflect.Type, name string) bool {
-		return b.complete || strings.HasPrefix(in.PkgPath(), "k8s.io/") || isPodField(name)
+		isComplete := b.complete || strings.HasPrefix(in.PkgPath(), "k8s.io/")
+		return isComplete || isPodField(name) || decode.HasFieldLike(in, name)
 	}
 	unknown, errs := decode.Filtered(value, into, b.path(at), isMistake)
 	b.errs = append(b.errs, errs...)

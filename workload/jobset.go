@@ -7,6 +7,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -23,7 +24,9 @@ type jobSetSpec struct {
 
 // A claimPolicy has the controller create claims, which all the pods share.
 type claimPolicy struct {
-	Templates []corev1.PersistentVolumeClaim `json:"templates"`
+	Templates []struct {
+		Metadata metav1.ObjectMeta `json:"metadata"`
+	} `json:"templates"`
 }
 
 type replicatedJob struct {
@@ -44,7 +47,7 @@ func readJobSet(b *builder, spec *jobSetSpec) {
 	for i := range spec.Jobs {
 		job := &spec.Jobs[i]
 		s := b.replicatedJob(job, at[i], b.Meta.Annotations)
-		b.mountSharedClaims(s, spec.Claims)
+		b.mountSharedClaims(s, spec.Claims, specAt.Child("volumeClaimPolicies"))
 		if strings.Contains(job.Name, "initializer") || strings.Contains(job.Name, "launcher") {
 			helpers = append(helpers, s)
 		}
@@ -55,14 +58,15 @@ func readJobSet(b *builder, spec *jobSetSpec) {
 }
 
 // mountSharedClaims adds a volume for each claim that one of the set's containers mounts.
-func (b *builder) mountSharedClaims(s *PodSet, policies []claimPolicy) {
-	for i, policy := range policies {
-		for j, claim := range policy.Templates {
-			if len(mounted([]corev1.Volume{{Name: claim.Name}}, &s.Template.Spec)) > 0 {
-				at := specAt.Child("volumeClaimPolicies").index(i).Child("templates").index(j)
-				s.mountClaim(claim.Name, claim.Name+"-"+b.name, at)
-			}
+func (b *builder) mountSharedClaims(s *PodSet, policies []claimPolicy, at Location) {
+	var volumes []corev1.Volume
+	for _, policy := range policies {
+		for _, claim := range policy.Templates {
+			volumes = append(volumes, corev1.Volume{Name: claim.Metadata.Name})
 		}
+	}
+	for _, v := range mounted(volumes, &s.Template.Spec) {
+		s.mountClaim(v.Name, v.Name+"-"+b.name, at)
 	}
 }
 
@@ -86,7 +90,7 @@ func (b *builder) replicatedJob(job *replicatedJob, at Location, annotations map
 	s.vary(jobSetPrefix+"jobset-uid", jobSetPrefix+"job-global-index", jobSetPrefix+"global-replicas",
 		jobSetPrefix+"group-replicas", jobSetPrefix+"job-group-index", jobSetPrefix+"priority")
 	if replicas > 1 {
-		s.CountPath = b.path(at.Child("replicas"))
+		s.CountPath, s.PerJob = b.path(at.Child("replicas")), perJob
 		s.vary(jobSetPrefix+"job-index", jobSetPrefix+"job-key")
 		s.vary(batchv1.JobNameLabel, legacyJobLabel, batchv1.ControllerUidLabel, "controller-uid")
 	}

@@ -102,7 +102,9 @@ func readTrainJob(b *builder, spec *trainJobSpec) {
 		runtime.countPods(&job, isTrainer(job) || sized && !labelled, scaled, nodes)
 
 		s := b.replicatedJob(&job, runtimeRefAt, annotations)
-		s.Spec, s.metadata, s.CountPath = podAt, podAt.parent().Child("metadata"), nil
+		b.mountSharedClaims(s, runtime.Template.Spec.Claims, runtimeRefAt)
+		s.Spec, s.metadata = podAt, podAt.parent().Child("metadata")
+		s.CountPath, s.PerJob = nil, 0
 		s.merged, s.Auxiliary = true, !trains
 		s.setMain(s.Main)
 		s.editTrainJob(spec, sized)

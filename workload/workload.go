@@ -64,7 +64,8 @@ type Workload struct {
 	// that is well typed. They do not cover the pod specs.
 	Refusals field.ErrorList
 	// UnknownFields covers all but the status of a built-in kind. Of a custom
-	// kind it covers the pod templates, and pod fields written outside them.
+	// kind it covers the pod templates, pod fields written outside them, and
+	// the fields that are read, written in another case or in the singular.
 	UnknownFields []UnknownField
 
 	owns func(name string, labels map[string]string) bool
@@ -79,7 +80,7 @@ type PodSet struct {
 	Count int
 	// CountPath is the field that scales Count, or nil.
 	CountPath *field.Path
-	// PerJob is how many of the pods each Job has, if they are those of several. Otherwise it is 0.
+	// PerJob is the pods of one Job, where CountPath counts Jobs. Otherwise it is 0.
 	PerJob int
 	// PerNode says that each eligible node gets one pod, as from a DaemonSet.
 	PerNode bool

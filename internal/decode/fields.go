@@ -27,6 +27,16 @@ func Fields(t reflect.Type) map[string]reflect.Type {
 	return fields
 }
 
+// HasFieldLike reports whether a struct type has a field of a name, in another case or in the plural.
+func HasFieldLike(t reflect.Type, name string) bool {
+	for known := range jsonFields(t) {
+		if strings.EqualFold(name, known) || strings.EqualFold(name, strings.TrimSuffix(known, "s")) {
+			return true
+		}
+	}
+	return false
+}
+
 func indirect(t reflect.Type) reflect.Type {
 	for t != nil && t.Kind() == reflect.Pointer {
 		t = t.Elem()

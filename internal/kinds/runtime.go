@@ -66,9 +66,12 @@ var (
 
 	trainingRuntime = shape{
 		"mlPolicy": only("numNodes").with(shape{"mpi": only("runLauncherAsNode")}),
-		"template": templateOf(shape{"replicatedJobs": only("name groupName replicas").with(shape{
-			"dependsOn": only("name status"), "template": templateOf(job),
-		})}),
+		"template": templateOf(shape{
+			"replicatedJobs": only("name groupName replicas").with(shape{
+				"dependsOn": only("name status"), "template": templateOf(job),
+			}),
+			"volumeClaimPolicies": shape{"templates": shape{"metadata": only("name")}},
+		}),
 	}
 )
 

@@ -198,9 +198,10 @@ func fewerPods(t *simulate.Trial) string {
 		return ""
 	}
 	s := q.Object.Sets[0]
-	if pods, _ := t.QueueCapacity(0); pods > 0 && pods < s.Count {
+	step, noun := s.Step()
+	if pods, _ := t.QueueCapacity(0); pods >= step && pods < s.Count {
 		const format = "lower %s to run %s, for which there are both quota and nodes now"
-		return fmt.Sprintf(format, s.CountField(), text.Count(pods, "pod"))
+		return fmt.Sprintf(format, s.CountField(), text.Count(pods/step, noun))
 	}
 	return ""
 }

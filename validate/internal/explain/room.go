@@ -127,11 +127,10 @@ func (d *diagnosis) evict(pods []placement.Pod) fix.Edit {
 
 // fewerPods keeps the pods, or the whole groups, that are placed.
 func (d *diagnosis) fewerPods() []fix.Edit {
-	members, noun := []workload.Member{{Set: d.set.Index, Count: 1}}, "pod"
+	step, noun := d.set.Step()
+	members := []workload.Member{{Set: d.set.Index, Count: step}}
 	if g := d.failure.Group; g != nil {
 		members, noun = g.Members, "group"
-	} else if size := d.set.Source.PerJob; size > 0 {
-		members[0].Count, noun = size, "Job"
 	}
 	i := slices.IndexFunc(members, func(m workload.Member) bool { return m.Set == d.set.Index && m.Count > 0 })
 	if i < 0 || d.placed < members[i].Count || d.set.Source.CountPath == nil {

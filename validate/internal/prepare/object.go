@@ -164,7 +164,7 @@ func Read(view *state.View, in *Input) *Object {
 	}
 	o.makeSets(view)
 	switch {
-	case !o.IsUpdate() || o.Sets == nil || !o.IsComplete():
+	case !o.isUpdate() || o.Sets == nil || !o.IsComplete():
 	case in.ID.Row == kinds.Pod:
 		o.findPodChange(view)
 	case o.Kind.Kind == "Job":

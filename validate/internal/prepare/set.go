@@ -166,6 +166,14 @@ func (s *Set) DefaultedBy(c podspec.Container, name corev1.ResourceName) (admiss
 // Path turns the path of a field of the pod, such as "spec.tolerations", into its path in the object.
 func (s *Set) Path(podField string) string { return s.Source.FieldPath(podField) }
 
+// Step returns how many pods each one of the set's count stands for, and what that is called.
+func (s *Set) Step() (pods int, noun string) {
+	if s.Source.PerJob > 0 {
+		return s.Source.PerJob, "Job"
+	}
+	return 1, "pod"
+}
+
 // CountPath returns the path of the set's count, or else of its pod's spec.
 func (s *Set) CountPath() string { return PathOr(s.Source.CountPath, s.Path("spec")) }
 

@@ -46,8 +46,8 @@ func (o *Object) IsRecreated() bool {
 	return a["helm.sh/hook"] != "" || a["argocd.argoproj.io/hook"] != "" || a["kustomize.toolkit.fluxcd.io/force"] != ""
 }
 
-// IsUpdate reports whether applying the object changes one that the cluster has.
-func (o *Object) IsUpdate() bool { return o.Exists && !o.IsRecreated() }
+// isUpdate reports whether applying the object changes one that the cluster has.
+func (o *Object) isUpdate() bool { return o.Exists && !o.IsRecreated() }
 
 // SuspendsJob reports whether applying the object stops the pods of a Job.
 func (o *Object) SuspendsJob() bool {
@@ -65,7 +65,7 @@ func (o *Object) findLive(view *state.View) {
 func (o *Object) meetLive(view *state.View) error {
 	u := &o.Update
 	u.Autoscaler = view.Autoscaler(o.Key())
-	isUpdate := o.IsUpdate()
+	isUpdate := o.isUpdate()
 	if isUpdate && o.Input.ID.Row == kinds.Pod {
 		if _, finished := view.Live.Pod(o.Meta.Namespace, o.Meta.Name); finished {
 			u.mostPods = new(0)

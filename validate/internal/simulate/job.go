@@ -15,6 +15,8 @@ import (
 var (
 	jobKind     = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
 	cronJobKind = schema.GroupKind{Group: batchv1.GroupName, Kind: "CronJob"}
+
+	scaledJobKind = schema.GroupKind{Group: "keda.sh", Kind: "ScaledJob"}
 )
 
 func (t *Trial) isJob() bool {

@@ -61,7 +61,7 @@ func (t *Trial) CouldMend(f *Failure, l Leeway) bool {
 	}
 	plan := t.Growing(t.Before.Pools).Place(d)
 	// A job that can run in waves needs room for no more than one pod.
-	inWaves := t.Object.Kind.Group == batchv1.GroupName && !MustMeet(t.Object.Sets[0])
+	inWaves := t.Object.Kind.Group == batchv1.GroupName && !mustMeet(t.Object.Sets[0])
 	lacksRoom := func(set int) bool { return plan.isShort(set) && (!inWaves || len(plan.Nodes[set]) == 0) }
 	if plan.Reorderable || !slices.ContainsFunc(f.Sets, lacksRoom) {
 		return true

@@ -20,6 +20,10 @@ func (t *Trial) QueueCapacity(set int) (pods int, limitedBy string) {
 		unit = *g
 	}
 	most := int(min(t.View.Fleet.Slots, placement.MaxPods))
+	if size := written.queuedJobSize(); size > 0 {
+		unit.Members[0].Count = size
+		return written.scaled(unit, most/size+1).capacityAsAdmitted(set)
+	}
 	if q.Object.Queue.Unit != kueue.Whole {
 		return written.scaled(unit, most).capacityAsAdmitted(set)
 	}

@@ -94,14 +94,14 @@ func (t *Trial) templateOf(s *prepare.Set, written *corev1.Pod) (*kueue.Template
 // admittedTogether returns the object's workloads as groups.
 func (t *Trial) admittedTogether() (groups []workload.Group) {
 	o := t.Object
+	if size := t.queuedJobSize(); size > 0 {
+		return []workload.Group{{Replicas: o.Sets[0].Count / size, Members: []workload.Member{{Count: size}}}}
+	}
 	whole := workload.Group{Replicas: 1}
 	for i, s := range o.Sets {
 		whole.Members = append(whole.Members, workload.Member{Set: i, Count: s.Count})
 		switch g := t.groupOf(i); {
 		case s.Count == 0:
-		case s.Source.PerJob > 0 && o.Queue.Unit == kueue.Whole:
-			job := workload.Member{Set: i, Count: s.Source.PerJob}
-			return []workload.Group{{Replicas: max(s.Count/job.Count, 1), Members: []workload.Member{job}}}
 		case g == nil || o.Queue.Unit != kueue.EachGroup:
 			groups = append(groups, workload.Group{Replicas: s.Count, Members: []workload.Member{{Set: i, Count: 1}}})
 		case g.Members[0].Set == i:
@@ -112,6 +112,14 @@ func (t *Trial) admittedTogether() (groups []workload.Group) {
 		return []workload.Group{whole}
 	}
 	return groups
+}
+
+// queuedJobSize returns the pods of each Job, if the object makes several that are queued one by one. Otherwise 0.
+func (t *Trial) queuedJobSize() int {
+	if o := t.Object; o.Kind == scaledJobKind && o.Queue.Unit == kueue.Whole {
+		return o.Sets[0].Source.PerJob
+	}
+	return 0
 }
 
 // A line takes the workloads of one object through a queue, one after another.

@@ -27,7 +27,7 @@ func (t *Trial) findWaves() {
 	size := len(t.Placed(s))
 	fitsInPart := t.View.HasNodes() && size > 0 && size < t.Wanted(s)
 	isQueued := t.Object.Workload.Queue != "" // a queue admits a Job whole
-	if fitsInPart && !isQueued && !MustMeet(s) && !slices.ContainsFunc(t.Quota[0].Shortfalls, countsFinished) {
+	if fitsInPart && !isQueued && !mustMeet(s) && !slices.ContainsFunc(t.Quota[0].Shortfalls, countsFinished) {
 		t.Waves = &Waves{size, t.Quota[0].Shortfalls}
 		t.Failures, t.Quota[0].Shortfalls = nil, nil
 	}
@@ -42,8 +42,8 @@ var rendezvous = regexp.MustCompile(`(?i)\b((PET_)?(MASTER_ADDR|NNODES)|WORLD_SI
 var alone = regexp.MustCompile(`(?i)--standalone\b|(NNODES|num_machines)[= ]1(\s|$)|WORLD_SIZE=1(\s|$)|` +
 	`(master[-_]addr|rdzv[-_]endpoint)[= ](localhost|127\.0\.0\.1)\b`)
 
-// MustMeet reports whether the pods of a Job show that none finishes until all run.
-func MustMeet(s *prepare.Set) bool {
+// mustMeet reports whether the pods of a Job show that none finishes until all run.
+func mustMeet(s *prepare.Set) bool {
 	pod := s.Written
 	isIndexed := slices.Contains(s.Source.Varying, batchv1.JobCompletionIndexAnnotation)
 	if isIndexed && pod.Spec.Subdomain != "" { // each has a name by which the others reach it
