@@ -38,6 +38,7 @@ func (r *Run) Together(judge Judge) {
 	}
 	worst := l.order(turn.compareWorst)
 	if !slices.Equal(worst, written) && l.play(worst, nil).short > s.short {
+		r.Pools.Clear() // what the first pass reported is replaced
 		l.play(worst, judge)
 	}
 }
@@ -117,9 +118,9 @@ func (s *sequence) settle(t *simulate.Trial) {
 	if s.judge == nil {
 		return
 	}
-	const mostKept = 128 // each holds on to a world
+	const mostUnjudged = 128 // each holds on to a world
 	s.unjudged = append(s.unjudged, t)
-	if len(s.unjudged) == mostKept {
+	if len(s.unjudged) == mostUnjudged {
 		s.judgeSettled()
 	}
 }

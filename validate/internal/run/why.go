@@ -16,11 +16,11 @@ import (
 // of those that are asked for, by workload. The others still compete. It uses up the view.
 func Why(view *state.View, isAsked func(*live.Waiting) bool) []*rules.Context {
 	r := &Run{View: view}
-	short := view.Live.Uncreated()
+	reserved, short := takeReserved(view), view.Live.Uncreated()
 	unborn := slices.Concat(short, takeHeld(view, short))
 	unborn = slices.DeleteFunc(unborn, func(w *live.Waiting) bool { return !isAsked(w) })
 	trials := slices.Concat(r.tryUncreated(unborn), r.tryUnscheduled(isAsked))
-	for _, w := range slices.Concat(unstarted(view), reserved(view), lost(view)) {
+	for _, w := range slices.Concat(unstarted(view), reserved, lost(view)) {
 		if isAsked(w) {
 			trials = append(trials, &simulate.Trial{View: view, Object: prepare.ReadWaiting(view, w)})
 		}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hwfit/hwfit/internal/kinds"
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/validate/internal/kueue"
 	"github.com/hwfit/hwfit/validate/internal/live"
 	"github.com/hwfit/hwfit/validate/internal/prepare"
@@ -24,7 +25,7 @@ func takeHeld(view *state.View, short []*live.Waiting) (held []*live.Waiting) {
 		if group, ok := groupOf(p); ok {
 			groups[group] = append(groups[group], p)
 		} else {
-			isTold[live.Key{Kind: "Pod", Namespace: p.Namespace, Name: p.Name}] = true
+			isTold[holderOf(p)] = true
 		}
 	}
 	isTaken := map[live.Key]bool{}
@@ -42,21 +43,45 @@ func takeHeld(view *state.View, short []*live.Waiting) (held []*live.Waiting) {
 	return held
 }
 
-// reserved returns the Workloads that wait for admission checks, but for those of pods, which tell of themselves.
-func reserved(view *state.View) (all []*live.Waiting) {
-	isPod := func(owner kueue.Ref) bool { return owner.Kind == "Pod" }
-	for _, queued := range view.Queues.InChecks() {
-		if slices.ContainsFunc(queued.Owners, isPod) {
-			continue
+// takeReserved returns the workloads that wait for admission checks, and takes their pods from the view's pending ones.
+func takeReserved(view *state.View) (all []*live.Waiting) {
+	held := map[live.Key][]*live.Pending{} // by the Workload of their group, or else by themselves
+	for _, p := range view.Pending {
+		if prepare.IsGated(p) {
+			held[holderOf(p)] = append(held[holderOf(p)], p)
 		}
-		w := heldOf(queued, nil)
-		w.Stage = live.Reserved
-		for _, check := range queued.Unpassed {
-			w.Checks = append(w.Checks, check.Name+" ("+check.State+")")
-		}
-		all = append(all, w)
 	}
+	found, isTaken := map[live.Key]*live.Waiting{}, map[live.Key]bool{}
+	for _, queued := range view.Queues.InChecks() {
+		key := live.Key(queued.Ref)
+		if held[key] == nil && len(queued.Owners) == 1 {
+			key = live.Key(queued.Owners[0])
+		}
+		isTaken[key] = true
+		w := heldOf(queued, held[key])
+		if found[w.Workload] == nil {
+			w.Stage, found[w.Workload] = live.Reserved, w
+			all = append(all, w)
+		} else {
+			found[w.Workload].Pods = append(found[w.Workload].Pods, w.Pods...)
+		}
+		w = found[w.Workload]
+		for _, check := range queued.Unpassed {
+			w.Checks = text.Distinct(append(w.Checks, check.Name+" ("+check.State+")"))
+		}
+	}
+	view.Pending = slices.DeleteFunc(slices.Clone(view.Pending), func(p *live.Pending) bool {
+		return prepare.IsGated(p) && isTaken[holderOf(p)]
+	})
 	return all
+}
+
+// holderOf returns the Workload of a pod's group, or else the pod, which owns its Workload.
+func holderOf(p *live.Pending) live.Key {
+	if group, ok := groupOf(p); ok {
+		return group
+	}
+	return live.Key{Kind: "Pod", Namespace: p.Namespace, Name: p.Name}
 }
 
 // groupOf returns the Workload of a pod that Kueue holds with others.
@@ -77,7 +102,7 @@ func heldOf(queued *kueue.Workload, pods []*live.Pending) *live.Waiting {
 	switch {
 	case len(queued.Owners) == 1 && (len(pods) == 0 || queued.Owners[0].Kind != "Pod"):
 		w.Workload = live.Key(queued.Owners[0])
-	case len(pods) > 0 && pods[0].Owner.Kind != "":
+	case len(pods) > 0 && (pods[0].Owner.Kind != "" || pods[0].Labels[kueue.PodGroupLabel] == ""):
 		w.Workload = live.WorkloadOf(pods[0].Pod)
 	}
 	return w
