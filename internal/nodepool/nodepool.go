@@ -64,13 +64,13 @@ func Size(node *corev1.Node, room int) (int, error) {
 	return size, nil
 }
 
-// MemberName returns the name of a written pool's node, counting from 0.
-func MemberName(pool string, index int) string { return pool + "-" + strconv.Itoa(index+1) }
+// memberName returns the name of a written pool's node, counting from 0.
+func memberName(pool string, index int) string { return pool + "-" + strconv.Itoa(index+1) }
 
 // Member returns a node of a written pool, which is not itself a pool.
 func Member(pool *corev1.Node, index int) *corev1.Node {
 	node := pool.DeepCopy()
-	node.Name = MemberName(pool.Name, index)
+	node.Name = memberName(pool.Name, index)
 	metav1.SetMetaDataLabel(&node.ObjectMeta, corev1.LabelHostname, node.Name)
 	delete(node.Annotations, CountAnnotation)
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, MemberAnnotation, pool.Name)

@@ -51,7 +51,7 @@ func NewNode(in *corev1.Node, catalog podspec.Catalog) *Node {
 		Device:   catalog.Identify(in),
 		Offers:   map[corev1.ResourceName]int64{},
 		catalog:  catalog,
-		platform: PlatformOf(in),
+		platform: platformOf(in),
 	}
 	for name, q := range n.Status.Allocatable {
 		if amount := podspec.Milli(q); amount > 0 {
@@ -199,8 +199,8 @@ func (n *Node) UnitText() string {
 // HasPlainSlices reports whether the node has MIG slices that are not shared further.
 func (n *Node) HasPlainSlices() bool { return n.Device.Sharing == accel.MIG && n.Device.Replicas < 2 }
 
-// PlatformOf recognises "gke", "eks" or "aks" from a node, or returns "".
-func PlatformOf(n *corev1.Node) string {
+// platformOf recognises "gke", "eks" or "aks" from a node, or returns "".
+func platformOf(n *corev1.Node) string {
 	has := func(keys ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return n.Labels[key] != "" })
 	}

@@ -15,8 +15,8 @@ type Autoscaler struct {
 	MinField, MaxField string
 }
 
-// ReadAutoscaler reads a HorizontalPodAutoscaler of any version, or a KEDA ScaledObject.
-func ReadAutoscaler(key Key, content map[string]any) (*Autoscaler, error) {
+// readAutoscaler reads a HorizontalPodAutoscaler of any version, or a KEDA ScaledObject.
+func readAutoscaler(key Key, content map[string]any) (*Autoscaler, error) {
 	var object struct {
 		Metadata struct {
 			Annotations map[string]string `json:"annotations"`

@@ -54,7 +54,7 @@ func (x *Index) Set(key Key, role kinds.Role, obj runtime.Object) error {
 		if err == nil && role == kinds.Controller {
 			controller, err = readLiveController(kinds.Of(obj), content)
 		} else if err == nil {
-			autoscaler, err = ReadAutoscaler(key, content)
+			autoscaler, err = readAutoscaler(key, content)
 		}
 		if err != nil {
 			return err

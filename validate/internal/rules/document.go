@@ -27,29 +27,41 @@ func checkMalformed(c *Context) {
 	if kind.Kind == written {
 		path = "apiVersion"
 	}
-	apiVersion := kind.WithVersion("v1").GroupVersion().String()
+	apiVersion := in.ID.APIVersion
+	if !isCustom(kind) {
+		apiVersion = kind.WithVersion("v1").GroupVersion().String()
+	}
 	c.report(path, fmt.Sprintf("the API server has no kind %s in %s", written, in.ID.APIVersion),
 		text.Lines("name the kind as the API server does", "apiVersion: "+apiVersion, "kind: "+kind.Kind))
 }
 
-// meantKind finds a built-in kind under a wrong name, which would otherwise pass as some other object.
+func isCustom(kind schema.GroupKind) bool { return strings.Contains(kind.Group, ".") }
+
+// meantKind finds a known kind under a wrong name, which would otherwise pass as some other object.
 func (c *Context) meantKind() (schema.GroupKind, bool) {
 	o := c.Object
-	isCustom := func(kind schema.GroupKind) bool { return strings.Contains(kind.Group, ".") }
 	var kinds []schema.GroupKind
 	switch {
-	case o.Input.ID.Row != nil || o.Workload != nil || o.Input.Repeated || isCustom(o.Kind):
+	case o.Input.ID.Row != nil || o.Workload != nil || o.Input.Repeated:
 	case o.Undeclared != nil:
 		kinds = c.View.Reader.Kinds()
 	case o.Kind.Group == "":
 		kinds = []schema.GroupKind{{Kind: "ResourceQuota"}, {Kind: "LimitRange"}, {Kind: "Namespace"}}
 	}
 	for _, kind := range kinds {
-		if !isCustom(kind) && (kind.Kind == o.Kind.Kind || spelling.IsNear(o.Kind.Kind, kind.Kind)) {
+		if mayMean(o.Kind, kind) {
 			return kind, true
 		}
 	}
 	return schema.GroupKind{}, false
+}
+
+// mayMean goes only by case for a custom kind, as its group may have others with names much like it.
+func mayMean(written, known schema.GroupKind) bool {
+	if isCustom(written) || isCustom(known) {
+		return written != known && written.Group == known.Group && strings.EqualFold(written.Kind, known.Kind)
+	}
+	return written.Kind == known.Kind || spelling.IsNear(written.Kind, known.Kind)
 }
 
 func checkDuplicate(c *Context) {

@@ -90,7 +90,7 @@ var All = []Rule{
 		"An object of a kind that was not declared names a hardware profile, and gets none."),
 	fails("profile-violation", checkProfileBounds,
 		"The object leaves the bounds of its hardware profile, or contradicts its node rules."),
-	warns("profile-partly-applied", checkProfileWarnings,
+	warns("profile-partly-applied", inTurn(checkProfileWarnings, checkProfileKey),
 		"The hardware profile does not reach the object's pods, overrides something that it set, "+
 			"or has a field that is ignored or unlikely."),
 	warns("odh-webhook-differs", checkOpenDataHub,
