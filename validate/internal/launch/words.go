@@ -37,6 +37,9 @@ var reference = regexp.MustCompile(`\$\$|\$\([A-Za-z_][-.\w]*\)`)
 
 // expand replaces $(NAME), as the kubelet does. What is left of that form is for a shell to run.
 func (e environment) expand(text string) string {
+	if !strings.Contains(text, "$") {
+		return text
+	}
 	return reference.ReplaceAllStringFunc(text, func(ref string) string {
 		if ref == "$$" {
 			return "$"

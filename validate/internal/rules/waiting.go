@@ -36,7 +36,8 @@ func checkStillWaiting(c *Context) {
 	case w.Stage == live.Reserved:
 		checks := text.Pick(len(w.Checks), "the admission check ", "the admission checks ") + text.Names(w.Checks)
 		describe := describeCommand("Workload", w.Workload.Namespace, w.Controller.GetName())
-		c.report("", "the workload has its quota, and waits for "+checks, text.Lines("read the messages of its checks", describe))
+		c.report("", "the workload has its quota, and waits for "+checks,
+			text.Lines("read the messages of its checks", describe))
 	case !c.Trial.Ran() || c.Outcome.Sets[0].Verdict != verdict.Fits:
 	case c.Trial.Queue != nil && c.View.IsSupposed:
 	case c.Trial.Queue != nil && (w.Stage == live.Held || c.Object.PodsExist() || c.Object.Workload.Suspended):

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hwfit/hwfit/internal/text"
 	"github.com/hwfit/hwfit/placement"
 	"github.com/hwfit/hwfit/validate/internal/fleet"
 	"github.com/hwfit/hwfit/validate/internal/live"
@@ -75,7 +76,7 @@ func (w *World) startDaemons(view *state.View) {
 		case daemon.HasNoPods:
 			_ = w.Cluster.Assume(daemon.Query, w.Cluster.Feasible(daemon.Query).Names()...) // they are its nodes
 		case len(view.Fleet.Written) > 0 && !hidesAffinity(view, daemon):
-			startDaemon(w.Cluster, daemon, view.Fleet.Written)
+			startDaemon(w.Cluster, daemon, text.Each(view.Fleet.Written, func(n *fleet.Node) string { return n.Name }))
 		}
 	}
 }
@@ -94,15 +95,11 @@ func unsureDaemons(view *state.View) []*live.Daemon {
 	return slices.DeleteFunc(slices.Clone(view.Daemons), func(d *live.Daemon) bool { return !hidesAffinity(view, d) })
 }
 
-func startDaemon(c *placement.Cluster, daemon *live.Daemon, nodes []*fleet.Node) {
+// startDaemon gives a DaemonSet's pod to those of some nodes that can take it.
+func startDaemon(c *placement.Cluster, daemon *live.Daemon, nodes []string) {
 	feasible := c.Feasible(daemon.Query)
-	var names []string
-	for _, n := range nodes {
-		if feasible.Has(n.Name) {
-			names = append(names, n.Name)
-		}
-	}
-	_ = c.Assume(daemon.Query, names...) // they are its nodes
+	takers := slices.DeleteFunc(slices.Clone(nodes), func(name string) bool { return !feasible.Has(name) })
+	_ = c.Assume(daemon.Query, takers...) // they are its nodes
 }
 
 // withoutDaemon returns the world without the pods that it has assumed for the object's running version.
@@ -142,11 +139,11 @@ func (w World) coversNodes(s *prepare.Set, pods []placement.Pod) bool {
 // WithCopies returns a fork of c with n more nodes, each with the pods of the DaemonSets.
 func (t *Trial) WithCopies(c *placement.Cluster, like *fleet.Node, n int) *placement.Cluster {
 	c = c.Fork()
-	added := make([]*fleet.Node, n)
+	added := make([]string, n)
 	for i := range n {
 		fresh := like.DeepCopy()
-		added[i] = &fleet.Node{Node: fresh}
 		fresh.Name = "new-" + strconv.Itoa(i) + "." + like.Name
+		added[i] = fresh.Name
 		if like.HasLabel(corev1.LabelHostname) {
 			fresh.Labels[corev1.LabelHostname] = "hwfit-new-" + strconv.Itoa(i)
 		}

@@ -136,21 +136,16 @@ func (a probe) refusal(q *placement.Query) autoscale.Refusal {
 // withNodes returns a fork of c with new nodes, each with the pods of the DaemonSets.
 func withNodes(c *placement.Cluster, nodes []*autoscale.Node, daemons []*live.Daemon) *placement.Cluster {
 	c = c.Fork()
-	for _, n := range nodes {
+	added := make([]string, len(nodes))
+	for i, n := range nodes {
+		added[i] = n.Name
 		_ = c.Set(n.Node) // a node that is refused leaves the pods unplaced
 		if like := n.Offer.Pool.Like; like != "" {
 			c.CopyDevices(like, n.Name)
 		}
 	}
 	for _, daemon := range daemons {
-		feasible := c.Feasible(daemon.Query)
-		var names []string
-		for _, n := range nodes {
-			if feasible.Has(n.Name) {
-				names = append(names, n.Name)
-			}
-		}
-		_ = c.Assume(daemon.Query, names...) // they are its nodes
+		startDaemon(c, daemon, added)
 	}
 	return c
 }
