@@ -49,7 +49,7 @@ func (c *course) stallOfDaemon() []Stall {
 	case controller == nil || query == nil:
 		return nil
 	case controller.IsOnDelete():
-		return []Stall{{Set: c.set.Index, Old: c.old, World: *c.world}}
+		return c.stallBehind(c.oldOnWantedNodes())
 	case !controller.Surges():
 		return nil
 	}
@@ -68,10 +68,25 @@ func (c *course) stallOfDaemon() []Stall {
 		plan, _ := c.world.Cluster.Preempt(placement.PodSet{Query: next, Count: 1})
 		return len(plan.Nodes[0]) > 0
 	})
-	if len(stuck) == 0 {
+	return c.stallBehind(stuck)
+}
+
+func (c *course) stallBehind(old []placement.Pod) []Stall {
+	if len(old) == 0 {
 		return nil
 	}
-	return []Stall{{Set: c.set.Index, Old: stuck, World: *c.world}}
+	return []Stall{{Set: c.set.Index, Old: old, World: *c.world}}
+}
+
+// oldOnWantedNodes leaves out the old pods that wait for a node on which the DaemonSet would make no new one.
+func (c *course) oldOnWantedNodes() []placement.Pod {
+	wanted, isSpare := DaemonNodes(c.world.Cluster.Explain(c.set.Query)), map[string]bool{}
+	for _, p := range c.trial.View.Pending {
+		if node := p.PinnedTo(); node != "" && p.Namespace == c.trial.Object.Meta.Namespace {
+			isSpare[p.Name] = !wanted.Has(node)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(c.old), func(old placement.Pod) bool { return isSpare[old.Name] })
 }
 
 // stallOfGroups finds a rollout that stops no old group until a new one runs, and has no room for that one.
