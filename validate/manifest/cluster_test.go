@@ -104,12 +104,6 @@ func TestReadCluster(t *testing.T) {
 			[]string{"6 error: spec.taint: Forbidden: a Node has no such field; did you mean spec.taints?"},
 		},
 		{
-			"unknown effect",
-			node + "spec:\n  taints: [{key: a, effect: Noschedule}, {key: b, effect: NoSchedul}]",
-			[]string{`6 error: spec.taints[1].effect: Unsupported value: "NoSchedul": ` +
-				`supported values: "NoSchedule", "PreferNoSchedule", "NoExecute"`},
-		},
-		{
 			"misplaced field",
 			node + "spec:\n  allocatable: {}",
 			[]string{

@@ -41,9 +41,7 @@ func decodeNode(data []byte) (runtime.Object, error) {
 	if _, err := nodepool.Size(node, nodepool.MaxNodes); err != nil {
 		return nil, err
 	}
-	if err := checkEffects(node.Spec.Taints); err != nil {
-		return nil, err
-	}
+	mendEffects(node.Spec.Taints)
 	nodepool.SetDefaults(node)
 	// Other annotations can be large, and some distributions put the kubelet's environment there.
 	maps.DeleteFunc(node.Annotations, func(key, _ string) bool {
@@ -52,21 +50,16 @@ func decodeNode(data []byte) (runtime.Object, error) {
 	return kinds.Trim(node), nil
 }
 
-var effects = []corev1.TaintEffect{
-	corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute,
-}
-
-// checkEffects mends the case of each effect. A taint with any other would keep no pod off.
-func checkEffects(taints []corev1.Taint) error {
+// mendEffects corrects the case of each effect. One that is wrong otherwise is left for a
+// check to report, since a snapshot may hold it and must still open.
+func mendEffects(taints []corev1.Taint) {
 	for i, t := range taints {
-		isMeant := func(e corev1.TaintEffect) bool { return strings.EqualFold(string(e), string(t.Effect)) }
-		meant := slices.IndexFunc(effects, isMeant)
-		if meant < 0 {
-			return field.NotSupported(field.NewPath("spec", "taints").Index(i).Child("effect"), t.Effect, effects)
+		for _, effect := range nodepool.Effects {
+			if strings.EqualFold(string(effect), string(t.Effect)) {
+				taints[i].Effect = effect
+			}
 		}
-		taints[i].Effect = effects[meant]
 	}
-	return nil
 }
 
 // decodeOddNode decodes a node that was written by hand with a slip, or printed

@@ -9,12 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
+	"github.com/hwfit/hwfit/internal/nodepool"
 	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
 
-// Faults are the GPU pools that have each fault.
-type Faults struct{ Untainted, Unlabelled, NoneOffered, Degraded []Group }
+// Faults are the pools that have each fault.
+type Faults struct{ Untainted, Unlabelled, NoneOffered, Degraded, BadTaint []Group }
 
 func (f *Fleet) findFaults() Faults {
 	gpuNodes := f.All().Where(func(n *Node) bool { return n.IsGPU })
@@ -26,13 +27,22 @@ func (f *Fleet) findFaults() Faults {
 		Unlabelled:  pools((*Node).isUnlabelled),
 		NoneOffered: pools((*Node).OffersNoneOfItsGPUs),
 		Degraded:    pools(func(n *Node) bool { return len(n.GPUs) > 0 && n.LostDevice() != "" }),
+		BadTaint:    f.All().Where((*Node).hasBadTaint).GroupBy(func(n *Node) string { return n.Pool }),
 	}
 }
 
 // HasFault reports whether a finding may be about the node.
 func (n *Node) HasFault() bool {
-	return n.isUntainted() || n.isUnlabelled() || n.OffersNoneOfItsGPUs() || n.LostDevice() != ""
+	return n.isUntainted() || n.isUnlabelled() || n.OffersNoneOfItsGPUs() || n.LostDevice() != "" || n.hasBadTaint()
 }
+
+// BadTaint returns the index of a taint whose effect is none that Kubernetes has, or -1.
+func (n *Node) BadTaint() int {
+	isBad := func(t corev1.Taint) bool { return !slices.Contains(nodepool.Effects, t.Effect) }
+	return slices.IndexFunc(n.Spec.Taints, isBad)
+}
+
+func (n *Node) hasBadTaint() bool { return n.BadTaint() >= 0 }
 
 // isUntainted reports whether the node has GPUs and no taint that keeps pods off.
 func (n *Node) isUntainted() bool { return len(n.GPUs) > 0 && n.lastingTaints() == "" }

@@ -45,6 +45,19 @@ func (c *Context) reportPools(
 	}
 }
 
+func checkTaintEffects(c *Context) {
+	always := func(*prepare.Set, fleet.Nodes) bool { return true }
+	c.reportPools(c.faults().BadTaint, always, func(nodes fleet.Nodes) Report {
+		i := nodes.First().BadTaint()
+		taint := nodes.First().Spec.Taints[i]
+		const format = "%s the taint %s with the effect %q, which keeps no pod off"
+		return Report{
+			fmt.Sprintf("spec.taints[%d].effect", i), fmt.Sprintf(format, nodes.Have(), taint.Key, taint.Effect),
+			"write NoSchedule, PreferNoSchedule or NoExecute",
+		}
+	})
+}
+
 func checkUntainted(c *Context) {
 	if !c.View.Fleet.HasPlain {
 		return // the other pods have nowhere else to go

@@ -189,6 +189,8 @@ var All = []Rule{
 
 	warns("quota-ignores-gpus", checkIgnoredLimits,
 		"A ResourceQuota counts GPUs only under requests., and accepts other spellings without effect."),
+	fails("invalid-taint", checkTaintEffects,
+		"No real node has a taint with a missing or unknown effect, so verdicts on a written one cannot be trusted."),
 	warns("untainted-gpu-node", checkUntainted,
 		"Pods that need no GPU can fill the CPU and memory of a GPU node that has no taint."),
 	warns("unlabelled-gpu-node", checkUnlabelled, "No workload can ask for a GPU model that no label names."),
