@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/selector"
 )
 
@@ -59,15 +60,11 @@ func parseTolerations(all []corev1.Toleration) ([]toleration, *field.Error) {
 	return parsed, nil
 }
 
-var effects = []corev1.TaintEffect{
-	corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute,
-}
-
 func checkEffect(effect corev1.TaintEffect) *field.Error {
-	if effect == "" || slices.Contains(effects, effect) {
+	if effect == "" || slices.Contains(kinds.TaintEffects, effect) {
 		return nil
 	}
-	return field.NotSupported(field.NewPath("effect"), effect, effects)
+	return field.NotSupported(field.NewPath("effect"), effect, kinds.TaintEffects)
 }
 
 // Tolerates reports whether any of the tolerations tolerates the taint.

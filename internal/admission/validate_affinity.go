@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/labelsyntax"
 )
 
@@ -33,7 +34,7 @@ func (v *validator) toleration(t *corev1.Toleration, at *field.Path) {
 	default:
 		oneOf(v, at.Child("operator"), t.Operator, corev1.TolerationOpEqual, corev1.TolerationOpExists)
 	}
-	known := t.Effect == "" || oneOf(v, at.Child("effect"), t.Effect, "NoSchedule", "PreferNoSchedule", "NoExecute")
+	known := t.Effect == "" || oneOf(v, at.Child("effect"), t.Effect, kinds.TaintEffects...)
 	if known && t.TolerationSeconds != nil && t.Effect != corev1.TaintEffectNoExecute {
 		v.invalid(at.Child("tolerationSeconds"), *t.TolerationSeconds, "may be set only when the effect is NoExecute")
 	}

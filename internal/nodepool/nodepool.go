@@ -78,11 +78,6 @@ func Member(pool *corev1.Node, index int) *corev1.Node {
 	return node
 }
 
-// Effects are those that a node's taint may have.
-var Effects = []corev1.TaintEffect{
-	corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute,
-}
-
 // SetDefaults fills in what a node that is written by hand may leave out.
 func SetDefaults(node *corev1.Node) {
 	const kubeletMaxPods = 110

@@ -54,7 +54,7 @@ func decodeNode(data []byte) (runtime.Object, error) {
 // check to report, since a snapshot may hold it and must still open.
 func mendEffects(taints []corev1.Taint) {
 	for i, t := range taints {
-		for _, effect := range nodepool.Effects {
+		for _, effect := range kinds.TaintEffects {
 			if strings.EqualFold(string(effect), string(t.Effect)) {
 				taints[i].Effect = effect
 			}

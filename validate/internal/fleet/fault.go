@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hwfit/hwfit/accel"
-	"github.com/hwfit/hwfit/internal/nodepool"
+	"github.com/hwfit/hwfit/internal/kinds"
 	"github.com/hwfit/hwfit/internal/resources"
 	"github.com/hwfit/hwfit/validate/internal/podspec"
 )
@@ -38,7 +38,7 @@ func (n *Node) HasFault() bool {
 
 // BadTaint returns the index of a taint whose effect is none that Kubernetes has, or -1.
 func (n *Node) BadTaint() int {
-	isBad := func(t corev1.Taint) bool { return !slices.Contains(nodepool.Effects, t.Effect) }
+	isBad := func(t corev1.Taint) bool { return !slices.Contains(kinds.TaintEffects, t.Effect) }
 	return slices.IndexFunc(n.Spec.Taints, isBad)
 }
 
