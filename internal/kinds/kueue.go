@@ -45,15 +45,14 @@ func keepPodSets(object map[string]any, kept *unstructured.Unstructured) error {
 	if admission, _, _ := unstructured.NestedFieldNoCopy(object, "status", "admission"); admission == nil {
 		podSet["template"] = podTemplate
 	}
-	if podSets, _, _ := unstructured.NestedFieldNoCopy(object, "spec", "podSets"); podSets != nil {
-		put(kept.Object, []string{"spec", "podSets"}, podSet.keep(podSets))
+	keep := func(fields shape, path ...string) {
+		if value, _, _ := unstructured.NestedFieldNoCopy(object, path...); value != nil {
+			put(kept.Object, path, fields.keep(value))
+		}
 	}
-	if conditions, _, _ := unstructured.NestedFieldNoCopy(object, "status", "conditions"); conditions != nil {
-		put(kept.Object, []string{"status", "conditions"}, only("type status lastTransitionTime").keep(conditions))
-	}
-	if checks, _, _ := unstructured.NestedFieldNoCopy(object, "status", "admissionChecks"); checks != nil {
-		put(kept.Object, []string{"status", "admissionChecks"}, only("name state").keep(checks))
-	}
+	keep(podSet, "spec", "podSets")
+	keep(only("type status lastTransitionTime"), "status", "conditions")
+	keep(only("name state"), "status", "admissionChecks")
 	return nil
 }
 
