@@ -41,13 +41,13 @@ type replicatedJob struct {
 }
 
 func readJobSet(b *builder, spec *jobSetSpec) {
-	list := specAt.Child("replicatedJobs")
+	list, claimsAt := specAt.Child("replicatedJobs"), specAt.Child("volumeClaimPolicies")
 	at := itemsAt(list, "name", spec.Jobs, func(job *replicatedJob) string { return job.Name })
 	var helpers []*PodSet
 	for i := range spec.Jobs {
 		job := &spec.Jobs[i]
 		s := b.replicatedJob(job, at[i], b.Meta.Annotations)
-		b.mountSharedClaims(s, spec.Claims, specAt.Child("volumeClaimPolicies"))
+		b.mountSharedClaims(s, spec.Claims, claimsAt)
 		if strings.Contains(job.Name, "initializer") || strings.Contains(job.Name, "launcher") {
 			helpers = append(helpers, s)
 		}
@@ -59,6 +59,9 @@ func readJobSet(b *builder, spec *jobSetSpec) {
 
 // mountSharedClaims adds a volume for each claim that one of the set's containers mounts.
 func (b *builder) mountSharedClaims(s *PodSet, policies []claimPolicy, at Location) {
+	if len(policies) == 0 {
+		return
+	}
 	var volumes []corev1.Volume
 	for _, policy := range policies {
 		for _, claim := range policy.Templates {
