@@ -18,6 +18,9 @@ const jsonLiteral = "!json"
 
 // parse returns the tree of each document in the piece, up to the first fault.
 // The splitter leaves more than one only if lines end in neither LF nor CRLF.
+//
+// Version 4 of the library is quicker, but its grammar is not kubectl's: it
+// refuses [cat, -], and accepts a line of only a tab.
 func (p *piece) parse() ([]*yaml.Node, *fault) {
 	if tooMany(p.text) {
 		return nil, &fault{p.start, errTooMany}

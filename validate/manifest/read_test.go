@@ -89,6 +89,7 @@ var soundFiles = []readCase{
 	{"only comments and markers", "# a\n---\n\n---\n# b\n...\n--- # c\nnull\n", nil},
 	{"two documents", pod("a") + "---\n" + pod("b"), []string{"1 Pod/a", "5 Pod/b"}},
 	{"no final line end", strings.TrimSpace(pod("a")), []string{"1 Pod/a"}},
+	{"a lone dash in brackets", pod("a") + "args: [cat, -]\n", []string{"1 Pod/a"}},
 	{"end marker", pod("a") + "...\n" + pod("b"), []string{"1 Pod/a", "5 Pod/b"}},
 	{
 		"comment on the marker",
@@ -239,6 +240,11 @@ var faultyFiles = []readCase{
 		"the line at fault, not its block's",
 		pod("a") + "spec:\n    a: 1\n    b: 2\n  c: 3\n",
 		[]string{"7 error: invalid YAML: did not find expected key"},
+	},
+	{
+		"a line of only a tab",
+		pod("a") + "spec:\n\t\n  a: 1\n",
+		[]string{"5 error: invalid YAML: found character that cannot start any token; indent with spaces, not tabs"},
 	},
 	{
 		"separator run into a key",
