@@ -2,12 +2,12 @@ package profile
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/workload"
 )
 
@@ -21,14 +21,14 @@ func sameButForMetadata(a, b *object) bool {
 		delete(m, "status")
 		return m
 	}
-	return reflect.DeepEqual(rest(a), rest(b))
+	return decode.Equal(rest(a), rest(b))
 }
 
 func sameButForRecord(a, b *object) bool {
 	a, b = a.clone(), b.clone()
 	a.removeAnnotation(RecordAnnotation)
 	b.removeAnnotation(RecordAnnotation)
-	return reflect.DeepEqual(a.Object, b.Object)
+	return decode.Equal(a.Object, b.Object)
 }
 
 // sameSpec compares the whole of two pods.

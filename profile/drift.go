@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/decode"
 )
 
 // State is how a workload stands to its profile.
@@ -97,7 +98,7 @@ func (s *Set) Drift(obj runtime.Object) (Drift, error) {
 
 // diff lists the differences between two unstructured values, sorted by path.
 func diff(path *field.Path, from, to any) []Change {
-	if reflect.DeepEqual(from, to) {
+	if decode.Equal(from, to) {
 		return nil
 	}
 	var changes []Change

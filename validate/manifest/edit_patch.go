@@ -3,7 +3,6 @@ package manifest
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ func newPatcher(p *piece) *patcher {
 // patch returns a node for want, given the one that stood for was. It goes
 // through the document in order, so it meets each anchor before its aliases.
 func (p *patcher) patch(n *yaml.Node, was, want any) *yaml.Node {
-	if n.Anchor != "" && !reflect.DeepEqual(was, want) {
+	if n.Anchor != "" && !decode.Equal(was, want) {
 		p.anchors[n] = want
 	}
 	switch want := want.(type) {
@@ -43,7 +42,7 @@ func (p *patcher) patch(n *yaml.Node, was, want any) *yaml.Node {
 	if now, changed := p.anchors[n.Alias]; changed {
 		was = now
 	}
-	if reflect.DeepEqual(was, want) {
+	if decode.Equal(was, want) {
 		return n
 	}
 	return p.replace(n, want)
@@ -91,7 +90,7 @@ func (p *patcher) mapping(n *yaml.Node, was, want map[string]any) *yaml.Node {
 		}
 	}
 	for _, name := range orderedKeys(want, members) {
-		if value, isMerged := merged[name]; !own[name] && (!isMerged || !reflect.DeepEqual(value, want[name])) {
+		if value, isMerged := merged[name]; !own[name] && (!isMerged || !decode.Equal(value, want[name])) {
 			content = append(content, stringNode(name), p.build(want[name], members.get(name)))
 		}
 	}
@@ -131,7 +130,7 @@ func (p *patcher) sequence(n *yaml.Node, was, want []any) *yaml.Node {
 	surplus := len(was) - len(want)
 	for i, item := range n.Content {
 		next := len(content)
-		if surplus > 0 && (next == len(want) || !reflect.DeepEqual(was[i], want[next])) {
+		if surplus > 0 && (next == len(want) || !decode.Equal(was[i], want[next])) {
 			surplus--
 			continue
 		}

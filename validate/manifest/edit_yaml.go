@@ -3,7 +3,6 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"reflect"
 	"slices"
 	"unicode/utf8"
 
@@ -38,7 +37,7 @@ func (e *Editable) body(object map[string]any) ([]byte, error) {
 	entry, text := e.entry(), endLine(e.piece.text)
 	isWholeText := e.piece.form == yamlText && !entry.isItem && hasPlainLineEnds(text)
 	isOwnDocument := e.piece.form == yamlText && !entry.isItem && !bytes.Contains(text, []byte("\r---"))
-	if isOwnDocument && reflect.DeepEqual(was, want) {
+	if isOwnDocument && decode.Equal(was, want) {
 		return text, nil
 	}
 
@@ -80,7 +79,7 @@ func means(text []byte, want any) bool {
 	}
 	var got any
 	data, fault := newJSONWriter(p).convert(roots[0])
-	return fault == nil && decodeValue(data, &got) == nil && reflect.DeepEqual(got, want)
+	return fault == nil && decodeValue(data, &got) == nil && decode.Equal(got, want)
 }
 
 func endLine(text []byte) []byte {

@@ -6,8 +6,10 @@ import (
 	"path"
 	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/manifest"
 	"github.com/hwfit/hwfit/validate/report"
@@ -50,6 +52,7 @@ func locate(d *manifest.Document, path string) string {
 
 // nameOf returns Kind/namespace/name, without the parts that the object lacks.
 func nameOf(d *manifest.Document) string {
-	object, _ := unstructuredOf(d) // an empty one has no name
-	return path.Join(d.Kind, object.GetNamespace(), cmp.Or(object.GetName(), object.GetGenerateName()))
+	var object metav1.PartialObjectMetadata
+	_ = decode.JSON(d.JSON, &object) // a bad field stays empty
+	return path.Join(d.Kind, object.Namespace, cmp.Or(object.Name, object.GenerateName))
 }
