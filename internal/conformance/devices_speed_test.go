@@ -5,9 +5,7 @@ import (
 	"fmt"
 	goruntime "runtime"
 	"slices"
-	"syscall"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -21,6 +19,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/feature"
 
 	"github.com/hwfit/hwfit/dra"
+	"github.com/hwfit/hwfit/internal/cputime"
 	"github.com/hwfit/hwfit/placement"
 )
 
@@ -138,21 +137,21 @@ func timeWithoutClaims(b *testing.B, objects []runtime.Object) {
 			cluster.Feasible(q)
 		}
 	}
-	without := cpuPerCall(ask(deviceCluster(withoutDevices(objects))))
-	b.ReportMetric(float64(cpuPerCall(ask(deviceCluster(objects)))), "ns/op")
+	without := cputime.PerCall(ask(deviceCluster(withoutDevices(objects))))
+	b.ReportMetric(float64(cputime.PerCall(ask(deviceCluster(objects)))), "ns/op")
 	b.ReportMetric(float64(without), "no-devices-ns/op")
 }
 
 func timeShape(b *testing.B, shape claimShape, cluster *placement.Cluster, allocate func(resourcev1.DeviceClaim) int) {
 	var want int
-	theirs := cpuPerCall(func(i int) { want = allocate(shape.claim(i)) })
+	theirs := cputime.PerCall(func(i int) { want = allocate(shape.claim(i)) })
 
 	cluster = cluster.Fork()
 	cluster.SetSelectorCompiler(dra.Compile) // it keeps nothing of the shapes before
 	if got := feasibleFor(cluster, shape.claim(-1)).Len(); got != want {
 		b.Fatalf("%d nodes are feasible, and the allocator has %d", got, want)
 	}
-	ours := cpuPerCall(func(i int) { feasibleFor(cluster, shape.claim(i)) })
+	ours := cputime.PerCall(func(i int) { feasibleFor(cluster, shape.claim(i)) })
 	b.ReportMetric(float64(ours), "ns/op")
 	b.ReportMetric(float64(theirs), "allocator-ns/op")
 	b.ReportMetric(float64(theirs)/float64(ours), "times")
@@ -198,25 +197,6 @@ func allocatorPass(b *testing.B, objects []runtime.Object) func(resourcev1.Devic
 		}
 		return feasible
 	}
-}
-
-// cpuPerCall returns the mean over at least half a second of CPU time, which a busy machine does not stretch.
-func cpuPerCall(call func(i int)) time.Duration {
-	goruntime.GC()
-	start, calls := cpuTime(), 0
-	for batch := 1; cpuTime()-start < time.Second/2; batch += batch/2 + 1 {
-		for range batch {
-			call(calls)
-			calls++
-		}
-	}
-	return (cpuTime() - start) / time.Duration(calls)
-}
-
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // gpuFleet has A100s on half its nodes and H100s on the rest, as NVIDIA's driver lists them. Half of the GPUs of each

@@ -2,7 +2,6 @@ package karpenter
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	v1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
+	"github.com/hwfit/hwfit/internal/cputime"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/internal/autoscale"
 	"github.com/hwfit/hwfit/validate/internal/state"
@@ -98,28 +98,21 @@ func race(b *testing.B, karpenter *peer, pending []corev1.Pod, ours func()) {
 	for i := range pending {
 		pods = append(pods, &pending[i])
 	}
-	start := cpuTime(b)
+	start := cputime.Used()
 	for range runs {
 		scheduler, err := karpenter.provisioner.NewScheduler(karpenter.ctx, pods, nil, nil)
 		must(b, err)
 		_, err = scheduler.Solve(karpenter.ctx, pods)
 		must(b, err)
 	}
-	theirs := (cpuTime(b) - start) / runs
+	theirs := (cputime.Used() - start) / runs
 
-	start = cpuTime(b)
+	start = cputime.Used()
 	for b.Loop() {
 		ours()
 	}
-	each := (cpuTime(b) - start) / time.Duration(b.N)
+	each := (cputime.Used() - start) / time.Duration(b.N)
 	b.ReportMetric(float64(each.Microseconds()), "hwfit-cpu-µs")
 	b.ReportMetric(float64(theirs.Microseconds()), "karpenter-cpu-µs")
 	b.ReportMetric(float64(theirs)/float64(each), "×faster")
-}
-
-// cpuTime is that of the process, so it includes the garbage collector and not other programs.
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -3,9 +3,7 @@ package kueue
 import (
 	"fmt"
 	"reflect"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +18,7 @@ import (
 	"sigs.k8s.io/kueue/pkg/scheduler/preemption"
 	"sigs.k8s.io/kueue/pkg/workload"
 
+	"github.com/hwfit/hwfit/internal/cputime"
 	"github.com/hwfit/hwfit/validate/internal/state"
 )
 
@@ -105,23 +104,6 @@ func (w *world) heldBy(wl *api.Workload, flavor int) *api.Workload {
 	return w.withAdmission(wl, admission, at(0))
 }
 
-// cpuTime returns the processor time of one call, garbage collection included. Other programs hardly disturb it.
-func cpuTime(b *testing.B, call func()) float64 {
-	used := func() time.Duration {
-		var usage syscall.Rusage
-		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	start, calls := used(), 0
-	for batch := 1; used()-start < time.Second; batch += 1 + batch/4 {
-		for range batch {
-			call()
-		}
-		calls += batch
-	}
-	return float64(used()-start) / float64(time.Microsecond) / float64(calls)
-}
-
 // BenchmarkLastFlavorFits reports how many times faster hwfit decides than Kueue does.
 func BenchmarkLastFlavorFits(b *testing.B) {
 	w, wl := largeWorld(), largeWorkload("new", 0, 2)
@@ -152,21 +134,21 @@ func BenchmarkLastFlavorFits(b *testing.B) {
 	}
 	changed := w.workloads[0]
 	for b.Loop() {
-		hwfit := cpuTime(b, func() { m.decide(wl) })
-		both := cpuTime(b, func() { assign(snapshot()) })
-		alone := cpuTime(b, func() { assign(taken) })
-		hwfitAfter := cpuTime(b, func() {
+		hwfit := cputime.PerCall(func(int) { m.decide(wl) })
+		both := cputime.PerCall(func(int) { assign(snapshot()) })
+		alone := cputime.PerCall(func(int) { assign(taken) })
+		hwfitAfter := cputime.PerCall(func(int) {
 			must(b, m.store.Set(changed, state.Origin{}))
 			m.decide(wl)
 		})
-		kueueAfter := cpuTime(b, func() {
+		kueueAfter := cputime.PerCall(func(int) {
 			cache.AddOrUpdateWorkload(logr.Discard(), changed)
 			assign(snapshot())
 		})
-		b.Logf("hwfit %.1f µs; Kueue's snapshot and assignment %.0f µs, the latter %.0f µs", hwfit, both, alone)
-		b.Logf("with an update of a Workload first: hwfit %.0f µs, Kueue %.0f µs", hwfitAfter, kueueAfter)
-		b.ReportMetric(both/hwfit, "x-snapshot+assign")
-		b.ReportMetric(alone/hwfit, "x-assign")
-		b.ReportMetric(kueueAfter/hwfitAfter, "x-after-update")
+		b.Logf("hwfit %v; Kueue's snapshot and assignment %v, the latter %v", hwfit, both, alone)
+		b.Logf("with an update of a Workload first: hwfit %v, Kueue %v", hwfitAfter, kueueAfter)
+		b.ReportMetric(both.Seconds()/hwfit.Seconds(), "x-snapshot+assign")
+		b.ReportMetric(alone.Seconds()/hwfit.Seconds(), "x-assign")
+		b.ReportMetric(kueueAfter.Seconds()/hwfitAfter.Seconds(), "x-after-update")
 	}
 }
