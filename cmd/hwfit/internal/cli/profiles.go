@@ -79,8 +79,8 @@ func (r *Run) Drift(paths []string) error {
 		if !b.checker.IsWorkload(d.GroupVersionKind().GroupKind()) {
 			return c
 		}
-		c.File, c.Line, c.Object = d.File, d.Line, nameOf(&d.Document)
 		object, err := unstructuredOf(&d.Document)
+		c.File, c.Line, c.Object = d.File, d.Line, fullName(d.Kind, object)
 		if err == nil {
 			c.Drift, err = b.checker.Drift(object)
 		}

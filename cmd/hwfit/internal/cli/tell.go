@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/hwfit/hwfit/internal/decode"
 	"github.com/hwfit/hwfit/profile"
 	"github.com/hwfit/hwfit/validate/manifest"
 	"github.com/hwfit/hwfit/validate/report"
@@ -50,9 +49,13 @@ func locate(d *manifest.Document, path string) string {
 	return place(d.File, line, column)
 }
 
-// nameOf returns Kind/namespace/name, without the parts that the object lacks.
+// nameOf returns the [fullName] of a document that has not been decoded.
 func nameOf(d *manifest.Document) string {
-	var object metav1.PartialObjectMetadata
-	_ = decode.JSON(d.JSON, &object) // a bad field stays empty
-	return path.Join(d.Kind, object.Namespace, cmp.Or(object.Name, object.GenerateName))
+	object, _ := unstructuredOf(d) // an empty one has no name
+	return fullName(d.Kind, object)
+}
+
+// fullName returns Kind/namespace/name, without the parts that the object lacks.
+func fullName(kind string, object metav1.Object) string {
+	return path.Join(kind, object.GetNamespace(), cmp.Or(object.GetName(), object.GetGenerateName()))
 }
