@@ -2,10 +2,11 @@ package workload
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hwfit/hwfit/internal/decode"
 )
 
 // A Location is the address of a value in an unstructured object. It finds a
@@ -103,7 +104,7 @@ func (s *step) find(list []any) int {
 
 func (s *step) matches(item any) bool {
 	object, _ := item.(map[string]any)
-	return reflect.DeepEqual(object[s.field], s.value)
+	return decode.Equal(object[s.field], s.value)
 }
 
 // IsZero reports whether l has no steps.
@@ -115,7 +116,7 @@ func (l Location) Equal(other Location) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.field == b.field && a.index == b.index && reflect.DeepEqual(a.value, b.value) && a.from.Equal(b.from)
+	return a.field == b.field && a.index == b.index && decode.Equal(a.value, b.value) && a.from.Equal(b.from)
 }
 
 // Get returns the value at l. A null counts as absent.
