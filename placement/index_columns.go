@@ -31,7 +31,7 @@ type columns struct {
 	slots, cpu, memory column
 	others             cow.Map[corev1.ResourceName, column]
 
-	bounds // a vacated cluster has none, and nor has the fork of a plan
+	loadIndex
 }
 
 func (c *columns) standard(name corev1.ResourceName) *column {
@@ -143,7 +143,7 @@ func (s *state) checkTotals(nodes []nodeID, d *demand) error {
 
 // editColumns changes every column.
 func (s *state) editColumns(edit func(*column)) {
-	s.bounds = bounds{}
+	s.forgetLoads()
 	for _, col := range []*column{&s.slots, &s.cpu, &s.memory} {
 		edit(col)
 	}

@@ -1,10 +1,6 @@
 package placement
 
-import (
-	"math"
-
-	"github.com/hwfit/hwfit/internal/cow"
-)
+import "math"
 
 // A load is how full a node is, in a form from which bounds on its resource
 // scores take no division. The zero value gives no bounds.
@@ -13,41 +9,51 @@ type load struct {
 	cpu, memory     float32 // the shares that are free, as ranked
 	lean            float32 // the share of CPU in use, less that of memory
 	balance         int32   // from 50 to 100
+
+	// The default scores never rise above a plane. This is its height for a pod that asks for nothing.
+	idle float32
 }
 
-// A tangent is a plane that the default resource scores of a node never rise
-// above: their value for a pod that asks for nothing, and what each unit costs.
-type tangent struct {
-	idle              float32 // less the top score, so that 0 rules nothing out
-	cpuCost, byteCost float32
-}
+func (l *load) isKnown() bool { return l.balance != 0 }
 
-// bounds has both for each node. They are kept apart, as most nodes are ruled out by the tangent alone.
-type bounds struct {
-	loads    cow.Vec[load]
-	tangents cow.Vec[tangent]
-}
+// A whole resource is worth half of the fit score. It costs a quarter of the
+// balance score more where it is the fuller one, and earns that much where it is not.
+const (
+	fitWorth     = maxScore / 2
+	balanceWorth = maxScore / 4
+)
 
-// weigh brings a node's bounds up to date with its columns.
-func (s *state) weigh(n nodeID) {
-	l, t := s.loads.Edit(s.owner, n), s.tangents.Edit(s.owner, n)
-	cpus, bytes := s.cpu.allocatable.At(n), s.memory.allocatable.At(n)
+func (c *columns) loadOf(n nodeID) (l load) {
+	cpus, bytes := c.cpu.allocatable.At(n), c.memory.allocatable.At(n)
 	if cpus == 0 || bytes == 0 {
-		*l, *t = load{}, tangent{}
-		return
+		return l
 	}
-	freeCPU, freeMemory := s.cpu.free.At(n), s.memory.free.At(n)
+	freeCPU, freeMemory := c.cpu.free.At(n), c.memory.free.At(n)
 	cpu, memory := shareOf(cpus-freeCPU, cpus), shareOf(bytes-freeMemory, bytes)
 	l.perCPU, l.perByte = 1/float32(cpus), 1/float32(bytes)
-	l.cpu = float32(max(freeCPU-s.cpu.imputed.At(n), 0)) * l.perCPU
-	l.memory = float32(max(freeMemory-s.memory.imputed.At(n), 0)) * l.perByte
+	l.cpu = float32(max(freeCPU-c.cpu.imputed.At(n), 0)) * l.perCPU
+	l.memory = float32(max(freeMemory-c.memory.imputed.At(n), 0)) * l.perByte
 	l.lean, l.balance = float32(cpu-memory), balanceOf(cpu-memory)
 
-	// A share costs half the fit score. It costs a quarter of the balance score
-	// more where it is the fuller one, and earns that much where it is not.
-	const fit, balance = maxScore / 2, maxScore / 4
-	tilt := float32(math.Copysign(balance, cpu-memory))
-	roundedOff := (maxScore - 2*balance*math.Abs(cpu-memory) - float64(l.balance)) / 2
-	t.idle = float32(fit*(2-cpu-memory) + evenScore + roundedOff - topResourceScore)
-	t.cpuCost, t.byteCost = (fit+tilt)*l.perCPU, (fit-tilt)*l.perByte
+	roundedOff := (maxScore - 2*balanceWorth*math.Abs(cpu-memory) - float64(l.balance)) / 2
+	l.idle = float32(fitWorth*(2-cpu-memory) + evenScore + roundedOff)
+	return l
 }
+
+// A slope is what each unit of a request takes off the height of a plane. It is
+// rounded down, so that nodes of nearly one size have the same.
+type slope struct{ cpu, memory bfloat16 }
+
+func (l *load) slope() slope {
+	tilt := float32(math.Copysign(balanceWorth, float64(l.lean)))
+	return slope{truncate((fitWorth + tilt) * l.perCPU), truncate((fitWorth - tilt) * l.perByte)}
+}
+
+// A bfloat16 is the upper half of a float32.
+type bfloat16 uint16
+
+const mostTruncated = 1.0 / (1 << 7) // as a share of what is left
+
+func truncate(x float32) bfloat16 { return bfloat16(math.Float32bits(x) >> 16) }
+
+func (b bfloat16) float32() float32 { return math.Float32frombits(uint32(b) << 16) }

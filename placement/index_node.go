@@ -24,7 +24,6 @@ const wordSize = bitset.WordSize
 // A nodeIndex maps each thing that a node can have to the nodes that have it.
 type nodeIndex struct {
 	nodes             *nodeTable
-	firstNames        cow.Vec[string] // by page of nodes: no name there sorts before it
 	present, cordoned posting
 	restartsAll       posting // those that declare restartAllFeature
 
@@ -51,9 +50,6 @@ func (s *state) number(name string) nodeID {
 	}
 	o := s.editNodes()
 	n, _ := s.nodes.Add(o, name)
-	if first := s.firstNames.Edit(s.owner, n/wordSize); *first == "" || name < *first {
-		*first = name
-	}
 	return n
 }
 

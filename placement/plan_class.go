@@ -1,12 +1,6 @@
 package placement
 
-import (
-	"cmp"
-	"iter"
-	"slices"
-
-	"github.com/hwfit/hwfit/internal/bitset"
-)
+import "slices"
 
 // A class is nodes that differ, for one query, only in their resources. Every
 // other filter and score is worked out once for the class, from its sample, so
@@ -45,65 +39,12 @@ func (p *placer) before(a, b *member) bool {
 func (p *placer) challenge(top member, c *class) member {
 	top.score -= c.score
 	if len(p.upcoming) == 0 {
-		top = p.scan(c.unscored, top)
+		top = p.scan(c, top)
 	} else if first := p.best(c); p.before(first, &top) {
 		top = *first
 	}
 	top.score += c.score
 	return top
-}
-
-// scan returns the first of top and some nodes. It scores only those whose
-// ceiling could put them first.
-func (p *placer) scan(nodes nodeBits, top member) member {
-	ceiling := p.resources.ceiling(&p.columns)
-	var ceilings [wordSize]int32
-	var topName string
-	if top.node != 0 {
-		topName = p.name(top.node)
-	}
-	for page := range scattered(len(nodes)) {
-		w := nodes[page]
-		if w == 0 {
-			continue
-		}
-		floor := top.score
-		if p.firstNames.At(int32(page)) > topName {
-			floor++ // these nodes lose a tie
-		}
-		w = ceiling.mayReach(floor, w, p.tangents.Page(page))
-		if w == 0 {
-			continue
-		}
-		w = ceiling.reaching(floor, w, cmp.Or(p.loads.Page(page), &noLoads), &ceilings)
-		for rows := p.nodes.Page(page); w != 0; w &= w - 1 {
-			i := bitset.Lowest(w)
-			wins := func(score int32) bool { return score > top.score || score == top.score && rows[i].Key < topName }
-			if !wins(ceilings[i]) {
-				continue
-			}
-			n := nodeID(page*wordSize + i)
-			if score := p.resources.score(n); wins(score) {
-				top, topName = member{n, score}, rows[i].Key
-			}
-		}
-	}
-	return top
-}
-
-// scattered yields the numbers below n in strides. Nodes are often numbered from
-// the fullest to the emptiest, so that in their own order each page would have a new top.
-func scattered(n int) iter.Seq[int] {
-	const stride = 8
-	return func(yield func(int) bool) {
-		for first := range stride {
-			for i := first; i < n; i += stride {
-				if !yield(i) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // best returns the first node of a class.

@@ -19,7 +19,7 @@ type rotation struct {
 func (r *rotation) place(s *state, most int, within nodeBits) (l layout, rounds int) {
 	// Only the columns and the usages of this fork change. The placers count the rest themselves.
 	f := s.fork()
-	f.bounds = bounds{}
+	f.forgetLoads()
 	for _, set := range r.sets {
 		f.reserveColumns(&set.Query.demand)
 	}

@@ -1,18 +1,13 @@
 package placement
 
-import (
-	"math"
-
-	"github.com/hwfit/hwfit/internal/bitset"
-	"github.com/hwfit/hwfit/internal/cow"
-)
+import "math"
 
 // A ceiling works out the resource scores of nodes from their loads. It allows
 // for the errors of float32, so it is never below the true score, and seldom above.
 type ceiling struct {
 	cpu, memory             float32 // the pod's requests
 	rankedCPU, rankedMemory float32
-	// What to take as the requests under a tangent, which knows only one of each.
+	// What to take as the requests under a plane, which knows only one of each.
 	leastCPU, leastMemory float32
 	packing               bool
 
@@ -48,23 +43,21 @@ func (s *resourceScorer) ceiling(columns *columns) ceiling {
 			c.rest += weight * maxScore
 		}
 	}
-	c.leastCPU, c.leastMemory = min(c.cpu, 2*c.rankedCPU-c.cpu), min(c.memory, 2*c.rankedMemory-c.memory)
+	c.leastCPU, c.leastMemory = leastOf(c.cpu, c.rankedCPU), leastOf(c.memory, c.rankedMemory)
 	return c
 }
 
-// mayReach returns those nodes of a word whose tangent reaches floor. It lets
-// more through than reaching does, in a fraction of the time.
-func (c *ceiling) mayReach(floor int32, word uint64, tangents *[wordSize]tangent) uint64 {
-	if c.packing || tangents == nil {
-		return word
+func leastOf(request, ranked float32) float32 {
+	least := min(request, 2*ranked-request)
+	return min(least, least*(1+mostTruncated)) // below zero, a slope that was rounded down would earn too little
+}
+
+// cost returns the least that the pod takes off the height of a plane.
+func (c *ceiling) cost(s slope) float32 {
+	if c.packing {
+		return -math.MaxFloat32 // the planes do not bound those scores
 	}
-	least, cpu, memory := float32(floor-topResourceScore)-margin, c.leastCPU, c.leastMemory
-	for rest := word; rest != 0; rest &= rest - 1 {
-		t := &tangents[bitset.Lowest(rest)]
-		excess := t.idle - cpu*t.cpuCost - memory*t.byteCost - least
-		word &^= rest & -rest & uint64(int32(math.Float32bits(excess))>>31)
-	}
-	return word
+	return c.leastCPU*s.cpu.float32() + c.leastMemory*s.memory.float32() - margin
 }
 
 // points returns the fit score for one resource, of which a share would be free.
@@ -72,28 +65,16 @@ func (c *ceiling) points(free float32) int64 {
 	return min(max(int64(c.offset+c.slope*free), 0), maxScore)
 }
 
-var noLoads [cow.PageSize]load // never written
-
-// reaching notes the ceiling of each node of a word, and returns those for which
-// it is at least floor. They must have room for the pod.
-func (c *ceiling) reaching(floor int32, word uint64, loads *[wordSize]load, ceilings *[wordSize]int32) uint64 {
-	for rest := word; rest != 0; rest &= rest - 1 {
-		i := bitset.Lowest(rest)
-		l := &loads[i]
-		if l.balance == 0 {
-			ceilings[i] = topResourceScore
-			continue
-		}
-		cpu := c.points(l.cpu - c.rankedCPU*l.perCPU)
-		memory := c.points(l.memory - c.rankedMemory*l.perByte)
-		fit := (cpu*c.cpuWeight + memory*c.memoryWeight + c.rest) >> weightBits
-
-		lean := l.lean + c.cpu*l.perCPU - c.memory*l.perByte
-		balance := int32(maxScore + margin - maxScore/2*math.Abs(float64(lean)))
-		ceilings[i] = int32(fit) + (2*evenScore+balance-l.balance)>>1
-
-		// The sign of the difference spares a branch that cannot be predicted.
-		word &^= rest & -rest & uint64((ceilings[i]-floor)>>31)
+// of returns the ceiling of a node that has room for the pod.
+func (c *ceiling) of(l *load) int32 {
+	if !l.isKnown() {
+		return topResourceScore
 	}
-	return word
+	cpu := c.points(l.cpu - c.rankedCPU*l.perCPU)
+	memory := c.points(l.memory - c.rankedMemory*l.perByte)
+	fit := (cpu*c.cpuWeight + memory*c.memoryWeight + c.rest) >> weightBits
+
+	lean := l.lean + c.cpu*l.perCPU - c.memory*l.perByte
+	balance := int32(maxScore + margin - maxScore/2*math.Abs(float64(lean)))
+	return int32(fit) + (2*evenScore+balance-l.balance)>>1
 }

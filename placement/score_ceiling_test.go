@@ -50,12 +50,24 @@ func (r sizes) pod(name string, millis, bytes int64) *corev1.Pod {
 	return pod
 }
 
-// Best passes over most nodes by bounds on their scores. A plan of two pods scores them all.
-func TestBoundsPassOverNoBestNode(t *testing.T) {
-	strategies := []placement.Option{
-		{}, {}, placement.WithPacking(nil),
-		placement.WithPacking(map[corev1.ResourceName]int{"cpu": 3, "memory": 100, placementtest.GPU: 7}),
+var strategies = []placement.Option{
+	{}, {}, placement.WithPacking(nil),
+	placement.WithPacking(map[corev1.ResourceName]int{"cpu": 3, "memory": 100, placementtest.GPU: 7}),
+}
+
+// agreedBest holds Best, which passes over most nodes by bounds on their
+// scores, against a plan of two pods, which scores them all.
+func agreedBest(t *testing.T, cluster *placement.Cluster, query *placement.Query) string {
+	t.Helper()
+	best, _ := cluster.Best(query)
+	plan := cluster.Place(placement.PodSet{Query: query, Count: 2})
+	if want := append(plan.Nodes[0], "")[0]; best != want {
+		t.Fatalf("Best gives %q, and scoring every node %q", best, want)
 	}
+	return best
+}
+
+func TestBoundsPassOverNoBestNode(t *testing.T) {
 	for seed := range uint64(40) {
 		r := sizes{rand.New(rand.NewPCG(seed, 0))}
 		millis, bytes := int64(500)<<r.IntN(10), int64(1<<30)<<r.IntN(14)
@@ -69,13 +81,61 @@ func TestBoundsPassOverNoBestNode(t *testing.T) {
 		for i := range 600 {
 			pod := r.pod(fmt.Sprint("pod-", i), millis/20, bytes/20)
 			query := compile(pod, strategies[r.IntN(len(strategies))])
-			best, _ := cluster.Best(query)
-			plan := cluster.Place(placement.PodSet{Query: query, Count: 2})
-			if want := append(plan.Nodes[0], "")[0]; best != want {
-				t.Fatalf("seed %d, %s: Best gives %q, and scoring every node %q", seed, pod.Name, best, want)
-			}
-			pod.Spec.NodeName = best
+			pod.Spec.NodeName = agreedBest(t, cluster, query)
 			check(cluster.Set(pod))
 		}
 	}
+}
+
+// Real clusters have many nodes of a few sizes, give or take some bytes, and pods of a few sizes.
+func TestLaddersPassOverNoBestNode(t *testing.T) {
+	for seed := range uint64(12) {
+		r := sizes{rand.New(rand.NewPCG(seed, 1))}
+		millis, bytes := int64(4000)<<r.IntN(6), int64(1<<33)<<r.IntN(8)
+		kinds := []corev1.ResourceList{r.list(millis, bytes, 8), r.list(millis, bytes, 8), r.list(millis, bytes, 0)}
+		var pods []*corev1.Pod
+		for range 6 {
+			pods = append(pods, r.pod("", millis/5, bytes/5))
+		}
+		nodes := []int{100, 300, 2500}[seed%3]
+		drawNode := func(i int) *corev1.Node {
+			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(i*7%10, "-", i)}}
+			node.Status.Allocatable = r.blurred(kinds[r.IntN(len(kinds))])
+			return node
+		}
+		cluster := new(placement.Cluster)
+		for i := range nodes {
+			check(cluster.Set(drawNode(i)))
+		}
+		earlier := cluster.Fork()
+		for i := range 800 {
+			pod := pods[r.IntN(len(pods))]
+			query := compile(pod, strategies[r.IntN(len(strategies))])
+			agreedBest(t, earlier, query)
+			pod.Spec.NodeName, pod.Name = agreedBest(t, cluster, query), fmt.Sprint("pod-", r.IntN(i+1))
+			check(cluster.Set(pod))
+			pod.Spec.NodeName = ""
+			switch r.IntN(40) {
+			case 0, 1, 2:
+				check(cluster.Set(drawNode(r.IntN(nodes))))
+			case 3, 4:
+				check(cluster.Delete(drawNode(r.IntN(nodes))))
+			case 5:
+				earlier = cluster.Fork()
+			case 6:
+				earlier = cluster.Vacated()
+				check(earlier.Set(drawNode(r.IntN(nodes))))
+			}
+		}
+	}
+}
+
+// blurred returns a node's amounts with a difference too small for a float32.
+func (r sizes) blurred(kind corev1.ResourceList) corev1.ResourceList {
+	list := kind.DeepCopy()
+	list[corev1.ResourcePods] = resource.MustParse("110")
+	if memory := list.Memory().Value(); memory > 0 {
+		list[corev1.ResourceMemory] = *resource.NewQuantity(memory+r.Int64N(9)-4, resource.BinarySI)
+	}
+	return list
 }

@@ -64,6 +64,16 @@ func (b Set) Invert(all Set) {
 	}
 }
 
+// Meets reports whether b and other, which may be of any length, have a number in common.
+func (b Set) Meets(other Set) bool {
+	for i, w := range other[:min(len(b), len(other))] {
+		if b[i]&w != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Len returns how many numbers b has.
 func (b Set) Len() (n int) {
 	for _, w := range b {

@@ -31,9 +31,6 @@ func (t *Table[K, V]) Row(id int32) *Row[K, V] {
 	return &t.rows.Page(int(uint32(id) / PageSize))[uint32(id)%PageSize]
 }
 
-// Page returns the rows from p*PageSize on, for reading.
-func (t *Table[K, V]) Page(p int) *[PageSize]Row[K, V] { return t.rows.Page(p) }
-
 // Edit returns the value of a number that is in use, for writing.
 func (t *Table[K, V]) Edit(o *Owner, id int32) *V { return &t.rows.Edit(o, id).Value }
 

@@ -1,0 +1,96 @@
+package placement
+
+// A scan looks for the best node for a single pod. It scores only the nodes
+// whose ceiling could put them first.
+type scan struct {
+	*placer
+	ceiling ceiling
+	nodes   nodeBits
+	top     member
+	topName string
+}
+
+// scan returns the first of top and the nodes of a class.
+func (p *placer) scan(c *class, top member) member {
+	s := scan{placer: p, ceiling: p.resources.ceiling(&p.columns), nodes: c.unscored, top: top}
+	if top.node != 0 {
+		s.topName = p.name(top.node)
+	}
+	// A try takes about as long as looking at a ladder, or as passing over this many rungs.
+	const rungsPerTry = 16
+	if c.size <= p.ladders.Len()+p.nodes.Bound()/rungsPerTry {
+		for n := range s.nodes.All() {
+			s.try(n)
+		}
+		return s.top
+	}
+	s.descendLadders()
+	for n := range p.unloaded.Among(s.nodes) {
+		s.try(n)
+	}
+	return s.top
+}
+
+// A descent is a ladder, with what the pod takes off the height of its nodes.
+type descent struct {
+	*ladder
+	section int32
+	cost    float32
+}
+
+// descendLadders begins with the most promising, after which most are too low.
+func (s *scan) descendLadders() {
+	descents := make([]descent, 0, 64)
+	highest := float32(s.top.score)
+	for key, l := range s.ladders.All() {
+		d := descent{l, key.section, s.ceiling.cost(key.slope)}
+		descents = append(descents, d)
+		if s.reaches(d, highest) {
+			highest = d.rungs[0].idle - d.cost
+			descents[0], descents[len(descents)-1] = d, descents[0]
+		}
+	}
+	for _, d := range descents {
+		if s.reaches(d, float32(s.top.score)) {
+			s.descend(d)
+		}
+	}
+}
+
+// reaches reports whether a ladder is high enough, and has any of the nodes.
+func (s *scan) reaches(d descent, height float32) bool {
+	return d.rungs[0].idle-d.cost >= height && s.nodes[d.section*sectionWords:].Meets(d.nodes[:])
+}
+
+// descend tries the nodes of a ladder, down to where their planes are below the top score.
+func (s *scan) descend(d descent) {
+	rungs, lowest := d.rungs, float32(s.top.score)+d.cost
+	for i := 0; i < len(rungs) && rungs[i].idle >= lowest; i++ {
+		if !s.nodes.Has(rungs[i].node) {
+			continue
+		}
+		twinsLose := s.try(rungs[i].node)
+		lowest = float32(s.top.score) + d.cost
+		for twinsLose && i+1 < len(rungs) && rungs[i+1].isTwin {
+			i++
+		}
+	}
+}
+
+// try makes a node the top if it is before it. It reports whether that rules
+// out the nodes with the same load and a later name.
+func (s *scan) try(n nodeID) (twinsLose bool) {
+	ceiling := s.ceiling.of(s.load(n))
+	if !s.wins(n, ceiling) {
+		return true
+	}
+	score := s.resources.score(n)
+	if s.wins(n, score) {
+		s.top, s.topName = member{n, score}, s.name(n)
+	}
+	return score == ceiling
+}
+
+func (s *scan) wins(n nodeID, score int32) bool {
+	return score > s.top.score || score == s.top.score && s.name(n) < s.topName
+}
