@@ -141,9 +141,9 @@ func (s *state) checkTotals(nodes []nodeID, d *demand) error {
 	return nil
 }
 
-// editColumns changes every column.
+// editColumns changes every column, and so forgets the loads.
 func (s *state) editColumns(edit func(*column)) {
-	s.forgetLoads()
+	s.loadIndex = loadIndex{unloaded: s.present}
 	for _, col := range []*column{&s.slots, &s.cpu, &s.memory} {
 		edit(col)
 	}

@@ -46,9 +46,6 @@ func (x *loadIndex) load(n nodeID) *load {
 	return &cmp.Or(x.loads.Page(int(uint32(n)/wordSize)), &noLoads)[uint32(n)%wordSize]
 }
 
-// forgetLoads is for a state whose columns change without a call of weigh.
-func (s *state) forgetLoads() { s.loadIndex = loadIndex{unloaded: s.present} }
-
 // weigh brings a node's load up to date with its columns.
 func (s *state) weigh(n nodeID) {
 	l := s.loads.Edit(s.owner, n)

@@ -13,11 +13,11 @@ type class struct {
 	running bool  // it passed the moving rules when last asked
 	score   int32 // all but the resource scores, for the pod being placed
 
-	// The nodes are scored only once the class is in the running, and ordered
-	// only once a second one is needed. The best one is always first.
-	unscored nodeBits
-	members  []member
-	isHeap   bool
+	// Each node is in one of these. The unscored are as they were before the
+	// first pod, and are scanned for each pod unless scoring them all costs less.
+	unscored nodeBits // or nil
+	members  []member // a heap
+	effort   int      // of the last scan, in nodes tried
 }
 
 // A member is a node with its resource score.
@@ -38,82 +38,85 @@ func (p *placer) before(a, b *member) bool {
 // before top. Otherwise it returns top.
 func (p *placer) challenge(top member, c *class) member {
 	top.score -= c.score
-	if len(p.upcoming) == 0 {
+	if c.unscored != nil && p.podsLeft > c.scansPerScoring() {
+		p.scoreMembers(c)
+	}
+	if len(c.members) > 0 && p.before(&c.members[0], &top) {
+		top = c.members[0]
+	}
+	if c.unscored != nil {
 		top = p.scan(c, top)
-	} else if first := p.best(c); p.before(first, &top) {
-		top = *first
 	}
 	top.score += c.score
 	return top
 }
 
-// best returns the first node of a class.
-func (p *placer) best(c *class) *member {
-	if c.unscored != nil {
-		p.scoreMembers(c)
-	}
-	return &c.members[0]
+// scansPerScoring returns how many scans cost as much as scoring all the nodes.
+func (c *class) scansPerScoring() int {
+	const triesPerMember, leastEffort = 2, 64
+	return c.size * triesPerMember / max(c.effort, leastEffort)
 }
 
+// scoreMembers moves the unscored nodes to the heap.
 func (p *placer) scoreMembers(c *class) {
 	start := len(p.members)
+	p.members = append(p.members, c.members...)
 	for n := range c.unscored.All() {
+		p.positions[n] = int32(len(p.members) - start)
 		p.members = append(p.members, member{n, p.resources.score(n)})
-		if first, last := &p.members[start], &p.members[len(p.members)-1]; first != last && p.before(last, first) {
-			*first, *last = *last, *first
-		}
 	}
 	c.members, c.unscored = slices.Clip(p.members[start:]), nil
-}
-
-func (p *placer) heapify(c *class) {
-	if c.size > 0 && !c.isHeap {
-		p.best(c)
-		for i, m := range c.members {
-			p.positions[m.node] = int32(i)
-		}
-		for i := len(c.members)/2 - 1; i > 0; i-- {
-			p.siftDown(c.members, i)
-		}
+	for i := len(c.members)/2 - 1; i >= 0; i-- {
+		p.siftDown(c.members, i)
 	}
-	c.isHeap = true
 }
 
 // remove takes a node out of its class, and drops the class with its last node.
 func (p *placer) remove(n nodeID) {
 	c := p.classOf(n)
-	p.heapify(c)
 	if c.running {
 		p.spread.offer(n, -1)
 	}
 	c.size--
-	if c.size == 0 {
+	switch {
+	case c.size == 0:
 		last := len(p.classes) - 1
 		*c = p.classes[last]
 		p.classes = p.classes[:last]
 		return
+	case c.unscored != nil && c.unscored.Has(n):
+		c.unscored.Remove(n)
+	default:
+		p.removeMember(c, int(p.positions[n]))
 	}
-	i := int(p.positions[n])
-	p.swap(c.members, i, c.size)
-	c.members = c.members[:c.size]
-	if i < c.size {
+	if len(c.members) > 0 {
+		c.sample = c.members[0].node
+	} else if n == c.sample {
+		c.sample = c.unscored.First()
+	}
+}
+
+func (p *placer) removeMember(c *class, i int) {
+	last := len(c.members) - 1
+	p.swap(c.members, i, last)
+	c.members = c.members[:last]
+	if i < last {
 		p.siftDown(c.members, i)
 		p.siftUp(c.members, i)
 	}
-	c.sample = c.members[0].node
 }
 
 // insert scores a node and puts it in the class that it now belongs in.
 func (p *placer) insert(n nodeID) {
 	c := p.classOf(n)
-	p.heapify(c)
 	if c.running {
 		p.spread.offer(n, 1)
 	}
 	p.resources.turnTo(int(n) / wordSize) // afresh, as writing to a page can move it
+	last := len(c.members)
 	c.members = append(c.members, member{n, p.resources.score(n)})
-	p.positions[n] = int32(c.size)
-	p.siftUp(c.members, c.size)
+	p.positions[n] = int32(last)
+	p.siftUp(c.members, last)
 	c.size++
 }
 

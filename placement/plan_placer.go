@@ -15,6 +15,8 @@ type placer struct {
 	discouraged, preferred, withImages weightedSets
 	withVolumes, deviceScore           weightedSets
 
+	podsLeft int // of its own that it may yet follow
+
 	traits    []trait
 	classes   []class
 	unclassed []nodeID

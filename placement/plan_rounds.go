@@ -17,13 +17,16 @@ type rotation struct {
 // place returns up to so many whole rounds within some nodes. The state must
 // have the pods that the rotation returned before, and no other new ones.
 func (r *rotation) place(s *state, most int, within nodeBits) (l layout, rounds int) {
-	// Only the columns and the usages of this fork change. The placers count the rest themselves.
+	// Only the columns and the usages of this fork change. The placers count the rest
+	// themselves, and read no load of a node that has taken a pod.
 	f := s.fork()
-	f.forgetLoads()
 	for _, set := range r.sets {
 		f.reserveColumns(&set.Query.demand)
 	}
 	r.enter(f, within)
+	for i, p := range r.placers {
+		p.podsLeft = most * r.sets[i].Count
+	}
 	r.counted, r.kept = make(layout, len(r.sets)), make(layout, len(r.sets))
 	for rounds < most && r.round(f) {
 		rounds++
@@ -62,6 +65,7 @@ func (r *rotation) round(f *state) (whole bool) {
 			if n == 0 {
 				return false
 			}
+			r.placers[i].podsLeft--
 			r.counted[i] = append(r.counted[i], n)
 			f.hold(n, &set.Query.demand, 1)
 			r.placers[i].takeDevices(n)

@@ -1,6 +1,6 @@
 package placement
 
-// A scan looks for the best node for a single pod. It scores only the nodes
+// A scan looks for the best node for one pod. It scores only the nodes
 // whose ceiling could put them first.
 type scan struct {
 	*placer
@@ -8,26 +8,30 @@ type scan struct {
 	nodes   nodeBits
 	top     member
 	topName string
+
+	tries, rungs int // so far
 }
 
-// scan returns the first of top and the nodes of a class.
+// A try takes about as long as scoring a node, looking at a ladder, or passing over this many rungs.
+const rungsPerTry = 16
+
+// scan returns the first of top and the unscored nodes of a class.
 func (p *placer) scan(c *class, top member) member {
 	s := scan{placer: p, ceiling: p.resources.ceiling(&p.columns), nodes: c.unscored, top: top}
 	if top.node != 0 {
 		s.topName = p.name(top.node)
 	}
-	// A try takes about as long as looking at a ladder, or as passing over this many rungs.
-	const rungsPerTry = 16
-	if c.size <= p.ladders.Len()+p.nodes.Bound()/rungsPerTry {
+	if nodes := c.size - len(c.members); nodes <= p.ladders.Len()+p.nodes.Bound()/rungsPerTry {
 		for n := range s.nodes.All() {
 			s.try(n)
 		}
-		return s.top
+	} else {
+		s.descendLadders()
+		for n := range p.unloaded.Among(s.nodes) {
+			s.try(n)
+		}
 	}
-	s.descendLadders()
-	for n := range p.unloaded.Among(s.nodes) {
-		s.try(n)
-	}
+	c.effort = s.tries + s.rungs/rungsPerTry
 	return s.top
 }
 
@@ -41,6 +45,7 @@ type descent struct {
 // descendLadders begins with the most promising, after which most are too low.
 func (s *scan) descendLadders() {
 	descents := make([]descent, 0, 64)
+	s.tries += s.ladders.Len()
 	highest := float32(s.top.score)
 	for key, l := range s.ladders.All() {
 		d := descent{l, key.section, s.ceiling.cost(key.slope)}
@@ -65,7 +70,8 @@ func (s *scan) reaches(d descent, height float32) bool {
 // descend tries the nodes of a ladder, down to where their planes are below the top score.
 func (s *scan) descend(d descent) {
 	rungs, lowest := d.rungs, float32(s.top.score)+d.cost
-	for i := 0; i < len(rungs) && rungs[i].idle >= lowest; i++ {
+	i := 0
+	for ; i < len(rungs) && rungs[i].idle >= lowest; i++ {
 		if !s.nodes.Has(rungs[i].node) {
 			continue
 		}
@@ -75,15 +81,18 @@ func (s *scan) descend(d descent) {
 			i++
 		}
 	}
+	s.rungs += i
 }
 
 // try makes a node the top if it is before it. It reports whether that rules
 // out the nodes with the same load and a later name.
 func (s *scan) try(n nodeID) (twinsLose bool) {
+	s.tries++
 	ceiling := s.ceiling.of(s.load(n))
 	if !s.wins(n, ceiling) {
 		return true
 	}
+	s.tries++
 	score := s.resources.score(n)
 	if s.wins(n, score) {
 		s.top, s.topName = member{n, score}, s.name(n)

@@ -3,6 +3,7 @@ package placement_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,14 +56,16 @@ var strategies = []placement.Option{
 	placement.WithPacking(map[corev1.ResourceName]int{"cpu": 3, "memory": 100, placementtest.GPU: 7}),
 }
 
-// agreedBest holds Best, which passes over most nodes by bounds on their
-// scores, against a plan of two pods, which scores them all.
+// agreedBest holds Best and a plan of a few pods, which pass over most nodes by
+// bounds on their scores, against a plan of many, which scores them all.
 func agreedBest(t *testing.T, cluster *placement.Cluster, query *placement.Query) string {
 	t.Helper()
+	const few, many = 3, 100
+	want := cluster.Place(placement.PodSet{Query: query, Count: many}).Nodes[0]
+	got := cluster.Place(placement.PodSet{Query: query, Count: few}).Nodes[0]
 	best, _ := cluster.Best(query)
-	plan := cluster.Place(placement.PodSet{Query: query, Count: 2})
-	if want := append(plan.Nodes[0], "")[0]; best != want {
-		t.Fatalf("Best gives %q, and scoring every node %q", best, want)
+	if !slices.Equal(got, want[:min(len(want), few)]) || best != append(want, "")[0] {
+		t.Fatalf("Best gives %q, a short plan %v, and scoring every node %v", best, got, want)
 	}
 	return best
 }
