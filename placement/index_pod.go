@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hwfit/hwfit/internal/cow"
 	"github.com/hwfit/hwfit/internal/resources"
@@ -60,9 +59,12 @@ func count[K comparable](o *cow.Owner, c *cow.Map[K, int32], key K, delta int32)
 	}
 }
 
+// controllerOf does without metav1.GetControllerOf, whose interface would move the pod to the heap.
 func controllerOf(obj *corev1.Pod) Owner {
-	if ref := metav1.GetControllerOfNoCopy(obj); ref != nil {
-		return Owner{ref.Kind, ref.Name}
+	for i := range obj.OwnerReferences {
+		if ref := &obj.OwnerReferences[i]; valueOf(ref.Controller) {
+			return Owner{ref.Kind, ref.Name}
+		}
 	}
 	return Owner{}
 }

@@ -104,7 +104,10 @@ func Compile(pod *corev1.Pod, options ...Option) (*Query, error) {
 	if pod == nil {
 		return nil, errors.New("pod is nil")
 	}
-	spec := &pod.Spec
+	// A pod from an informer's cache is seldom in the processor's. A copy on the
+	// stack waits for memory once, where reading field by field would wait for each.
+	copied := *pod
+	pod, spec := &copied, &copied.Spec
 	needs, err := demandOf(spec, nil)
 	if err != nil {
 		return nil, err

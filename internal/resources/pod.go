@@ -26,31 +26,31 @@ var rankedDefaults = [...]struct {
 
 // Requests returns what a new pod requests in all. A limit stands in for a
 // missing request. The error is a [*field.Error] for a quantity out of range.
-func Requests(spec *corev1.PodSpec) (List, error) {
-	r := reader{spec: spec}
+func Requests(spec *corev1.PodSpec) (_ List, err error) {
+	r := reader{spec: spec, err: &err}
 	total := r.requests(make(List, 0, 4))
-	return total, r.err
+	return total, err
 }
 
 // Held is [Requests] for a running pod, which during a resize holds the largest
 // of what it asks for, was granted, and has.
-func Held(pod *corev1.Pod) (List, error) {
-	r := reader{spec: &pod.Spec, status: &pod.Status}
+func Held(pod *corev1.Pod) (_ List, err error) {
+	r := reader{spec: &pod.Spec, status: &pod.Status, err: &err}
 	total := r.requests(make(List, 0, 4))
-	return total, r.err
+	return total, err
 }
 
 // Scheduled is [Requests], or with a status [Held], and adds [RankedCPU] and
 // [RankedMemory]. It uses buf's storage.
-func Scheduled(buf List, spec *corev1.PodSpec, status *corev1.PodStatus) (List, error) {
-	r := reader{spec: spec, status: status, ranked: true}
+func Scheduled(buf List, spec *corev1.PodSpec, status *corev1.PodStatus) (_ List, err error) {
+	r := reader{spec: spec, status: status, ranked: true, err: &err}
 	total := r.requests(buf[:0])
-	return total, r.err
+	return total, err
 }
 
 // Limits returns the total of a pod's limits.
-func Limits(spec *corev1.PodSpec) (List, error) {
-	r := reader{spec: spec}
+func Limits(spec *corev1.PodSpec) (_ List, err error) {
+	r := reader{spec: spec, err: &err}
 	total := r.containers(make(List, 0, 4), limited)
 	if spec.Resources != nil {
 		total = total.replace(r.podLevel(nil, spec.Resources.Limits, "spec.resources.limits"))
@@ -61,7 +61,7 @@ func Limits(spec *corev1.PodSpec) (List, error) {
 			total = total.add(List{a})
 		}
 	}
-	return total, r.err
+	return total, err
 }
 
 // A source is one of the places that give a container's resources.
@@ -74,13 +74,13 @@ const (
 	actual                  // what the runtime has applied
 )
 
-// A reader adds up one pod, and keeps the first error.
+// A reader adds up one pod, and notes the first error.
 type reader struct {
 	spec       *corev1.PodSpec
 	status     *corev1.PodStatus // nil for a new pod
 	ranked     bool
-	infeasible bool // the spec asks for a resize that will never happen
-	err        error
+	infeasible bool   // the spec asks for a resize that will never happen
+	err        *error // apart, or returning it would move the spec to the heap
 }
 
 func (r *reader) requests(total List) List {
@@ -169,8 +169,8 @@ func (r *reader) containers(total List, from source) List {
 			peak = peak.atLeast(own.add(total))
 		}
 	}
-	for i := range r.spec.Containers {
-		total = total.add(r.container(buf[:0], &r.spec.Containers[i], from, at{path: "spec.containers", index: i}))
+	for i, c := range r.spec.Containers {
+		total = total.add(r.container(buf[:0], &c, from, at{path: "spec.containers", index: i}))
 	}
 	return total.atLeast(peak)
 }
@@ -246,8 +246,8 @@ func (r *reader) read(l List, list corev1.ResourceList, where at) List {
 		}
 		l = append(l, Amount{name, milli})
 	}
-	if worst != nil && r.err == nil {
-		r.err = worst
+	if worst != nil && *r.err == nil {
+		*r.err = worst
 	}
 	return l
 }
