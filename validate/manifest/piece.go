@@ -99,6 +99,7 @@ func (p *piece) documents() []Document {
 func (p *piece) documentsOf(entries []entry) []Document {
 	documents := make([]Document, len(entries))
 	w := newJSONWriter(p)
+	w.out = make([]byte, 0, len(p.text)/max(len(entries), 1)) // JSON is about as long as its YAML
 	for i, e := range entries {
 		if e.fault != nil {
 			documents[i] = p.malformed(e.fault)
