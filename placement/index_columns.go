@@ -141,9 +141,10 @@ func (s *state) checkTotals(nodes []nodeID, d *demand) error {
 	return nil
 }
 
-// editColumns changes every column, and so forgets the loads.
+// editColumns changes every column, and so forgets the loads. The state must be
+// a fork that has not changed its nodes, since it then holds their set twice.
 func (s *state) editColumns(edit func(*column)) {
-	s.loadIndex = loadIndex{unloaded: s.present}
+	s.loadIndex = loadIndex{offLadder: s.present}
 	for _, col := range []*column{&s.slots, &s.cpu, &s.memory} {
 		edit(col)
 	}

@@ -8,11 +8,11 @@ import (
 	"github.com/hwfit/hwfit/internal/cow"
 )
 
-// A loadIndex keeps the nodes of each size in order, from the emptiest.
+// A loadIndex keeps like nodes in order, from the emptiest.
 type loadIndex struct {
-	loads    cow.Vec[load]
-	ladders  cow.Map[ladderKey, *ladder]
-	unloaded posting // the nodes whose load is not known, which are on no ladder
+	loads     cow.Vec[load]
+	ladders   cow.Map[ladderKey, *ladder]
+	offLadder posting // the nodes whose load is not known
 }
 
 // A ladder is nodes of one slope, by falling height and then by name. A pod
@@ -36,7 +36,7 @@ const (
 
 type rung struct {
 	node   nodeID
-	idle   float32
+	height float32
 	isTwin bool // it has the same load as the one before
 }
 
@@ -52,20 +52,20 @@ func (s *state) weigh(n nodeID) {
 	if l.isKnown() {
 		s.takeOffLadder(n, l)
 	} else {
-		s.unloaded.Remove(s.owner, n)
+		s.offLadder.Remove(s.owner, n)
 	}
 	*l = s.loadOf(n)
 	if l.isKnown() {
 		s.putOnLadder(n, l)
 	} else {
-		s.unloaded.Add(s.owner, n)
+		s.offLadder.Add(s.owner, n)
 	}
 }
 
 func (s *state) takeOffLadder(n nodeID, l *load) {
 	key := ladderKey{l.slope(), n / sectionSize}
 	from := s.editLadder(key)
-	i := sort.Search(len(from.rungs), func(i int) bool { return from.rungs[i].idle <= l.idle })
+	i := sort.Search(len(from.rungs), func(i int) bool { return from.rungs[i].height <= l.height })
 	i += slices.IndexFunc(from.rungs[i:], func(r rung) bool { return r.node == n })
 	from.rungs = slices.Delete(from.rungs, i, i+1)
 	nodeBits(from.nodes[:]).Remove(n % sectionSize)
@@ -79,9 +79,9 @@ func (s *state) putOnLadder(n nodeID, l *load) {
 	to := s.editLadder(ladderKey{l.slope(), n / sectionSize})
 	i := sort.Search(len(to.rungs), func(i int) bool {
 		r := &to.rungs[i]
-		return r.idle < l.idle || r.idle == l.idle && s.name(r.node) > s.name(n)
+		return r.height < l.height || r.height == l.height && s.name(r.node) > s.name(n)
 	})
-	to.rungs = slices.Insert(to.rungs, i, rung{node: n, idle: l.idle})
+	to.rungs = slices.Insert(to.rungs, i, rung{node: n, height: l.height})
 	nodeBits(to.nodes[:]).Add(n % sectionSize)
 	s.markTwin(to.rungs, i)
 	s.markTwin(to.rungs, i+1)
@@ -102,6 +102,6 @@ func (s *state) editLadder(key ladderKey) *ladder {
 func (x *loadIndex) markTwin(rungs []rung, i int) {
 	if i < len(rungs) {
 		r := &rungs[i]
-		r.isTwin = i > 0 && r.idle == rungs[i-1].idle && *x.load(r.node) == *x.load(rungs[i-1].node)
+		r.isTwin = i > 0 && r.height == rungs[i-1].height && *x.load(r.node) == *x.load(rungs[i-1].node)
 	}
 }

@@ -10,8 +10,9 @@ type load struct {
 	lean            float32 // the share of CPU in use, less that of memory
 	balance         int32   // from 50 to 100
 
-	// The default scores never rise above a plane. This is its height for a pod that asks for nothing.
-	idle float32
+	// For the pods that have room, the default scores never rise above a plane.
+	// This is its height for one that asks for nothing.
+	height float32
 }
 
 func (l *load) isKnown() bool { return l.balance != 0 }
@@ -36,12 +37,13 @@ func (c *columns) loadOf(n nodeID) (l load) {
 	l.lean, l.balance = float32(cpu-memory), balanceOf(cpu-memory)
 
 	roundedOff := (maxScore - 2*balanceWorth*math.Abs(cpu-memory) - float64(l.balance)) / 2
-	l.idle = float32(fitWorth*(2-cpu-memory) + evenScore + roundedOff)
+	l.height = float32(fitWorth*(2-cpu-memory) + evenScore + roundedOff)
 	return l
 }
 
-// A slope is what each unit of a request takes off the height of a plane. It is
-// rounded down, so that nodes of nearly one size have the same.
+// A slope is what each unit of a request takes off the height of a plane. It
+// depends on the node's size and on which resource is the fuller. It is rounded
+// down, so that nodes of nearly one size have the same.
 type slope struct{ cpu, memory bfloat16 }
 
 func (l *load) slope() slope {
@@ -52,7 +54,7 @@ func (l *load) slope() slope {
 // A bfloat16 is the upper half of a float32.
 type bfloat16 uint16
 
-const mostTruncated = 1.0 / (1 << 7) // as a share of what is left
+const mostTruncated = 1.0 / (1 << 7) // the largest relative error of truncate
 
 func truncate(x float32) bfloat16 { return bfloat16(math.Float32bits(x) >> 16) }
 

@@ -17,7 +17,7 @@ type class struct {
 	// first pod, and are scanned for each pod unless scoring them all costs less.
 	unscored nodeBits // or nil
 	members  []member // a heap
-	effort   int      // of the last scan, in nodes tried
+	effort   int      // of the last scan, in tries
 }
 
 // A member is a node with its resource score.

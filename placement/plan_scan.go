@@ -27,7 +27,7 @@ func (p *placer) scan(c *class, top member) member {
 		}
 	} else {
 		s.descendLadders()
-		for n := range p.unloaded.Among(s.nodes) {
+		for n := range p.offLadder.Among(s.nodes) {
 			s.try(n)
 		}
 	}
@@ -51,7 +51,7 @@ func (s *scan) descendLadders() {
 		d := descent{l, key.section, s.ceiling.cost(key.slope)}
 		descents = append(descents, d)
 		if s.reaches(d, highest) {
-			highest = d.rungs[0].idle - d.cost
+			highest = d.rungs[0].height - d.cost
 			descents[0], descents[len(descents)-1] = d, descents[0]
 		}
 	}
@@ -64,14 +64,14 @@ func (s *scan) descendLadders() {
 
 // reaches reports whether a ladder is high enough, and has any of the nodes.
 func (s *scan) reaches(d descent, height float32) bool {
-	return d.rungs[0].idle-d.cost >= height && s.nodes[d.section*sectionWords:].Meets(d.nodes[:])
+	return d.rungs[0].height-d.cost >= height && s.nodes[d.section*sectionWords:].Meets(d.nodes[:])
 }
 
 // descend tries the nodes of a ladder, down to where their planes are below the top score.
 func (s *scan) descend(d descent) {
 	rungs, lowest := d.rungs, float32(s.top.score)+d.cost
 	i := 0
-	for ; i < len(rungs) && rungs[i].idle >= lowest; i++ {
+	for ; i < len(rungs) && rungs[i].height >= lowest; i++ {
 		if !s.nodes.Has(rungs[i].node) {
 			continue
 		}

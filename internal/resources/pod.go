@@ -80,7 +80,7 @@ type reader struct {
 	status     *corev1.PodStatus // nil for a new pod
 	ranked     bool
 	infeasible bool   // the spec asks for a resize that will never happen
-	err        *error // apart, or returning it would move the spec to the heap
+	err        *error // a pointer, because returning a field would move the spec to the heap
 }
 
 func (r *reader) requests(total List) List {
@@ -169,7 +169,7 @@ func (r *reader) containers(total List, from source) List {
 			peak = peak.atLeast(own.add(total))
 		}
 	}
-	for i, c := range r.spec.Containers {
+	for i, c := range r.spec.Containers { // the copy fetches all of a container from memory at once
 		total = total.add(r.container(buf[:0], &c, from, at{path: "spec.containers", index: i}))
 	}
 	return total.atLeast(peak)

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hwfit/hwfit/internal/placementtest"
 	"github.com/hwfit/hwfit/placement"
@@ -56,11 +57,15 @@ var strategies = []placement.Option{
 	placement.WithPacking(map[corev1.ResourceName]int{"cpu": 3, "memory": 100, placementtest.GPU: 7}),
 }
 
+// manyPods returns more pods than it could pay to scan for.
+func manyPods(cluster *placement.Cluster) int { return 10 + cluster.Nodes().Len()/16 }
+
 // agreedBest holds Best and a plan of a few pods, which pass over most nodes by
 // bounds on their scores, against a plan of many, which scores them all.
 func agreedBest(t *testing.T, cluster *placement.Cluster, query *placement.Query) string {
 	t.Helper()
-	const few, many = 3, 100
+	const few = 3
+	many := manyPods(cluster)
 	want := cluster.Place(placement.PodSet{Query: query, Count: many}).Nodes[0]
 	got := cluster.Place(placement.PodSet{Query: query, Count: few}).Nodes[0]
 	best, _ := cluster.Best(query)
@@ -141,4 +146,52 @@ func (r sizes) blurred(kind corev1.ResourceList) corev1.ResourceList {
 		list[corev1.ResourceMemory] = *resource.NewQuantity(memory+r.Int64N(9)-4, resource.BinarySI)
 	}
 	return list
+}
+
+// Rules between pods move nodes from class to class, whether they were scored or not.
+func TestShortPlansBeginAsLongOnes(t *testing.T) {
+	fleet := placementtest.NewFleet(3000, 20_000)
+	cluster := newCluster(fleet.Objects()...)
+	keys := []string{corev1.LabelTopologyZone, placementtest.Rack, placementtest.Host}
+	actions := []corev1.UnsatisfiableConstraintAction{corev1.DoNotSchedule, corev1.ScheduleAnyway}
+	for i := range 24 {
+		for _, shape := range placementtest.Shapes {
+			pod := fleet.Query(shape, i)
+			for j := range pod.Spec.TopologySpreadConstraints {
+				rule := &pod.Spec.TopologySpreadConstraints[j]
+				rule.TopologyKey, rule.WhenUnsatisfiable = keys[i%len(keys)], actions[i%len(actions)]
+			}
+			query := compile(pod, strategies[i/6])
+			agreedBest(t, cluster, query)
+
+			sets := []placement.PodSet{{Query: query, Count: 2}, {Query: compile(fleet.Query("selector", i)), Count: 1}}
+			got := cluster.PlaceGroups(placement.Group{Sets: sets, Count: 3}).Nodes[0]
+			want := cluster.PlaceGroups(placement.Group{Sets: sets, Count: manyPods(cluster)}).Nodes[0]
+			if !slices.Equal(got, want[:min(len(want), 6)]) {
+				t.Fatalf("%s %d: three groups go to %v, and many to %v", shape, i, got, want)
+			}
+		}
+	}
+}
+
+// The placers of a group go on from one domain to the next, and scan each afresh.
+func TestGroupsInTurnMatchPlansInEachDomain(t *testing.T) {
+	fleet := placementtest.NewFleet(3000, 20_000)
+	cluster := newCluster(fleet.Objects()...)
+	for _, shape := range []string{"selector", "affinity", "anti-affinity"} {
+		pod := fleet.Query(shape, 0)
+		sets := []placement.PodSet{{Query: compile(pod), Count: 3}}
+		plan := cluster.PlaceGroups(placement.Group{
+			Sets: sets, Count: 2, TopologyKey: corev1.LabelTopologyZone, Exclusive: true,
+		})
+		var want []string
+		for _, zone := range plan.Domains {
+			pod.Spec.NodeSelector = labels.Merge(pod.Spec.NodeSelector, labels.Set{corev1.LabelTopologyZone: zone})
+			inZone := cluster.Place(placement.PodSet{Query: compile(pod), Count: manyPods(cluster)})
+			want = append(want, inZone.Nodes[0][:3]...)
+		}
+		if plan.Groups != 2 || !slices.Equal(plan.Nodes[0], want) {
+			t.Errorf("%s: %d groups go to %v, want 2 on %v", shape, plan.Groups, plan.Nodes[0], want)
+		}
+	}
 }
