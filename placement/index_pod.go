@@ -113,6 +113,7 @@ func (s *state) bind(key objectKey, obj *corev1.Pod) (_ *pod, err error) {
 		terminating: obj.DeletionTimestamp != nil,
 	})
 	s.account(p, 1)
+	s.weigh(p.node)
 	s.attachDevices(p, runningDevices(key.namespace, obj))
 	return p, nil
 }
@@ -132,10 +133,11 @@ func (s *state) evict(p *pod) {
 	}
 	s.detachDevices(p)
 	s.account(p, -1)
+	s.weigh(p.node)
 	s.releaseNode(p.node)
 }
 
-// account counts a pod in or, with a delta of -1, out.
+// account counts a pod in or, with a delta of -1, out. Its node must then be weighed.
 func (s *state) account(p *pod, delta int32) {
 	if on := s.podsOn.Edit(s.owner, p.node); delta > 0 {
 		on.Edit(s.owner, p)
@@ -145,7 +147,6 @@ func (s *state) account(p *pod, delta int32) {
 	s.podCount += int(delta)
 	count(s.owner, &s.priorities, p.priority, delta)
 	s.hold(p.node, &p.demand, int(delta))
-	s.weigh(p.node)
 	if s.cohortOf(p).controller.isPerNode() {
 		s.reserve(p.node, &p.demand, int(delta))
 	}
@@ -175,13 +176,20 @@ func (s *state) assume(q *Query, nodes []nodeID) {
 	if usesDevices {
 		s.refreshDevices()
 	}
-	for _, p.node = range nodes {
+	if !binds && !usesDevices { // the order makes no difference, and this one is the quickest
+		nodes = slices.Sorted(slices.Values(nodes))
+	}
+	for i, n := range nodes {
+		p.node = n
 		if binds {
 			p.claims = s.claimsOn(q, p.node)
 			binds = slices.ContainsFunc(*p.claims, podClaim.hasOwnVolume) // else the rest have the same claims
 		}
 		added := new(p)
 		s.account(added, 1)
+		if isLastHere := i+1 == len(nodes) || nodes[i+1] != n; isLastHere {
+			s.weigh(n)
+		}
 		if usesDevices {
 			s.allocateFor(q, added)
 		}
