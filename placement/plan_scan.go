@@ -7,7 +7,6 @@ type scan struct {
 	ceiling ceiling
 	nodes   nodeBits
 	top     member
-	topName string
 
 	tries, rungs int // so far
 }
@@ -18,9 +17,6 @@ const rungsPerTry = 16
 // scan returns the first of top and the unscored nodes of a class.
 func (p *placer) scan(c *class, top member) member {
 	s := scan{placer: p, ceiling: p.resources.ceiling(&p.columns), nodes: c.unscored, top: top}
-	if top.node != 0 {
-		s.topName = p.name(top.node)
-	}
 	if nodes := c.size - len(c.members); nodes <= p.ladders.Len()+p.nodes.Bound()/rungsPerTry {
 		for n := range s.nodes.All() {
 			s.try(n)
@@ -88,18 +84,14 @@ func (s *scan) descend(d descent) {
 // out the nodes with the same load and a later name.
 func (s *scan) try(n nodeID) (twinsLose bool) {
 	s.tries++
-	ceiling := s.ceiling.of(s.load(n))
-	if !s.wins(n, ceiling) {
+	atMost := member{n, s.ceiling.of(s.load(n))}
+	if !s.before(&atMost, &s.top) {
 		return true
 	}
 	s.tries++
-	score := s.resources.score(n)
-	if s.wins(n, score) {
-		s.top, s.topName = member{n, score}, s.name(n)
+	scored := member{n, s.resources.score(n)}
+	if s.before(&scored, &s.top) {
+		s.top = scored
 	}
-	return score == ceiling
-}
-
-func (s *scan) wins(n nodeID, score int32) bool {
-	return score > s.top.score || score == s.top.score && s.name(n) < s.topName
+	return scored == atMost
 }
