@@ -48,13 +48,17 @@ func (x *loadIndex) load(n nodeID) *load {
 
 // weigh brings a node's load up to date with its columns.
 func (s *state) weigh(n nodeID) {
+	now := s.loadOf(n)
+	if now.isKnown() && now == *s.load(n) { // as after most updates of a node
+		return
+	}
 	l := s.loads.Edit(s.owner, n)
 	if l.isKnown() {
 		s.takeOffLadder(n, l)
 	} else {
 		s.offLadder.Remove(s.owner, n)
 	}
-	*l = s.loadOf(n)
+	*l = now
 	if l.isKnown() {
 		s.putOnLadder(n, l)
 	} else {
